@@ -1,0 +1,1 @@
+"""Audit the decisions made from a model's predictions."""

@@ -1,0 +1,9 @@
+"""The failures that are not faults of the program."""
+
+
+class InputError(ValueError):
+    """The spec, a table or a stored file cannot be used. The message names the place, the value and the mend."""
+
+
+class TransientReadError(OSError):
+    """A source could not be reached just now; trying again may work."""

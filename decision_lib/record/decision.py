@@ -1,0 +1,189 @@
+"""The part of the record about the rule: what it is, what it saves, and how that depends on the costs."""
+
+from typing import Literal
+
+from decision_lib.record.figures import Estimate, GroupName, Number, PolicyFigures
+from decision_lib.value import Value
+
+
+class RawCut(Value):
+    """The rule in the model's own scale: take `action` when `column` compares so with `value`."""
+
+    column: str
+    comparison: Literal["above", "at_least", "below", "at_most"]
+    value: float
+    """Exact. A rounded copy decides a few rows differently."""
+    action: str
+
+
+class Capacity(Value):
+    """A cap on actions or on reviews."""
+
+    on: Literal["actions", "reviews"]
+    max_rate: float
+    binding: bool
+    rate: Estimate
+    """The share of all test rows that used the capacity."""
+    cost: Estimate
+    """The audited cost minus the cost without the cap."""
+
+
+class Cell(Value):
+    """One cell of the action-by-outcome table. Rows not answered have the action `abstain` or `measure`."""
+
+    action: str
+    outcome: str
+    rows: int
+    cost: float
+    cost_share: Number
+
+
+class YieldForecast(Value):
+    """What to expect from the unlabelled rows that the policy acts on."""
+
+    rows: int
+    tried: int
+    expected_found: float
+    low: float
+    high: float
+    expected_gain: float
+
+
+class DecisionSummary(Value):
+    kind: Literal["threshold", "matrix", "go_no_go", "quantity"]
+    rule: Literal["bayes", "tuned", "current"]
+    actions: tuple[str, ...]
+    """For two actions, the passive one first. Empty for `quantity`."""
+    outcomes: tuple[str, ...]
+    """For two outcomes, the negative first. Empty for `quantity`."""
+    costs_in_words: tuple[str, ...]
+    rule_in_words: tuple[str, ...]
+    """The rule's sentence, then one each for its capacity, abstention and domain action, with the spec's names."""
+    raw_cut: RawCut | None = None
+    quantile: Number = None
+    """`quantity` at fixed costs: the level provided."""
+    margin: Number = None
+    """`quantity`: the one margin of `fixed_margin`."""
+    capacities: tuple[Capacity, ...] = ()
+    cells: tuple[Cell, ...] = ()
+    forecast: YieldForecast | None = None
+    left_out: dict[str, str] = {}
+    """The comparison policies that could not be computed, and why."""
+
+
+class Step(Value):
+    """One bar of the waterfall: the cost after this change, and what the change saved against the step before."""
+
+    step: Literal["current", "naive", "cost_rule", "recalibration", "rule", "capacity", "abstention", "domain"]
+    cost: Estimate
+    saving: Estimate | None = None
+
+
+class Challenger(PolicyFigures):
+    name: str
+    calibration: str
+
+
+class SensitivityRow(Value):
+    """What holds if the true cost ratio is `ratio`. Every cost here is priced at that ratio."""
+
+    factor: float
+    """The ratio over the stated one."""
+    ratio: Number
+    """Null where costs differ by row."""
+    threshold: Number
+    """The Bayes threshold, or the quantile to provide."""
+    cost: Number
+    """Of the Bayes rule for this ratio; null, like the next three, where the prediction has no probabilities."""
+    action_rate: Number
+    mean_quantity: Number
+    changed: Number
+    """The share of decisions that differ from the Bayes rule at the stated ratio."""
+    policies: dict[str, Number]
+    """The cost of `audited`, `current` and the rules that need no model, each deciding as it does now."""
+
+
+class BreakEven(Value):
+    """The true ratios at which the audited policy costs less than another; a null end is open."""
+
+    against: str
+    ever: bool
+    low_factor: Number = None
+    high_factor: Number = None
+    low_ratio: Number = None
+    high_ratio: Number = None
+
+
+class Sensitivity(Value):
+    varies: str
+    """The cost that is varied, in words."""
+    ratio_of: str
+    stated_ratio: Number
+    table: tuple[SensitivityRow, ...]
+    break_even: tuple[BreakEven, ...]
+
+
+class CurvePoint(Value):
+    """Acting on the rows whose recalibrated probability, else raw score, is above `threshold`."""
+
+    threshold: float
+    cost: Number
+    action_rate: Number
+    net_benefit: Number = None
+    net_benefit_always: Number = None
+
+
+class GroupRejectRate(GroupName):
+    reject_rate: Estimate
+
+
+class CoverageRow(Value):
+    coverage: float
+    """Nominal. Tie blocks stay whole, so `achieved` may be higher."""
+    achieved: Number
+    risk: Estimate
+    groups: tuple[GroupRejectRate, ...] = ()
+
+
+class CoveragePoint(Value):
+    coverage: float
+    risk: Number
+
+
+class GroupGuarantee(GroupName):
+    certified: bool
+    rows: int
+    coverage: float
+
+
+class Guarantee(Value):
+    certified: bool
+    """With `by`: in every group."""
+    max_error_rate: float
+    confidence: float
+    rows: int
+    """The validation rows set aside for certifying."""
+    coverage: float
+    """The share of those that the certified cut answers."""
+    rows_needed: int | None = None
+    """How many answered rows it takes even with no error; per group, with `by`."""
+    reason: str | None = None
+    groups: tuple[GroupGuarantee, ...] = ()
+
+
+class Caseload(Value):
+    """The rows that low confidence hands to people."""
+
+    rate: Estimate
+    per_day: Number = None
+    saving: Estimate
+    """What abstaining saves per row, against answering every row."""
+
+
+class Selective(Value):
+    risk: Literal["error_rate", "cost"]
+    table: tuple[CoverageRow, ...]
+    curve: tuple[CoveragePoint, ...]
+    area: Number
+    guarantee: Guarantee | None = None
+    caseload: Caseload | None = None

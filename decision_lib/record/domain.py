@@ -1,0 +1,56 @@
+"""The part of the record about where the model may be trusted."""
+
+from decision_lib.record.figures import Estimate, Figures, Number
+from decision_lib.value import Value
+
+
+class FeatureExtent(Value):
+    """What the domain holds of one feature."""
+
+    name: str
+    low: Number = None
+    high: Number = None
+    declared: tuple[Number, Number] | None = None
+    categories: int | None = None
+    """How many were seen, for a categorical feature."""
+    may_be_missing: bool = False
+
+
+class FlagCount(Value):
+    """The test rows that one rule flagged for one feature."""
+
+    rule: str
+    feature: str | None
+    rows: int
+
+
+class PricedAction(Value):
+    action: str
+    cost: Number
+    """Per validation row outside the domain; null where too few lay outside."""
+    chosen: bool
+
+
+class DomainSummary(Value):
+    statement: tuple[str, ...]
+    """The domain statement, a paragraph each."""
+    learned_from: str | None
+    """`training` or `validation`; null where there are declared ranges only."""
+    learned_rows: int
+    features: tuple[FeatureExtent, ...]
+    skipped_rules: dict[str, str] = {}
+    """The rules that did not run, and why."""
+    flag_rate: Estimate
+    chance_rate: Number
+    """The share of rows from inside the domain that would be flagged all the same."""
+    flags: tuple[FlagCount, ...]
+    inside: Figures
+    outside: Figures
+    """Of the audited policy, its domain action included."""
+    outside_as_usual: Figures
+    """Of the same rows, decided as if they lay inside."""
+    confident_and_wrong: Estimate | None = None
+    """Among the labelled rows outside: those where the rule erred at a confidence of 90% or more."""
+    action: str
+    actions: tuple[PricedAction, ...] = ()
+    on_drift: str

@@ -1,0 +1,101 @@
+"""The figures of one policy on one set of rows."""
+
+import math
+from typing import Annotated, TypeAlias
+
+from pydantic import AfterValidator, Field
+
+from decision_lib.value import Value
+
+# An undefined or infinite number is null.
+Number: TypeAlias = Annotated[float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)]
+
+
+def _unset(value: object) -> bool:
+    return value is None or value is False
+
+
+class Estimate(Value):
+    """A value with its two-sided 95% interval. `n` and `count` are unweighted."""
+
+    value: Number = None
+    low: Number = None
+    high: Number = None
+    n: int = 0
+    count: int | None = Field(default=None, exclude_if=_unset)
+    reason: str | None = Field(default=None, exclude_if=_unset)
+    """Why the value is undefined."""
+    approximate: bool = Field(default=False, exclude_if=_unset)
+    """With weights, subjects or unbounded costs the interval has no guarantee."""
+    effective_n: float | None = Field(default=None, exclude_if=_unset)
+
+
+class Figures(Value):
+    """A figure that the kind of decision lacks is null."""
+
+    rows: int
+    cost: Estimate
+    total_cost: Number = None
+    normalized_cost: Number = None
+    error_rate: Estimate
+    reject_rate: Estimate
+    action_rate: Estimate | None = None
+    false_positive_rate: Estimate | None = None
+    false_negative_rate: Estimate | None = None
+    shortfall_rate: Estimate | None = None
+    mean_quantity: Number = None
+    service_level: Estimate | None = None
+    """`quantity`: the share of outcomes that the quantity met."""
+    promised_service_level: Number = None
+    """What the recalibrated forecast said that share would be."""
+
+
+class PolicyFigures(Figures):
+    threshold: Number = None
+    """On the scale that the policy reads: the recalibrated probability for `bayes`, else the raw prediction."""
+    description: str = ""
+    difference: Estimate | None = None
+    """This policy's cost minus the audited one's, paired by row: positive where the audited policy is cheaper."""
+    net_benefit: Number = None
+    """True positives per row, less false positives weighted by the odds of the cost threshold."""
+    tried: int | None = None
+    found: int | None = None
+    missed: int | None = None
+    """Labelled rows acted on; the positives among them; the positives that were answered and not acted on."""
+    utility: Number = None
+    """`go_no_go`: the total gain less the total cost."""
+
+
+class GroupName(Value):
+    by: tuple[str, ...]
+    level: tuple[str | None, ...]
+    """Null is an empty cell."""
+
+
+class GroupCalibration(Value):
+    """What the recalibrated forecast expected against what happened; `calibration.checked` says of what."""
+
+    predicted: Number
+    observed: Estimate
+    miscalibrated: bool = False
+    saving: Estimate | None = None
+    """What a calibrator of the group's own would save per row, where validation had the rows to fit one."""
+
+
+class Group(Figures, GroupName):
+    """The audited policy in one group."""
+
+    flag_rate: Estimate | None = None
+    saving: Estimate | None = None
+    """Today's cost minus the audited cost, paired."""
+    relative_action_rate: Estimate | None = None
+    """The action rate over that of the highest group of the same `by`."""
+    calibration: GroupCalibration | None = None
+    challengers: dict[str, Estimate] = {}
+    """Each challenger's cost minus the audited model's."""
+
+
+class Period(Figures):
+    start: str
+    """The period's first day, as YYYY-MM-DD."""
+    flag_rate: Estimate | None = None

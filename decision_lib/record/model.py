@@ -1,0 +1,93 @@
+"""The whole record: `audit.json`."""
+
+from typing import ClassVar, Literal
+
+from decision_lib.record.calibration import CalibrationSummary
+from decision_lib.record.decision import Challenger, CurvePoint, DecisionSummary, Selective, Sensitivity, Step
+from decision_lib.record.domain import DomainSummary
+from decision_lib.record.drift import Drift
+from decision_lib.record.figures import Estimate, Group, Number, Period, PolicyFigures
+from decision_lib.record.provenance import PastRun, Provenance, RowCounts
+from decision_lib.record.verdict import Finding, GateResult, Proposal, Verdict
+from decision_lib.spec.model import About, ReportSettings
+from decision_lib.value import Stored, Value
+
+
+class MissingOutcomes(Value):
+    """How many outcomes are known, and what the predictions say of the rest."""
+
+    known: Estimate
+    known_by_action: dict[str, Estimate] = {}
+    selective: bool = False
+    """The labelled rows differ materially from the rest, so figures on them may mislead."""
+    estimated_cost: Number = None
+    """Per row, over all test rows, from the recalibrated predictions alone."""
+    assumption: str = ""
+
+
+class Trend(Value):
+    period: Literal["day", "week", "month", "quarter", "year"]
+    periods: tuple[Period, ...]
+    undated_rows: int = 0
+
+
+class Redaction(Value):
+    """What was withheld from a record that is to be shared."""
+
+    min_group_rows: int
+    groups: int
+
+
+class Record(Stored):
+    """Everything an audit found. The page, the summary and the exit status only display it."""
+
+    NOUN: ClassVar[str] = "record"
+
+    name: str
+    verdict: Verdict
+    verdict_reasons: tuple[str, ...]
+    """They name no group."""
+    findings: tuple[Finding, ...]
+    about: About
+    report: ReportSettings
+    provenance: Provenance
+    rows: RowCounts
+    decision: DecisionSummary
+    policies: dict[str, PolicyFigures]
+    waterfall: tuple[Step, ...] = ()
+    challengers: tuple[Challenger, ...] = ()
+    sensitivity: Sensitivity | None = None
+    curve: tuple[CurvePoint, ...] = ()
+    calibration: CalibrationSummary
+    selective: Selective | None = None
+    groups: tuple[Group, ...] = ()
+    domain: DomainSummary | None = None
+    drift: Drift | None = None
+    outcomes: MissingOutcomes
+    trend: Trend | None = None
+    gates: tuple[GateResult, ...] = ()
+    proposal: Proposal | None = None
+    summary_error: float = 0.0
+    """The most that curves and rank statistics can be off, where predictions were merged into fine bins."""
+    history: tuple[PastRun, ...] = ()
+    """The model's earlier runs, oldest first."""
+    redaction: Redaction | None = None
+
+    def as_past_run(self) -> PastRun:
+        audited = self.policies["audited"]
+        return PastRun(
+            run_id=self.provenance.run_id or "",
+            time=self.provenance.time,
+            verdict=self.verdict,
+            rows=self.rows.test,
+            cost=audited.cost,
+            error_rate=audited.error_rate,
+            reject_rate=audited.reject_rate,
+            flag_rate=self.domain.flag_rate if self.domain else None,
+            threshold=audited.threshold,
+            calibration=self.calibration.method,
+            alarm=bool(self.drift and self.drift.alarm),
+            findings=tuple(dict.fromkeys(finding.code for finding in self.findings)),
+            spec_sha256=self.provenance.spec_sha256,
+            policy_sha256=self.provenance.policy_sha256,
+        )

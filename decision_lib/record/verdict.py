@@ -1,0 +1,55 @@
+"""The part of the record that concludes."""
+
+from typing import Literal, TypeAlias
+
+from decision_lib.record.figures import Estimate, GroupName, Number, PolicyFigures
+from decision_lib.spec.gates import Gate
+from decision_lib.value import Value
+
+Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
+Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "no_gates"]
+Severity: TypeAlias = Literal["critical", "warning", "note"]
+
+
+class Finding(Value):
+    code: str
+    severity: Severity
+    message: str
+    advice: str = ""
+    """What to do about it."""
+    groups: tuple[GroupName, ...] = ()
+    """Every group that the message names."""
+
+
+class GroupCheck(GroupName):
+    rows: int
+    status: Status
+    estimate: Estimate
+    pooled: bool = False
+    """Under `min_rows`: it can fail, and passes only as part of the pool."""
+
+
+class GateResult(Gate):
+    status: Status
+    reason: str
+    """It names no group; `groups` does."""
+    estimate: Estimate
+    """Overall; or the gap or ratio. With `by` alone, see `groups` too."""
+    bound: Number = None
+    """The one-sided 95% bound that must clear the limit, for a gate on one figure."""
+    more_rows: int | None = None
+    """About how many more test rows would settle an inconclusive gate."""
+    groups: tuple[GroupCheck, ...] = ()
+    uncovered_groups: int = 0
+    """The groups under `min_rows`, for which a pass does not speak."""
+
+
+class Proposal(Value):
+    """A refit on fresh validation rows, judged on the same test rows and gates as the frozen policy."""
+
+    figures: PolicyFigures
+    saving: Estimate
+    calibration: str
+    rule_in_words: tuple[str, ...]
+    verdict: Verdict
+    gates: tuple[GateResult, ...] = ()

@@ -1,0 +1,138 @@
+"""Whether the parts of a spec fit each other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from decision_lib.labels import label_key
+
+if TYPE_CHECKING:
+    from decision_lib.spec.model import Spec
+
+Conflict = tuple[tuple[str | int, ...], str]  # the path of the key to blame, and what is wrong
+
+_BINARY = ("probability", "logit", "score")
+_CLASSES = ("probabilities", "logits")
+_CONTINUOUS = ("mean", "quantiles")
+_FORMS = {"threshold": _BINARY, "matrix": _CLASSES + _BINARY, "go_no_go": _CONTINUOUS, "quantity": _CONTINUOUS}
+_CALIBRATORS = {
+    **dict.fromkeys(_BINARY, ("platt", "beta", "isotonic")),
+    **dict.fromkeys(_CLASSES, ("temperature", "temperature_bias", "dirichlet")),
+    "mean": ("scale", "residual"),
+    "quantiles": ("remap",),
+}
+_TWO_WAY = ("threshold", "go_no_go")
+_METRIC_KINDS = {
+    **dict.fromkeys(("action_rate", "false_positive_rate", "false_negative_rate"), _TWO_WAY),
+    "shortfall_rate": ("quantity",),
+}
+
+
+class IncoherentSpec(ValueError):
+    def __init__(self, conflicts: list[Conflict]) -> None:
+        super().__init__("; ".join(f"{'.'.join(map(str, path))}: {message}" for path, message in conflicts))
+        self.conflicts = conflicts
+
+
+def check_coherence(spec: Spec) -> None:
+    checks = (_predictions, _classes, _rules, _sources, _domain, _gates)
+    if conflicts := [conflict for check in checks for conflict in check(spec)]:
+        raise IncoherentSpec(conflicts)
+
+
+def _listed(keys: tuple[str, ...]) -> str:
+    return " or ".join(f"`{key}`" for key in keys)
+
+
+def _predictions(spec: Spec) -> Iterator[Conflict]:
+    kind, form, method = spec.decision.kind, spec.prediction.form, spec.calibration.method
+    if form not in _FORMS[kind]:
+        yield ("decision", "kind"), f"a `{kind}` decision needs a prediction of {_listed(_FORMS[kind])}, not `{form}`"
+    if method not in ("auto", "none", *_CALIBRATORS[form]):
+        yield ("calibration",), f"`{method}` does not fit a `{form}` prediction; use {_listed(_CALIBRATORS[form])}"
+    if method == "scale" and form == "mean" and len(spec.prediction.columns) == 1:
+        yield ("calibration",), "`scale` needs an `sd` or a `variance` to scale; use `residual`"
+    if method == "none" and spec.calibration.by:
+        yield ("calibration", "by"), "there is nothing to fit per group with the method `none`"
+    family = next(forms for forms in (_BINARY, _CLASSES, _CONTINUOUS) if form in forms)
+    for name, challenger in spec.challengers.items():
+        if challenger.form not in family:
+            yield ("challengers", name), f"it must predict the same thing as the model: {_listed(family)}"
+        elif challenger.negative or challenger.positive not in (None, spec.prediction.positive):
+            yield ("challengers", name), "`positive` and `negative` are set once, under `prediction`"
+
+
+def _classes(spec: Spec) -> Iterator[Conflict]:
+    def keys(names: dict[str, str] | None) -> list[str]:
+        return sorted(map(label_key, names or ()))
+
+    classes = keys(spec.prediction.probabilities or spec.prediction.logits)
+    if len(set(classes)) < len(classes):
+        yield ("prediction",), "two classes have the same name, apart from letter case or spelling"
+    for name, challenger in spec.challengers.items():
+        if keys(challenger.probabilities or challenger.logits) != classes:
+            yield ("challengers", name), "it must have the same classes as `prediction`"
+    if label_key(spec.prediction.positive or "1") in map(label_key, spec.prediction.negative):
+        yield ("prediction", "negative"), "an outcome cannot be both positive and negative"
+
+
+def _rules(spec: Spec) -> Iterator[Conflict]:
+    kind = spec.decision.kind
+    if spec.rule == "current" and not spec.current:
+        yield ("rule",), "`rule: current` needs today's rule under `current`"
+    if spec.rule == "tuned" and kind not in _TWO_WAY:
+        yield ("rule",), f"a `{kind}` decision has no threshold to tune; use `bayes`"
+    if spec.current and not spec.current.column and kind not in _TWO_WAY:
+        yield ("current",), f"a `{kind}` decision has no threshold; give today's actions as `column`"
+    if spec.abstain and spec.abstain.max_error_rate and kind == "quantity":
+        yield ("abstain", "max_error_rate"), "nothing is certified for a `quantity`; use `coverage` or `cost`"
+
+
+def _sources(spec: Spec) -> Iterator[Conflict]:
+    for role in ("table", "training", "validation", "test", "outcomes"):
+        if (source := getattr(spec.data, role)) is None:
+            continue
+        if source.window and not spec.columns.time:
+            yield ("data", role, "window"), "a window needs `columns.time`"
+        if source.prevalence and (spec.prediction.form not in _BINARY or role in ("training", "outcomes")):
+            yield ("data", role, "prevalence"), "it applies to the validation or test rows of a binary prediction"
+    if outcomes := spec.data.outcomes:
+        if not spec.columns.id:
+            yield ("data", "outcomes"), "outcomes are joined by `columns.id`, which is not set"
+        if outcomes.after and not spec.columns.time:
+            yield ("data", "outcomes", "after"), "a row's age needs `columns.time`"
+        if outcomes.absent == "negative" and spec.prediction.form not in _BINARY:
+            yield ("data", "outcomes", "absent"), "only a binary prediction has a negative outcome"
+    groupings = [tuple(part.column for part in grouping) for grouping in spec.columns.groups]
+    if () in groupings or len(set(groupings)) < len(groupings):
+        yield ("columns", "groups"), "each grouping names at least one column, and is listed once"
+
+
+def _domain(spec: Spec) -> Iterator[Conflict]:
+    features = {feature.column: feature for feature in spec.columns.features}
+    if len(features) < len(spec.columns.features):
+        yield ("columns", "features"), "a feature is listed twice"
+    for name in spec.domain.ranges:
+        if name not in features:
+            yield ("domain", "ranges", name), f'"{name}" is not listed under `columns.features`'
+        elif features[name].categorical:
+            yield ("domain", "ranges", name), f'"{name}" is categorical, and has no range'
+    if spec.data.training and not features:
+        yield ("data", "training"), "training rows serve to learn the domain of `columns.features`, which is empty"
+    if not features and any(action.kind != "flag" for action in spec.domain.action):
+        yield ("domain", "action"), "no row can lie outside the domain without `columns.features`"
+    for key, actions in (("action", spec.domain.action), ("on_drift", (spec.domain.on_drift,))):
+        if not spec.abstain and any(action.kind == "abstain" for action in actions):
+            yield ("domain", key), "abstaining is never free: set `abstain.cost`, or write `{measure: COST}`"
+
+
+def _gates(spec: Spec) -> Iterator[Conflict]:
+    kind = spec.decision.kind
+    for index, gate in enumerate(spec.gates):
+        if kind not in _METRIC_KINDS.get(gate.metric, (kind,)):
+            yield ("gates", index, "metric"), f"a `{kind}` decision has no `{gate.metric}`"
+        if gate.metric == "saving" and not spec.current:
+            yield ("gates", index, "metric"), "`saving` is measured against today's rule; give it under `current`"
+        if gate.metric == "flag_rate" and not spec.columns.features:
+            yield ("gates", index, "metric"), "`flag_rate` needs `columns.features`"

@@ -1,0 +1,97 @@
+"""What each column is."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, model_validator
+
+from decision_lib.spec.fields import Finite, Text, Texts, as_list, one_of
+from decision_lib.value import Value
+
+
+class _Named(Value):
+    column: Text
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | _Named) else {"column": value}
+
+
+class GroupColumn(_Named):
+    bins: tuple[Finite, ...] = ()
+    """Edges that cut a number column into groups; a bin holds its lower edge."""
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        if any(low >= high for low, high in pairwise(self.bins)):
+            raise ValueError("the edges under `bins` must rise")
+        return self
+
+
+class Feature(_Named):
+    categorical: bool | None = None
+    """Whether the values are names. Default: only where the column holds no number."""
+
+
+Grouping: TypeAlias = Annotated[tuple[GroupColumn, ...], BeforeValidator(as_list)]
+
+
+class Columns(Value):
+    outcome: Text
+    """What happened. An empty cell means "not known yet"."""
+    groups: Annotated[tuple[Grouping, ...], BeforeValidator(as_list)] = ()
+    """Who to report on. A list within the list is an intersection."""
+    features: Annotated[tuple[Feature, ...], BeforeValidator(as_list)] = ()
+    """The model's inputs, for the applicability domain and drift."""
+    id: Text | None = None
+    """Names one case."""
+    subject: Text | None = None
+    """Names rows that are not independent: a patient, a machine."""
+    weight: Text | None = None
+    time: Text | None = None
+    model_version: Text | None = None
+
+
+class Prediction(Value):
+    """What the model said, in exactly one form."""
+
+    probability: Text | None = None
+    logit: Text | None = None
+    score: Text | None = None
+    """Any scale; higher means positive."""
+    positive: Text | None = None
+    """The outcome that is the event. May be left out for 0/1 and true/false."""
+    negative: Texts = ()
+    """The outcomes that are no event, where there are several."""
+    probabilities: dict[Text, Text] | None = None
+    """Class to column."""
+    logits: dict[Text, Text] | None = None
+    mean: Text | None = None
+    sd: Text | None = None
+    variance: Text | None = None
+    quantiles: dict[Annotated[float, BeforeValidator(float)], Text] | None = None
+    """Level to column."""
+
+    @property
+    def form(self) -> str:
+        return str(one_of(self, "probability", "logit", "score", "probabilities", "logits", "mean", "quantiles"))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        named = getattr(self, self.form)
+        spread = self.sd or self.variance
+        return tuple(named.values()) if isinstance(named, dict) else (named, spread) if spread else (named,)
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        form = self.form
+        if one_of(self, "sd", "variance", required=False) and form != "mean":
+            raise ValueError("`sd` and `variance` go with `mean`")
+        if (self.positive or self.negative) and form not in ("probability", "logit", "score"):
+            raise ValueError("`positive` and `negative` go with `probability`, `logit` or `score`")
+        if form in ("probabilities", "logits", "quantiles") and len(self.columns) < 2:
+            raise ValueError(f"`{form}` needs at least two columns")
+        if not all(0 < level < 1 for level in self.quantiles or ()):
+            raise ValueError("quantile levels lie between 0 and 1: write 0.9, not 90")
+        return self

@@ -1,0 +1,148 @@
+"""What can be done, and what it costs. Any single cost may be a column's name."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from decision_lib.spec.fields import Cost, Finite, Share, Text, one_of
+from decision_lib.value import Value
+
+
+class ThresholdDecision(Value):
+    """Act, or leave."""
+
+    kind: Literal["threshold"]
+    false_positive: Cost | None = None
+    false_negative: Cost | None = None
+    true_positive: Cost | None = None
+    true_negative: Cost | None = None
+    action_cost: Cost | None = None
+    event_cost: Cost | None = None
+    effectiveness: Cost | None = None
+    """The share of events that acting prevents. Default 1."""
+    max_action_rate: Share | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_price(self) -> Self:
+        by_cell = (self.false_positive, self.false_negative, self.true_positive, self.true_negative)
+        by_action = (self.action_cost, self.event_cost, self.effectiveness)
+        given, other = (by_cell, by_action) if self.action_cost is None else (by_action, by_cell)
+        if None in given[:2] or any(cost is not None for cost in other):
+            raise ValueError("give `false_positive` and `false_negative`, or else `action_cost` and `event_cost`")
+        if isinstance(self.effectiveness, float) and not 0 <= self.effectiveness <= 1:
+            raise ValueError("`effectiveness` is a share from 0 to 1: write 0.3, not 30")
+        return self
+
+
+class MatrixDecision(Value):
+    """One of several actions."""
+
+    kind: Literal["matrix"]
+    costs: dict[Text, dict[Text, Cost]] | None = None
+    """Action to outcome to cost."""
+    error: Cost | None = None
+    """The one cost of naming any wrong class."""
+
+    @model_validator(mode="after")
+    def _one_way_to_price(self) -> Self:
+        one_of(self, "costs", "error")
+        if self.costs is not None and len(self.costs) < 2:
+            raise ValueError("`costs` needs at least two actions")
+        return self
+
+
+class GoNoGoDecision(Value):
+    """Try a candidate, or not. A go costs `cost`, less `gain` on a hit."""
+
+    kind: Literal["go_no_go"]
+    above: Finite | None = None
+    below: Finite | None = None
+    gain: Cost
+    cost: Cost
+    max_action_rate: Share | None = None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        one_of(self, "above", "below")
+        return self
+
+
+class QuantityDecision(Value):
+    """Provide an amount. Costs are per unit."""
+
+    kind: Literal["quantity"]
+    shortfall: Cost
+    excess: Cost
+    min: Finite | None = None
+    max: Finite | None = None
+    step: Annotated[Finite, Field(gt=0)] | None = None
+    """Quantities are multiples of this."""
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if any(isinstance(cost, float) and cost <= 0 for cost in (self.shortfall, self.excess)):
+            raise ValueError("`shortfall` and `excess` must be above 0, or the best quantity is infinite")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`")
+        return self
+
+
+Decision: TypeAlias = Annotated[
+    ThresholdDecision | MatrixDecision | GoNoGoDecision | QuantityDecision, Field(discriminator="kind")
+]
+
+CalibrationMethod: TypeAlias = Literal[
+    "auto", "none", "platt", "beta", "isotonic", "temperature", "temperature_bias", "dirichlet", "scale", "residual",
+    "remap",
+]  # fmt: skip
+
+
+class Calibration(Value):
+    method: CalibrationMethod = "auto"
+    by: Text | None = None
+    """Fit one calibrator for each level of this column."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_method(cls, value: Any) -> Any:
+        return {"method": value} if isinstance(value, str) else value
+
+
+class Current(Value):
+    """What runs today: a cut on the raw prediction, or a column of logged actions."""
+
+    above: Finite | None = None
+    at_least: Finite | None = None
+    below: Finite | None = None
+    at_most: Finite | None = None
+    column: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        one_of(self, "above", "at_least", "below", "at_most", "column")
+        return self
+
+
+class Abstain(Value):
+    """When to hand a row to a person."""
+
+    cost: Cost
+    """What one deferral costs. Alone: abstain wherever that is cheapest."""
+    max_rate: Share | None = None
+    """The reviewers' capacity, as a share of the rows."""
+    coverage: Annotated[float, Field(gt=0, le=1)] | None = None
+    """Answer this most confident share."""
+    max_error_rate: Share | None = None
+    """Answer as many rows as possible with this error rate certified."""
+    confidence: Share = 0.95
+    by: Text | None = None
+    """Meet `coverage` or `max_error_rate` in each level of this column."""
+
+    @model_validator(mode="after")
+    def _one_aim(self) -> Self:
+        aim = one_of(self, "max_rate", "coverage", "max_error_rate", required=False)
+        if self.confidence != 0.95 and aim != "max_error_rate":
+            raise ValueError("`confidence` goes with `max_error_rate`")
+        if self.by and aim not in ("coverage", "max_error_rate"):
+            raise ValueError("`by` goes with `coverage` or `max_error_rate`")
+        return self

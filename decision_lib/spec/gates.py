@@ -1,0 +1,42 @@
+"""The limits that an audit must meet."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from decision_lib.spec.fields import Finite, Texts, one_of
+from decision_lib.value import Value
+
+Metric: TypeAlias = Literal[
+    "cost", "saving", "error_rate", "reject_rate", "action_rate", "false_positive_rate", "false_negative_rate",
+    "shortfall_rate", "flag_rate",
+]  # fmt: skip
+
+
+class Gate(Value):
+    metric: Metric
+    max: Finite | None = None
+    min: Finite | None = None
+    by: Texts = ()
+    """Hold the limit in each group of this column, or of this intersection."""
+    min_rows: int = Field(default=0, ge=0)
+    """Smaller groups are pooled for passing, and can still fail by themselves."""
+    compare: Literal["gap", "ratio"] | None = None
+    """Limit the highest group minus the lowest (`gap`, with `max`), or the lowest over the highest (`ratio`, `min`)."""
+
+    @property
+    def limit(self) -> float:
+        return float(getattr(self, str(one_of(self, "max", "min"))))
+
+    @model_validator(mode="after")
+    def _meaningful(self) -> Self:
+        limit = self.limit
+        if (self.compare or self.min_rows) and not self.by:
+            raise ValueError("`compare` and `min_rows` need `by`")
+        if self.compare == "gap" and (self.max is None or limit < 0):
+            raise ValueError("a gap is the highest group minus the lowest, and takes a `max` of 0 or more")
+        if self.compare == "ratio" and (self.min is None or not 0 < limit <= 1):
+            raise ValueError("a ratio is the lowest group over the highest, and takes a `min` between 0 and 1")
+        if self.metric.endswith("_rate") and not 0 <= limit <= 1:
+            raise ValueError("a rate lies between 0 and 1: write 0.05, not 5")
+        return self

@@ -1,0 +1,61 @@
+"""The whole spec."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from decision_lib.spec.coherence import check_coherence
+from decision_lib.spec.columns import Columns, Prediction
+from decision_lib.spec.data import Data
+from decision_lib.spec.decision import Abstain, Calibration, Current, Decision
+from decision_lib.spec.domain import DomainSettings
+from decision_lib.spec.fields import Text
+from decision_lib.spec.gates import Gate
+from decision_lib.spec.review import Review
+from decision_lib.value import Value
+
+
+class About(Value):
+    title: Text | None = None
+    purpose: Text | None = None
+    owner: Text | None = None
+    model_version: Text | None = None
+    cost_unit: Text | None = None
+    costs_set_by: Text | None = None
+
+
+class ReportSettings(Value):
+    min_group_rows: int = Field(default=0, ge=0)
+    """Groups with fewer rows are withheld from the page and from what is published."""
+    names: dict[Text, Text] = {}
+    """Readable names for actions, outcomes and columns; `row` and `rows` name what one row is."""
+
+
+class Spec(Value):
+    """What to audit: the contents of `audit.yaml`."""
+
+    format: Annotated[int, Field(ge=1, le=1)] = 1
+    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=80)]
+    """A slug: names the run folder, the history and the drift alerts."""
+    about: About = About()
+    data: Data = Data()
+    columns: Columns
+    prediction: Prediction
+    decision: Decision
+    calibration: Calibration = Calibration()
+    rule: Literal["bayes", "tuned", "current"] = "bayes"
+    """The rule under audit."""
+    current: Current | None = None
+    challengers: dict[Text, Prediction] = {}
+    """Other models, scored on the same rows."""
+    abstain: Abstain | None = None
+    domain: DomainSettings = DomainSettings()
+    gates: tuple[Gate, ...] = ()
+    report: ReportSettings = ReportSettings()
+    review: Review = Review()
+    seed: int = Field(default=0, ge=0, lt=2**63)
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        check_coherence(self)
+        return self

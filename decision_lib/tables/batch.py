@@ -1,0 +1,121 @@
+"""What the reader hands to the rest of the library: typed columns, and where each row came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from decision_lib.arrays import Array, Floats, Ints, Mask
+from decision_lib.errors import InputError
+from decision_lib.labels import label_key
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read, by how to read them. One column may be wanted in several ways."""
+
+    numbers: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()
+    times: tuple[str, ...] = ()
+    optional: frozenset[str] = frozenset()  # left out of the batch, instead of refused, where the table lacks them
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of names. A code indexes `levels`, and -1 is an empty cell.
+
+    Levels are tidied spellings. Several may share a key, and some may not occur in any row.
+    """
+
+    codes: Ints
+    levels: tuple[str, ...]
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(map(label_key, self.levels))
+
+    def look_up(self, by_key: Mapping[str, float], *, unknown: float, empty: float) -> Array:
+        """Return for each row what its label maps to."""
+        return np.array([*(by_key.get(key, unknown) for key in self.keys), empty])[self.codes]
+
+    def take(self, index: Ints | Mask) -> Labels:
+        return Labels(self.codes[index], self.levels)
+
+    @staticmethod
+    def concatenate(parts: Sequence[Labels]) -> Labels:
+        index: dict[str, int] = {}
+        codes = [
+            np.array([*(index.setdefault(level, len(index)) for level in part.levels), -1], np.int32)[part.codes]
+            for part in parts
+        ]
+        return Labels(np.concatenate(codes), tuple(index))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of one file, with columns under the names that they were wanted by."""
+
+    origin: str  # the file's name, for messages
+    position: Ints  # each row's index among the file's data rows, from 0, before any filter
+    first_row: int = 1  # the number that a spreadsheet shows for position 0
+    numbers: Mapping[str, Floats] = field(default_factory=dict)  # finite float64; NaN is an empty cell
+    labels: Mapping[str, Labels] = field(default_factory=dict)
+    identifiers: Mapping[str, pa.Array] = field(default_factory=dict)  # text as typed; null is an empty cell
+    times: Mapping[str, Array] = field(default_factory=dict)  # datetime64[us] in UTC; NaT is an empty cell
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def refusal(self, wrong: Mask, column: str, complaint: str, mend: str = "") -> InputError:
+        """Return the error for the first of some wrong rows; `complaint` is about that row's value."""
+        row = int(self.position[np.argmax(wrong)]) + self.first_row
+        count = int(np.count_nonzero(wrong))
+        others = f" ({count:,} such rows)" if count > 1 else ""
+        return InputError(f'{self.origin}, row {row}, column "{column}": {complaint}{others}.\n{mend}'.rstrip())
+
+    def take(self, index: Ints | Mask) -> Batch:
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return replace(
+            self,
+            position=self.position[index],
+            numbers={name: column[index] for name, column in self.numbers.items()},
+            labels={name: column.take(index) for name, column in self.labels.items()},
+            identifiers={name: column.take(index) for name, column in self.identifiers.items()},
+            times={name: column[index] for name, column in self.times.items()},
+        )
+
+    @staticmethod
+    def concatenate(parts: Sequence[Batch]) -> Batch:
+        """Join batches that have been checked: the result no longer knows each row's file."""
+        first = parts[0]
+        return replace(
+            first,
+            position=np.concatenate([part.position for part in parts]),
+            numbers={name: np.concatenate([part.numbers[name] for part in parts]) for name in first.numbers},
+            labels={name: Labels.concatenate([part.labels[name] for part in parts]) for name in first.labels},
+            identifiers={
+                name: pa.concat_arrays([part.identifiers[name] for part in parts]) for name in first.identifiers
+            },
+            times={name: np.concatenate([part.times[name] for part in parts]) for name in first.times},
+        )
+
+
+class Partition(Protocol):
+    """One file, frame or query result. It is small to pickle, and any process can read it again."""
+
+    @property
+    def name(self) -> str:
+        """The file's name relative to its source: the same wherever the folder is moved."""
+
+    @property
+    def identity(self) -> str:
+        """Equal for two partitions exactly when equal positions are the same rows: a resolved path, a query."""
+
+    def batches(self, wanted: Wanted) -> Iterator[Batch]:
+        """Yield the rows that pass the source's `where` and `window`, in order, and never an empty batch."""

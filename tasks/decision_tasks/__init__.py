@@ -1,0 +1,1 @@
+"""Prefect tasks, the run archive, publishing and notifying."""
