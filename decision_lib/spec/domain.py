@@ -20,7 +20,7 @@ class DomainAction(Value):
     def _from_short_form(cls, value: Any) -> Any:
         if isinstance(value, str):
             return {"kind": value}
-        if isinstance(value, dict) and "kind" not in value:
+        if isinstance(value, dict) and value and "kind" not in value:
             return {"kind": "default" if "default" in value else "measure", **value}
         return value
 
