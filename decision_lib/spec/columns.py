@@ -3,9 +3,10 @@
 from itertools import pairwise
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 from decision_lib.spec.fields import Finite, Text, Texts, as_list, one_of
+from decision_lib.spec.limits import MAX_CLASSES, MAX_FEATURES, MAX_GROUPINGS
 from decision_lib.value import Value
 
 
@@ -40,9 +41,9 @@ Grouping: TypeAlias = Annotated[tuple[GroupColumn, ...], BeforeValidator(as_list
 class Columns(Value):
     outcome: Text
     """What happened. An empty cell means "not known yet"."""
-    groups: Annotated[tuple[Grouping, ...], BeforeValidator(as_list)] = ()
+    groups: Annotated[tuple[Grouping, ...], Field(max_length=MAX_GROUPINGS), BeforeValidator(as_list)] = ()
     """Who to report on. A list within the list is an intersection."""
-    features: Annotated[tuple[Feature, ...], BeforeValidator(as_list)] = ()
+    features: Annotated[tuple[Feature, ...], Field(max_length=MAX_FEATURES), BeforeValidator(as_list)] = ()
     """The model's inputs, for the applicability domain and drift."""
     id: Text | None = None
     """Names one case."""
@@ -64,13 +65,13 @@ class Prediction(Value):
     """The outcome that is the event. May be left out for 0/1 and true/false."""
     negative: Texts = ()
     """The outcomes that are no event, where there are several."""
-    probabilities: dict[Text, Text] | None = None
+    probabilities: dict[Text, Text] | None = Field(default=None, max_length=MAX_CLASSES)
     """Class to column."""
-    logits: dict[Text, Text] | None = None
+    logits: dict[Text, Text] | None = Field(default=None, max_length=MAX_CLASSES)
     mean: Text | None = None
     sd: Text | None = None
     variance: Text | None = None
-    quantiles: dict[Annotated[float, BeforeValidator(float)], Text] | None = None
+    quantiles: dict[float, Text] | None = Field(default=None, max_length=MAX_CLASSES)
     """Level to column."""
 
     @property
@@ -82,6 +83,14 @@ class Prediction(Value):
         named = getattr(self, self.form)
         spread = self.sd or self.variance
         return tuple(named.values()) if isinstance(named, dict) else (named, spread) if spread else (named,)
+
+    @field_validator("quantiles", mode="wrap")
+    @classmethod
+    def _each_level_once(cls, value: Any, convert: ValidatorFunctionWrapHandler) -> Any:
+        levels = convert(value)
+        if levels is not None and len(levels) < len(value):
+            raise ValueError("one level is given twice")
+        return levels
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

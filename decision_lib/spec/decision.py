@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from decision_lib.spec.fields import Cost, Finite, Share, Text, one_of
+from decision_lib.spec.limits import MAX_CLASSES
 from decision_lib.value import Value
 
 
@@ -38,7 +39,7 @@ class MatrixDecision(Value):
     """One of several actions."""
 
     kind: Literal["matrix"]
-    costs: dict[Text, dict[Text, Cost]] | None = None
+    costs: dict[Text, dict[Text, Cost]] | None = Field(default=None, max_length=MAX_CLASSES)
     """Action to outcome to cost."""
     error: Cost | None = None
     """The one cost of naming any wrong class."""

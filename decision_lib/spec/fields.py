@@ -1,25 +1,32 @@
 """The kinds of single value that a spec holds."""
 
 import math
+import re
 from datetime import date
+from numbers import Real
+from pathlib import PurePath
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
 from decision_lib.value import Value
 
+_DRESSED_NUMBER = re.compile(r"[-+−$€£ ]*(\d[\d.,' ]*[%$€£]?|\.inf|\.nan)", re.IGNORECASE)
+
 
 def _as_text(value: Any) -> Any:
-    """Let a spec given as a dict write a label as 1, True or a date."""
+    """Let a spec given as a dict write a label as 1, True or a date, and a path as a Path."""
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | float | date) else value
+    return str(value) if isinstance(value, Real | date | PurePath) else value
 
 
 def _number_or_column(value: Any) -> Any:
     try:
         number = float(value)
     except (TypeError, ValueError):
+        if isinstance(value, str) and _DRESSED_NUMBER.fullmatch(value):
+            raise ValueError(f'write "{value}" as a plain number, like 1200 or 0.05') from None
         return value
     if not math.isfinite(number):
         raise ValueError("a cost must be a finite number, or the name of a column")

@@ -1,18 +1,31 @@
 """The whole spec."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from decision_lib.spec.coherence import check_coherence
 from decision_lib.spec.columns import Columns, Prediction
 from decision_lib.spec.data import Data
 from decision_lib.spec.decision import Abstain, Calibration, Current, Decision
 from decision_lib.spec.domain import DomainSettings
-from decision_lib.spec.fields import Text
+from decision_lib.spec.fields import Text, as_list
 from decision_lib.spec.gates import Gate
+from decision_lib.spec.limits import MAX_CHALLENGERS, MAX_GATES
 from decision_lib.spec.review import Review
 from decision_lib.value import Value
+
+NEWEST_FORMAT = 1
+
+
+def _slug(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
+        raise ValueError(
+            "it names a folder, so write up to 80 letters, digits, - and _, as in pump-faults; "
+            "free text goes under `about.title`"
+        )
+    return name
 
 
 class About(Value):
@@ -34,8 +47,8 @@ class ReportSettings(Value):
 class Spec(Value):
     """What to audit: the contents of `audit.yaml`."""
 
-    format: Annotated[int, Field(ge=1, le=1)] = 1
-    name: Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=80)]
+    format: Annotated[int, Field(ge=1, le=NEWEST_FORMAT)] = 1
+    name: Annotated[Text, AfterValidator(_slug)]
     """A slug: names the run folder, the history and the drift alerts."""
     about: About = About()
     data: Data = Data()
@@ -46,11 +59,11 @@ class Spec(Value):
     rule: Literal["bayes", "tuned", "current"] = "bayes"
     """The rule under audit."""
     current: Current | None = None
-    challengers: dict[Text, Prediction] = {}
+    challengers: dict[Text, Prediction] = Field(default={}, max_length=MAX_CHALLENGERS)
     """Other models, scored on the same rows."""
     abstain: Abstain | None = None
     domain: DomainSettings = DomainSettings()
-    gates: tuple[Gate, ...] = ()
+    gates: Annotated[tuple[Gate, ...], Field(max_length=MAX_GATES), BeforeValidator(as_list)] = ()
     report: ReportSettings = ReportSettings()
     review: Review = Review()
     seed: int = Field(default=0, ge=0, lt=2**63)

@@ -1,0 +1,22 @@
+"""Keep the secrets that a URL may hold out of stored files and messages."""
+
+import re
+
+_PASSWORD = re.compile(r"(://[^/:\s]*:)(?!\d+/)[^\n]*@")  # digits and a slash after the colon are a port
+_TOKEN_AS_USER = re.compile(r"(https?://)[^/:@\s]+@")
+_SECRET_PARAMETER = re.compile(
+    r"([?&;][\w-]{0,40}(?:sig|token|key|pass|pwd|secret|credential)[\w-]{0,40}=)[^&\s]+", re.I
+)
+
+
+def without_credentials(text: str) -> str:
+    """Return text with the passwords and tokens of its URLs replaced by stars.
+
+    >>> without_credentials("sftp://audit:p@ss@files:22/scores.csv")
+    'sftp://audit:***@files:22/scores.csv'
+    >>> without_credentials("https://files:8443/a@b.csv?v=2&sig=abc")
+    'https://files:8443/a@b.csv?v=2&sig=***'
+    """
+    if "://" not in text:
+        return text
+    return _SECRET_PARAMETER.sub(r"\1***", _TOKEN_AS_USER.sub(r"\1***@", _PASSWORD.sub(r"\1***@", text)))
