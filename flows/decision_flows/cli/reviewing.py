@@ -1,0 +1,86 @@
+"""The commands of the review cycle."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from decision_lib.errors import InputError
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder: OUT/NAME/RUN_ID.")]
+By = Annotated[str, typer.Option(metavar="NAME", help="Who decides. The name is recorded as typed, not checked.")]
+
+
+def approve(
+    run: RunFolder,
+    by: By,
+    reason: Annotated[str, typer.Option(help="Why. Needed where a gate failed.")] = "",
+    proposal: Annotated[bool, typer.Option("--proposal", help="Put the run's proposed refit in force.")] = False,
+) -> None:
+    """Approve a run. A policy that it fitted comes into force."""
+    from decision_tasks import signing
+    from decision_tasks.archive import Run
+
+    signing.approve(Run.at(run), by=by, reason=reason, proposal=proposal)
+    _conclude(run)
+
+
+def decline(
+    run: RunFolder,
+    by: By,
+    reason: Annotated[str, typer.Option(help="Why.")],
+    proposal: Annotated[bool, typer.Option("--proposal", help="Decline the run's proposed refit.")] = False,
+) -> None:
+    """Decline a run. This withdraws an earlier approval of it."""
+    from decision_tasks import signing
+    from decision_tasks.archive import Run
+
+    signing.decline(Run.at(run), by=by, reason=reason, proposal=proposal)
+    _conclude(run)
+
+
+def verify(run: RunFolder) -> None:
+    """Check that a run's files are as they were written and signed, and that the policy in force is as approved."""
+    from decision_tasks.archive import Run
+    from decision_tasks.history import describe_sign_off
+    from decision_tasks.in_force import checked_adoption
+    from decision_tasks.sign_offs import read_sign_offs
+    from decision_tasks.signing import archive_of, changes_to
+
+    checked = Run.at(run)
+    if changes := changes_to(checked):
+        raise InputError(f"{run}: {'; '.join(changes)}. Restore the run from a backup, or audit again.")
+    typer.echo(f"The files of run {checked.run_id} are unchanged.")
+    for line in [describe_sign_off(sign_off) for sign_off in read_sign_offs(checked)] or ["Nobody has signed it."]:
+        typer.echo(line)
+    archive = archive_of(checked)
+    if archive.name == checked.record().name:  # a run that was copied elsewhere has no policy in force beside it
+        checked_adoption(archive)
+
+
+def history(
+    name: Annotated[str | None, typer.Argument(help="A model's name or its folder. Default: every model.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder where runs are kept.")] = Path("audits"),
+) -> None:
+    """List a model's runs with their verdicts and sign-offs, and say which policy is in force."""
+    from decision_tasks.history import find_archives, history_lines
+
+    typer.echo("\n\n".join("\n".join(history_lines(archive)) for archive in find_archives(out, name)))
+
+
+def _conclude(folder: Path) -> None:
+    from decision_tasks.archive import Run
+    from decision_tasks.history import describe_sign_off, standing_lines
+    from decision_tasks.index import refresh_index
+    from decision_tasks.sign_offs import read_sign_offs
+    from decision_tasks.signing import archive_of
+
+    run = Run.at(folder)
+    sign_off, archive = read_sign_offs(run)[-1], archive_of(run)
+    typer.echo(describe_sign_off(sign_off))
+    if sign_off.decision == "approved" and not sign_off.adopts:
+        has_proposal = (run.folder / "proposal.json").exists()
+        hint = " To put its refit in force, add --proposal." if has_proposal else ""
+        typer.echo(f"This run judged a frozen policy, so approving it adopts no new one.{hint}")
+    typer.echo("\n".join(standing_lines(archive)))
+    refresh_index(archive.out)

@@ -1,0 +1,50 @@
+"""The hashes of a run's files, by which a later change is noticed."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from decision_lib.value import Stored
+
+CHECKSUMS_FILE = "checksums.json"
+_RUN_FILES = ("audit.json", "report.html", "spec.yaml", "policy.json", "proposal.json", "decisions.parquet")
+
+
+class Checksums(Stored):
+    NOUN: ClassVar[str] = "list of checksums"
+
+    files: dict[str, str]
+
+
+def seal(folder: Path) -> None:
+    """Store the hashes of a run's files, once they are all written."""
+    Checksums(files=hash_run_files(folder)).save(folder / CHECKSUMS_FILE)
+
+
+def sealed_hashes(folder: Path) -> dict[str, str]:
+    return Checksums.load(folder / CHECKSUMS_FILE).files
+
+
+def hash_run_files(folder: Path) -> dict[str, str]:
+    """Return the SHA-256 of each of a run's files as it is now. Notes that people leave in the folder do not count."""
+    paths = [folder / name for name in _RUN_FILES] + sorted(folder.glob("decisions.parquet/*.parquet"))
+    return {path.relative_to(folder).as_posix(): hash_file(path) for path in paths if path.is_file()}
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def differences(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    """Say how two sets of hashes differ.
+
+    >>> differences({"a": "1", "b": "2", "c": "3"}, {"a": "1", "b": "9", "d": "4"})
+    ['b was changed', 'c was removed', 'd was added']
+    """
+    return [
+        f"{name} was {'added' if name not in before else 'removed' if name not in now else 'changed'}"
+        for name in sorted({*before, *now})
+        if before.get(name) != now.get(name)
+    ]
