@@ -1,0 +1,41 @@
+"""What every page shares: the Jinja environment, the stylesheet and the content security policy."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from decision_reports.words import printable
+
+
+@cache
+def environment() -> Environment:
+    """Return the environment of `templates/`. It escapes everything that it prints."""
+    return Environment(
+        loader=PackageLoader("decision_reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        finalize=lambda shown: printable(shown) if type(shown) is str else shown,
+    )
+
+
+@cache
+def asset(name: str) -> Markup:
+    """Return a stylesheet or script of ours, to be placed in the page exactly as it is hashed."""
+    return Markup((files("decision_reports") / "assets" / name).read_text(encoding="utf-8"))
+
+
+def content_security_policy(style: str, script: str | None = None) -> str:
+    """Allow this one stylesheet and this one script, and nothing else."""
+    scripts = f"; script-src {_hash(script)}" if script else ""
+    return f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}{scripts}"
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,162 @@
+"""The answer: what the first screen, the terminal and the Prefect artifact all say."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from decision_lib.record import Record
+from decision_lib.record.figures import Estimate, PolicyFigures
+from decision_lib.record.verdict import Finding
+from decision_reports.numbers import interval, negated, number, percent, rounded, sign, value
+from decision_reports.words import VERDICTS, Words, capital, sentence
+
+LEADING_FINDINGS = 3
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    id: str
+    label: str
+    value: str
+    unit: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Headline:
+    title: str
+    verdict: str
+    reasons: tuple[str, ...]
+    rule_label: str
+    rule: tuple[str, ...]
+    answer: str
+    figures: tuple[KeyFigure, ...]
+    notices: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        words = Words.of(record)
+        return cls(
+            title=record.about.title or record.name,
+            verdict=VERDICTS[record.verdict],
+            reasons=tuple(map(sentence, record.verdict_reasons)),
+            rule_label="Recommended rule" if _recommended(record) else "Audited rule",
+            rule=record.decision.rule_in_words,
+            answer=_answer(record, words),
+            figures=tuple(filter(None, (_cost(record, words), _saving(record, words), _workload(record, words)))),
+            notices=tuple(filter(None, (_alert(record), _proposal(record, words)))),
+            findings=tuple(finding for finding in record.findings if finding.severity != "note")[:LEADING_FINDINGS],
+        )
+
+
+def baseline(record: Record) -> tuple[str, PolicyFigures, Estimate] | None:
+    """Return what the saving is measured against, its figures, and the saving."""
+    for name in ("current", "naive", "best_constant"):
+        if (figures := record.policies.get(name)) and (saving := figures.difference) and saving.value is not None:
+            return name, figures, saving
+    return None
+
+
+def saves(saving: Estimate, against: str, words: Words) -> str:
+    """Say what something saves, as a predicate that claims no more than the interval shows."""
+    if saving.value is None:
+        return f"cannot be compared with {against}"
+    if sign(saving) > 0:
+        return f"saves {words.amount(saving)} against {against}"
+    if sign(saving) < 0:
+        return f"loses {words.amount(negated(saving))} against {against}"
+    if saving.value == 0:
+        return f"costs the same as {against} on these {words.rows}"
+    verb, amount = ("saves", saving) if saving.value > 0 else ("loses", negated(saving))
+    return f"{verb} {words.amount(amount)} against {against}, a difference that could be chance"
+
+
+def _recommended(record: Record) -> bool:
+    """A rule is recommended only where this audit chose it, and nothing here speaks against it."""
+    compared = baseline(record)
+    chosen_here = record.decision.rule != "current" and not record.provenance.frozen_policy
+    objection = record.verdict == "fail" or any(finding.severity == "critical" for finding in record.findings)
+    return chosen_here and not objection and compared is not None and (compared[2].value or 0) > 0
+
+
+def _answer(record: Record, words: Words) -> str:
+    cost, compared = record.policies["audited"].cost, baseline(record)
+    if cost.value is None:
+        return _without_outcomes(record, words)
+    if compared is None:
+        return f"This rule {words.costs(cost)}. There is no other rule to compare it with."
+    name, _, saving = compared
+    if name == "current" and record.decision.rule == "current" and saving.value == 0:
+        return f"This is today's rule. It {words.costs(cost)}.{_alternative(record, words)}"
+    stand_in = "" if name == "current" else " Today's rule is not known, so that comparison stands in for it."
+    return f"This rule {saves(saving, words.policy(name), words)}.{stand_in}"
+
+
+def _alternative(record: Record, words: Words) -> str:
+    bayes = record.policies.get("bayes")
+    if bayes is None or bayes.difference is None:
+        return ""
+    return f" A rule based on the costs {saves(negated(bayes.difference), 'it', words)}."
+
+
+def _without_outcomes(record: Record, words: Words) -> str:
+    unmeasured = "No outcome is known yet, so the cost and the saving cannot be measured."
+    if record.rows.unlabelled < record.rows.test:
+        unmeasured = sentence(f"The cost is {words.amount(record.policies['audited'].cost)}")
+    if (estimated := record.outcomes.estimated_cost) is None:
+        return unmeasured
+    noun = "gain" if estimated < 0 else "cost"
+    return f"{unmeasured} The predictions alone suggest a {noun} of {number(abs(estimated), 2)} {words.per_row}."
+
+
+def _between(estimate: Estimate, *, rate: bool = False) -> str:
+    ends = interval(estimate, rate=rate)
+    return f"Likely range {ends}" if ends else capital(estimate.reason or "")
+
+
+def _cost(record: Record, words: Words) -> KeyFigure | None:
+    cost = record.policies["audited"].cost
+    if cost.value is None:
+        return None
+    label, shown = ("Gain", negated(cost)) if cost.value < 0 else ("Cost", cost)
+    return KeyFigure("cost", f"{label} with this rule", value(shown), words.per_row, _between(shown))
+
+
+def _saving(record: Record, words: Words) -> KeyFigure | None:
+    if (compared := baseline(record)) is None or not compared[2].value:
+        return None
+    name, other, saving = compared
+    label, shown = ("Loss", negated(saving)) if (saving.value or 0) < 0 else ("Saving", saving)
+    detail, before, after = _between(shown), other.cost.value or 0, record.policies["audited"].cost.value or 0
+    if before > 0 and after >= 0 and shown.value:
+        detail += f"; {percent(shown.value / before, 2)} of {rounded(before, other.cost)}"
+    return KeyFigure("saving", f"{label} against {words.policy(name)}", value(shown), words.per_row, detail)
+
+
+def _workload(record: Record, words: Words) -> KeyFigure | None:
+    """Pick the one rate that says most about living with the rule."""
+    audited = record.policies["audited"]
+    deferred = audited.reject_rate if audited.reject_rate.value else None
+    for key, label, rate in (
+        ("reject_rate", "Not decided by the model", deferred),
+        ("action_rate", "Acted on", audited.action_rate),
+        ("service_level", "Need met in full", audited.service_level),
+        ("error_rate", "Decided wrongly", audited.error_rate),
+    ):
+        if rate and rate.value is not None:
+            return KeyFigure(key, label, value(rate, rate=True), f"of {words.rows}", _between(rate, rate=True))
+    return None
+
+
+def _alert(record: Record) -> str:
+    trigger = record.provenance.trigger
+    if trigger.kind != "alert":
+        return ""
+    which = f"The alert “{trigger.alert_id}”" if trigger.alert_id else "An alert"
+    return sentence(f"{which} started this audit" + (f": {trigger.note}" if trigger.note else ""))
+
+
+def _proposal(record: Record, words: Words) -> str:
+    if record.proposal is None:
+        return ""
+    return f"A refit on fresh data is proposed. It {saves(record.proposal.saving, 'this rule', words)}."

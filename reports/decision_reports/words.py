@@ -1,0 +1,128 @@
+"""The report's vocabulary: plain names for what the record calls by key, and the spec's own names where given."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from decision_lib.record import Record
+from decision_lib.record.figures import Estimate, GroupName
+from decision_reports.numbers import negated, with_interval
+
+VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_gates": "No limits set"}
+
+METRICS = {
+    "cost": "Cost",
+    "saving": "Saving",
+    "error_rate": "Error rate",
+    "reject_rate": "Deferred",
+    "action_rate": "Acted on",
+    "false_positive_rate": "False alarm rate",
+    "false_negative_rate": "Miss rate",
+    "shortfall_rate": "Shortfall rate",
+    "flag_rate": "Outside the domain",
+}
+
+# As they read inside a sentence.
+_POLICIES = {
+    "audited": "the audited rule",
+    "current": "today's rule",
+    "bayes": "the cost-based rule, recalibrated",
+    "raw_bayes": "the cost-based rule on raw predictions",
+    "tuned": "the best threshold on the validation data",
+    "naive": "the rule that ignores costs",
+    "fixed_margin": "one safety margin for all",
+    "always": "always acting",
+    "never": "never acting",
+    "best_constant": "the best single action for all",
+}
+_POLICIES_OF_KIND = {
+    "threshold": {"naive": "a 50% threshold"},
+    "matrix": {"naive": "going by the likeliest outcome"},
+    "go_no_go": {"naive": "going when the mean beats the target", "always": "trying all", "never": "trying none"},
+    "quantity": {"naive": "providing the predicted amount", "best_constant": "the best single amount for all"},
+}
+_ACTIONS = {"abstain": "Defer to a person", "measure": "Measure", "no_go": "No go", "go": "Go"}
+
+# Control characters drive a terminal, and direction overrides reorder the figures that follow them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    return text if not text or text.endswith((".", "?", "!")) else text + "."
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(items: Iterable[str], most: int = 4) -> str:
+    """Join a few items.
+
+    >>> listed("ab"), listed("abcdef", most=3)
+    ('a and b', 'a, b, c and 3 more')
+    """
+    every = list(items)
+    shown = every if len(every) <= most else [*every[:most], f"{len(every) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+@dataclass(frozen=True)
+class Words:
+    names: Mapping[str, str]
+    unit: str
+    policies: Mapping[str, str]
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        return cls(
+            record.report.names, record.about.cost_unit or "", _POLICIES | _POLICIES_OF_KIND[record.decision.kind]
+        )
+
+    @property
+    def row(self) -> str:
+        return self.names.get("row", "case")
+
+    @property
+    def rows(self) -> str:
+        return self.names.get("rows", self.row + "s")
+
+    @property
+    def per_row(self) -> str:
+        return f"{self.unit} per {self.row}".lstrip()
+
+    def count(self, rows: int) -> str:
+        return counted(rows, self.row, self.rows)
+
+    def name(self, key: str) -> str:
+        return self.names.get(key, key)
+
+    def action(self, key: str) -> str:
+        return self.names.get(key, _ACTIONS.get(key, key))
+
+    def policy(self, key: str) -> str:
+        return self.policies.get(key, key)
+
+    def grouping(self, by: Iterable[str]) -> str:
+        return " × ".join(map(self.name, by))
+
+    def level(self, group: GroupName) -> str:
+        return " × ".join("(empty)" if level is None else level for level in group.level)
+
+    def group(self, group: GroupName) -> str:
+        return f"{self.grouping(group.by)} “{self.level(group)}”"
+
+    def amount(self, estimate: Estimate) -> str:
+        return with_interval(estimate, unit=self.per_row)
+
+    def costs(self, cost: Estimate) -> str:
+        """Say "costs 2 per case (1 to 3)", or "gains …" for a negative cost."""
+        return f"gains {self.amount(negated(cost))}" if (cost.value or 0) < 0 else f"costs {self.amount(cost)}"
