@@ -1,0 +1,46 @@
+# Each target sets up the environment that it needs. Only Python 3.11+ and make are required.
+PYTHON ?= python3
+VENV ?= .venv
+PEERS_VENV ?= .venv-peers
+
+BIN := $(VENV)/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+
+.PHONY: demo test quick lint bench peers
+
+demo: $(VENV)/.runtime
+	$(BIN)/decision-audit demo
+
+test: $(VENV)/.dev
+	$(PYTEST)
+
+quick: $(VENV)/.dev
+	$(PYTEST) -m "not slow"
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.dev peers
+	$(BIN)/python benchmarks/speed.py
+
+peers: $(PEERS_VENV)/.peers
+
+$(VENV)/bin/pip $(PEERS_VENV)/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(@:/bin/pip=)
+
+$(VENV)/.runtime: pyproject.toml constraints.txt | $(VENV)/bin/pip
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	@touch $@ $(VENV)/.runtime
+
+$(PEERS_VENV)/.peers: benchmarks/peers.txt | $(PEERS_VENV)/bin/pip
+	$(PEERS_VENV)/bin/python $(INSTALL) --requirement benchmarks/peers.txt
+	@touch $@
