@@ -1,12 +1,76 @@
 """When a model is reviewed, and who hears of it."""
 
-from decision_lib.spec.fields import Text
+import re
+from datetime import datetime
+from typing import Annotated, Literal, Self, TypeAlias
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from decision_lib.spec.fields import Text, Texts, as_list, one_of
 from decision_lib.value import Value
+
+Reason: TypeAlias = Literal["every_run", "change", "failed_gate", "broken_run"]
+
+
+class Notify(Value):
+    """One way to tell people of a run."""
+
+    email: Texts | None = None
+    """Addresses that get the report attached. The mail server is set by environment variables."""
+    block: Text | None = None
+    """A Prefect notification block, as TYPE/NAME: `slack-webhook/audits`."""
+    when: Annotated[tuple[Reason, ...], BeforeValidator(as_list), Field(min_length=1)] = ("every_run",)
+    """Any one of these is enough."""
+
+    @model_validator(mode="after")
+    def _one_channel(self) -> Self:
+        if one_of(self, "email", "block") == "email" and not self.email:
+            raise ValueError("`email` needs at least one address")
+        for address in self.email or ():
+            if not re.fullmatch(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w.-]+", address):
+                raise ValueError(f"{address!r} is not one e-mail address; write several as [a@…, b@…]")
+        if self.block is not None and not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", self.block):
+            raise ValueError("name a block as TYPE/NAME, such as slack-webhook/audits; `prefect block ls` lists them")
+        return self
 
 
 class Review(Value):
     schedule: Text = "0 6 * * 1"
     """A cron expression."""
     timezone: Text = "UTC"
-    publish: Text | None = None
+    publish: Annotated[Text, Field(min_length=1)] | None = None
     """A folder or fsspec URL that receives the report, the record and the index."""
+    notify: Annotated[tuple[Notify, ...], BeforeValidator(as_list)] = ()
+    """Who is told of a run, and when."""
+
+    @field_validator("schedule")
+    @classmethod
+    def _cron(cls, schedule: str) -> str:
+        try:
+            CronSim(schedule, datetime.min)
+        except CronSimError as error:
+            raise ValueError(
+                f'{schedule!r} is not a cron expression ({str(error).lower()}); "0 6 * * 1" is Mondays at 06:00'
+            ) from None
+        return schedule
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone; write one such as Europe/Berlin or UTC") from None
+        return name
+
+    @field_validator("publish")
+    @classmethod
+    def _no_credential(cls, url: str | None) -> str | None:
+        if url and re.search(r"://([^/]*:[^@]*@|.*\?)", url):
+            raise ValueError(
+                "the spec is stored with each run, so this URL may hold no password and no query; "
+                "give credentials in the environment"
+            )
+        return url

@@ -1,0 +1,69 @@
+"""The command line. Commands import what they need when they run, which keeps `--help` quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from decision_flows.cli import auditing, deciding, operating, reporting, reviewing
+from decision_flows.cli.terminal import Exit, complain, show_progress
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+COMMANDS = (
+    auditing.demo,
+    auditing.run,
+    deciding.decide,
+    reporting.report,
+    reviewing.history,
+    reviewing.approve,
+    reviewing.decline,
+    reviewing.verify,
+    operating.alert,
+    operating.serve,
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"decision-audit {version('decision-audit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", is_eager=True, callback=_print_version)
+    ] = False,
+) -> None:
+    """Audit the decisions made from a model's predictions: what they cost, who pays, and where they hold."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Audits are confidential. Prefect reads both of these when it is imported.
+    os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
+    os.environ.setdefault("DO_NOT_TRACK", "1")
+    try:
+        with show_progress():
+            app(arguments, prog_name="decision-audit")
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> Exit:
+    """Give one message for a failure that is not the program's own; only a fault gets a traceback."""
+    from decision_lib.errors import InputError, TransientReadError
+
+    if isinstance(error, InputError | TransientReadError):
+        complain(str(error))
+        return Exit.BAD_INPUT
+    if isinstance(error, OSError) and error.errno:
+        place = f"{error.filename}: " if error.filename else ""
+        complain(f"{place}{os.strerror(error.errno)}.")
+        return Exit.BROKEN
+    raise error

@@ -1,0 +1,31 @@
+"""The command that renders a stored record again: `report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from decision_flows.cli.output import check_output
+from decision_flows.cli.terminal import say
+
+
+def report(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder: OUT/NAME/RUN_ID.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: NAME-RUN_ID.html, in this folder.")
+    ] = None,
+) -> None:
+    """Render a new copy of a run's report, with the sign-offs so far."""
+    from decision_lib.errors import InputError
+    from decision_reports import render_report
+    from decision_tasks.archive import Run
+    from decision_tasks.files import write_whole
+    from decision_tasks.sign_offs import read_sign_offs
+
+    stored = Run.at(run)
+    output = output or Path(f"{stored.folder.parent.name}-{stored.run_id}.html")
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the report is a web page. Give -o a name that ends in .html.")
+    check_output(output, [stored.report])
+    write_whole(output, render_report(stored.record(), read_sign_offs(stored)).encode())
+    say(f"Report: {output}")

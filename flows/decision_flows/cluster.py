@@ -1,0 +1,97 @@
+"""Evaluating partitions on a Dask cluster, each as a Prefect task."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from prefect.utilities.annotations import opaque
+
+from decision_lib.errors import InputError
+from decision_tasks.evaluation import Spread
+from decision_tasks.prefect_tasks import as_task, result_of
+
+if TYPE_CHECKING:
+    from prefect_dask.task_runners import DaskTaskRunner, PrefectDaskFuture
+
+Result = TypeVar("Result")
+
+SCHEDULER_VARIABLE = "DECISION_AUDIT_SCHEDULER"
+CONNECT_SECONDS = 10.0
+FIRST_WORKER_SECONDS = 60.0
+
+
+@contextmanager
+def dask_cluster(address: str, out: Path) -> Iterator[Spread]:
+    """Connect before any row is read, so that a wrong address costs no time."""
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise InputError('A Dask scheduler needs an extra: pip install "decision-audit[dask]".') from None
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
+        _check_workers(_connect(runner, address), address, out.resolve())
+        yield partial(_spread, runner)
+
+
+def _connect(runner: "DaskTaskRunner", address: str) -> Any:
+    try:
+        return runner.client
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Check --scheduler or {SCHEDULER_VARIABLE}; "
+            "an address looks like tcp://HOST:8786."
+        ) from None
+
+
+def _check_workers(client: Any, address: str, out: Path) -> None:
+    try:
+        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}") from None
+    shared = next(folder for folder in (out, *out.parents) if folder.is_dir())
+    with NamedTemporaryFile(dir=shared, prefix=".probe-") as probe:
+        blind = [worker for worker, seen in client.run(os.path.exists, probe.name).items() if not seen]
+    if blind:
+        raise InputError(
+            f"The Dask worker {blind[0]} cannot see {out}, where it must write its decisions. "
+            "Give --out a folder that every worker has under the same path."
+        )
+
+
+def _spread(
+    runner: "DaskTaskRunner", function: Callable[..., Result], calls: Iterable[dict[str, Any]]
+) -> Iterator[Result]:
+    """Yield results in order. Only so many are under way as keep the workers busy, so that none pile up."""
+    task = as_task(function)
+    under_way: deque[tuple[str, PrefectDaskFuture[Result]]] = deque()
+    try:
+        for arguments in calls:
+            future = runner.submit(task, {key: opaque(value) for key, value in arguments.items()})
+            under_way.append((arguments["partition"].name, future))
+            while len(under_way) > 2 * max(1, sum(runner.client.nthreads().values())):
+                yield _result(*under_way.popleft())
+        while under_way:
+            yield _result(*under_way.popleft())
+    except Exception:
+        for _, unfinished in under_way:  # Dask cannot stop them, and they would write into a draft being removed.
+            unfinished.wait()
+        raise
+
+
+def _result(partition: str, future: "PrefectDaskFuture[Result]") -> Result:
+    from distributed import KilledWorker
+
+    try:
+        result: Result = result_of(future.wrapped_future.result())
+    except KilledWorker:
+        raise InputError(
+            f"{partition}: every Dask worker that took this partition died. Check the file and the workers' memory."
+        ) from None
+    except Exception as error:
+        error.add_note(f"This happened on the partition {partition}.")
+        raise
+    return result

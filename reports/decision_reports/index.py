@@ -1,0 +1,80 @@
+"""The index: one static page that lists every model, and links to its reports."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from decision_lib.record import Record
+from decision_lib.record.provenance import PastRun, SignOff
+from decision_lib.value import Value
+from decision_reports import numbers
+from decision_reports.environment import environment
+from decision_reports.words import VERDICTS, Words, counted
+
+# The trend is drawn in a box of this size, in CSS pixels.
+WIDTH, HEIGHT, MARGIN = 120, 32, 3
+_URGENCY = {"fail": 1, "inconclusive": 2, "pass": 3, "no_gates": 3}
+
+
+class ListedRun(Value):
+    past: PastRun
+    link: str
+    sign_off: SignOff | None = None
+    """The latest."""
+    sign_offs_unreadable: bool = False
+
+
+class ListedModel(Value):
+    name: str
+    runs: tuple[ListedRun, ...]
+    """Oldest first."""
+    newest: Record | None
+    """The newest record that could be read. Only its title and unit are shown, so it needs no redaction."""
+    newest_unreadable: bool = False
+    sign_offs_unreadable: bool = False
+    in_force_since: datetime | None = None
+    alarm_open: bool = False
+
+    @property
+    def title(self) -> str:
+        return (self.newest and self.newest.about.title) or self.name
+
+    @property
+    def unit(self) -> str:
+        return Words.of(self.newest).per_row if self.newest else ""
+
+    @property
+    def urgency(self) -> int:
+        return 0 if self.newest_unreadable else _URGENCY[self.runs[-1].past.verdict]
+
+    @property
+    def costs(self) -> list[float]:
+        return [run.past.cost.value for run in self.runs if run.past.cost.value is not None]
+
+    @property
+    def trend(self) -> list[tuple[float, float]]:
+        """Return a point per run. The scale spans the intervals, so that noise does not look like a trend."""
+        costs = self.costs
+        if len(costs) < 2:
+            return []
+        ends = [end for run in self.runs for end in (run.past.cost.low, run.past.cost.high) if end is not None]
+        low, high = min(costs + ends), max(costs + ends)
+        heights = [(cost - low) / (high - low) if high > low else 0.5 for cost in costs]
+        return [(_place(n / (len(costs) - 1), WIDTH), _place(1 - height, HEIGHT)) for n, height in enumerate(heights)]
+
+
+def _place(share: float, length: int) -> float:
+    return round(MARGIN + share * (length - 2 * MARGIN), 1)
+
+
+def render_index(models: Sequence[ListedModel]) -> str:
+    """Return the page, with the models that need attention first."""
+    ordered = sorted(models, key=lambda model: (model.urgency, model.name.casefold()))
+    template = environment().get_template("index.html")
+    return template.render(
+        title="Decision audits",
+        models=ordered,
+        numbers=numbers,
+        verdicts=VERDICTS,
+        counted=counted,
+        box=(WIDTH, HEIGHT),
+    )
