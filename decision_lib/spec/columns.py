@@ -50,15 +50,20 @@ class Columns(Value):
     subject: Text | None = None
     """Names rows that are not independent: a patient, a machine."""
     weight: Text | None = None
+    """How much each row counts."""
     time: Text | None = None
+    """When the prediction was made."""
     model_version: Text | None = None
+    """Which version of the model scored each row."""
 
 
 class Prediction(Value):
     """What the model said, in exactly one form."""
 
     probability: Text | None = None
+    """The column with the probability of the event, from 0 to 1."""
     logit: Text | None = None
+    """The column with the log-odds of the event."""
     score: Text | None = None
     """Any scale; higher means positive."""
     positive: Text | None = None
@@ -68,9 +73,13 @@ class Prediction(Value):
     probabilities: dict[Text, Text] | None = Field(default=None, max_length=MAX_CLASSES)
     """Class to column."""
     logits: dict[Text, Text] | None = Field(default=None, max_length=MAX_CLASSES)
+    """Class to column. Log-probabilities are logits."""
     mean: Text | None = None
+    """The column with the predicted amount."""
     sd: Text | None = None
+    """The column with its standard deviation."""
     variance: Text | None = None
+    """The column with its variance."""
     quantiles: dict[float, Text] | None = Field(default=None, max_length=MAX_CLASSES)
     """Level to column."""
 

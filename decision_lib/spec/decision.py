@@ -14,14 +14,21 @@ class ThresholdDecision(Value):
 
     kind: Literal["threshold"]
     false_positive: Cost | None = None
+    """The cost of acting where there is no event."""
     false_negative: Cost | None = None
+    """The cost of leaving an event."""
     true_positive: Cost | None = None
+    """The cost of acting on an event. Default 0."""
     true_negative: Cost | None = None
+    """The cost of leaving where there is no event. Default 0."""
     action_cost: Cost | None = None
+    """What acting costs, event or not. With `event_cost`, it replaces the four costs above."""
     event_cost: Cost | None = None
+    """What an event costs."""
     effectiveness: Cost | None = None
     """The share of events that acting prevents. Default 1."""
     max_action_rate: Share | None = None
+    """The capacity, as a share of the rows."""
 
     @model_validator(mode="after")
     def _one_way_to_price(self) -> Self:
@@ -57,10 +64,15 @@ class GoNoGoDecision(Value):
 
     kind: Literal["go_no_go"]
     above: Finite | None = None
+    """A hit is an outcome strictly above this."""
     below: Finite | None = None
+    """A hit is an outcome strictly below this."""
     gain: Cost
+    """What a hit is worth."""
     cost: Cost
+    """What a try costs."""
     max_action_rate: Share | None = None
+    """The capacity, as a share of the rows."""
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
@@ -73,9 +85,13 @@ class QuantityDecision(Value):
 
     kind: Literal["quantity"]
     shortfall: Cost
+    """The cost of each unit too few."""
     excess: Cost
+    """The cost of each unit too many."""
     min: Finite | None = None
+    """The least that may be provided."""
     max: Finite | None = None
+    """The most that may be provided."""
     step: Annotated[Finite, Field(gt=0)] | None = None
     """Quantities are multiples of this."""
 
@@ -117,6 +133,7 @@ class Current(Value):
     below: Finite | None = None
     at_most: Finite | None = None
     column: Text | None = None
+    """The column of logged actions."""
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
@@ -136,6 +153,7 @@ class Abstain(Value):
     max_error_rate: Share | None = None
     """Answer as many rows as possible with this error rate certified."""
     confidence: Share = 0.95
+    """How sure the certificate of `max_error_rate` is."""
     by: Text | None = None
     """Meet `coverage` or `max_error_rate` in each level of this column."""
 

@@ -28,6 +28,10 @@ _SYNTAX_MENDS = {
     "alias": "Put quotes around a value that starts with *.",
     "alphabetic": "Put quotes around a value that starts with * or &.",
 }
+_PASTED = {
+    "```": "Remove the ``` lines around the spec.",
+    "\xa0": "There is a no-break space on or just above this line: type a plain space instead.",
+}
 _USUAL_MEND = "Check the indentation, and put quotes around a value that holds any of : , [ ] { }"
 
 
@@ -61,21 +65,37 @@ def parse(text: str, place: str) -> Document:
         _check_size(text, place)
         root = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error, place) from None
+        raise _syntax_error(error, text, place) from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{place}: this is not YAML ({error.reason}). Save it as plain UTF-8 text.") from None
     document.content = None if root is None else _convert(root, (), document)
     return document
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, place: str) -> InputError:
+def without_blanks(value: Any, depth: int = 0) -> Any:
+    """Drop the spec's own keys that were left blank, so that they take their defaults."""
+    if depth > MAX_DEPTH or not isinstance(value, list | dict):
+        return value
+    if isinstance(value, list):
+        return [without_blanks(item, depth + 1) for item in value]
+    return {
+        key: item if key in _KEYED_BY_USERS else without_blanks(item, depth + 1)
+        for key, item in value.items()
+        if item is not None or key not in homes()
+    }
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, place: str) -> InputError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     if "nesting" in str(error.problem):
         return _too_large(place, line)
     start = error.context_mark.line + 1 if error.context_mark else line
     begun = f", in the part that starts on line {start}" if start != line else ""
-    mend = next((mend for sign, mend in _SYNTAX_MENDS.items() if sign in f"{error.context} {error.problem}"), None)
-    return InputError(f"{place}, line {line}: this is not valid YAML ({error.problem}{begun}).\n{mend or _USUAL_MEND}")
+    nearby = "".join(text.splitlines()[max(start - 2, 0) : line])
+    mends = [mend for mark, mend in _PASTED.items() if mark in nearby]
+    mends += [mend for sign, mend in _SYNTAX_MENDS.items() if sign in f"{error.context} {error.problem}"]
+    mend = mends[0] if mends else _USUAL_MEND
+    return InputError(f"{place}, line {line}: this is not valid YAML ({error.problem}{begun}).\n{mend}")
 
 
 def _check_size(text: str, place: str) -> None:
@@ -126,10 +146,7 @@ def _convert_mapping(node: yaml.MappingNode, path: KeyPath, document: Document) 
     content = {}
     for name, (key, value) in _entries(node, path, document).items():
         document.lines[(*path, name)] = key.start_mark.line + 1
-        converted = _convert(value, (*path, name), document)
-        left_blank = converted is None and name in homes() and _KEYED_BY_USERS.isdisjoint(path)
-        if not left_blank:
-            content[name] = converted
+        content[name] = _convert(value, (*path, name), document)
     return content
 
 

@@ -13,7 +13,9 @@ class DomainAction(Value):
 
     kind: Literal["flag", "abstain", "default", "measure"] = "flag"
     default: Text | None = None
+    """Take this action, whatever the model says."""
     measure: Cost | None = None
+    """Find out the outcome instead, at this cost."""
 
     @model_validator(mode="before")
     @classmethod

@@ -16,7 +16,9 @@ Metric: TypeAlias = Literal[
 class Gate(Value):
     metric: Metric
     max: Finite | None = None
+    """The metric must be at most this."""
     min: Finite | None = None
+    """The metric must be at least this."""
     by: Texts = ()
     """Hold the limit in each group of this column, or of this intersection."""
     min_rows: int = Field(default=0, ge=0)

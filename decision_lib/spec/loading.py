@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from decision_lib.errors import InputError
 from decision_lib.spec.credentials import without_credentials
 from decision_lib.spec.data import Source
-from decision_lib.spec.document import Document, parse
+from decision_lib.spec.document import Document, parse, without_blanks
 from decision_lib.spec.limits import MAX_BYTES
 from decision_lib.spec.model import NEWEST_FORMAT, Spec
 from decision_lib.spec.problems import refusal
@@ -78,7 +78,7 @@ def _checked(document: Document) -> Spec:
             "Upgrade decision-audit."
         )
     try:
-        spec = Spec.model_validate(document.content)
+        spec = Spec.model_validate(without_blanks(document.content))
     except ValidationError as error:
         raise refusal(document, error) from None
     if document.problems:

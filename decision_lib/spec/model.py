@@ -30,11 +30,17 @@ def _slug(name: str) -> str:
 
 class About(Value):
     title: Text | None = None
+    """The report's heading."""
     purpose: Text | None = None
+    """What the model is used to decide."""
     owner: Text | None = None
+    """Who answers for the model."""
     model_version: Text | None = None
+    """The version under audit."""
     cost_unit: Text | None = None
+    """What costs are counted in: EUR, hours."""
     costs_set_by: Text | None = None
+    """Who chose the costs."""
 
 
 class ReportSettings(Value):
@@ -48,25 +54,39 @@ class Spec(Value):
     """What to audit: the contents of `audit.yaml`."""
 
     format: Annotated[int, Field(ge=1, le=NEWEST_FORMAT)] = 1
+    """The version of the spec's layout."""
     name: Annotated[Text, AfterValidator(_slug)]
     """A slug: names the run folder, the history and the drift alerts."""
     about: About = About()
+    """Words for the report. They change no figure."""
     data: Data = Data()
+    """Where the rows come from. Paths are relative to this file."""
     columns: Columns
+    """What each column is."""
     prediction: Prediction
+    """What the model said, in exactly one form."""
     decision: Decision
+    """What can be done, and what it costs. Any single cost may be a column's name."""
     calibration: Calibration = Calibration()
+    """How predictions are corrected on the validation rows."""
     rule: Literal["bayes", "tuned", "current"] = "bayes"
     """The rule under audit."""
     current: Current | None = None
+    """What runs today, to compare with."""
     challengers: dict[Text, Prediction] = Field(default={}, max_length=MAX_CHALLENGERS)
     """Other models, scored on the same rows."""
     abstain: Abstain | None = None
+    """When to hand a row to a person."""
     domain: DomainSettings = DomainSettings()
+    """Where the model may be used, and what happens elsewhere."""
     gates: Annotated[tuple[Gate, ...], Field(max_length=MAX_GATES), BeforeValidator(as_list)] = ()
+    """The limits that the audit must meet."""
     report: ReportSettings = ReportSettings()
+    """How the report words and withholds things."""
     review: Review = Review()
+    """When the model is reviewed, and who hears of it."""
     seed: int = Field(default=0, ge=0, lt=2**63)
+    """Fixes the split and the folds."""
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

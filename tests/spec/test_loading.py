@@ -145,6 +145,8 @@ def test_all_problems_are_listed_in_the_order_of_their_lines(refuse):
         ('data: "C:\\data\\x.csv"\n', "use single quotes"),
         ("data: *.csv\n", "starts with *"),
         ("name: a\n---\nname: b\n", "one YAML document"),
+        ("```yaml\nname: a\n```\n", "Remove the ```"),
+        ("name:\xa0a\ndata: b\n", "no-break space"),
         ("name: a\x00\n", "plain UTF-8"),
         ("name: a\nabout: {title: é}\n".encode("latin-1"), "line 2: the spec is not UTF-8"),
     ],
@@ -217,7 +219,7 @@ def test_a_dict_starts_from_the_working_folder_and_takes_python_values(load):
     ],
 )
 def test_no_credential_is_dumped_or_echoed(load, refuse, url):
-    spec = load(data=f"'{url}'", review=f"{{publish: '{url}'}}")
+    spec = load(data=f"'{url}'")
     assert spec.data.table.path == url
     assert "nter2" not in dump_spec(spec) + refuse(seed=f"'{url}'")
 
