@@ -10,6 +10,9 @@ class FeatureExtent(Value):
     name: str
     low: Number = None
     high: Number = None
+    """The limits of the learned range, its margin included."""
+    seen: tuple[Number, Number] | None = None
+    """The lowest and highest value in the rows learned from."""
     declared: tuple[Number, Number] | None = None
     categories: int | None = None
     """How many were seen, for a categorical feature."""
