@@ -1,14 +1,15 @@
 """A model's drift alarm. It belongs to one policy, so a new policy in force starts without one."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from filelock import FileLock
 
 from decision_lib.value import Stored
+from decision_tasks.alerts import Alert
 from decision_tasks.archive import ModelArchive
-from decision_tasks.durable import write_whole
+from decision_tasks.files import write_atomically
 
 
 class Alarm(Stored):
@@ -22,9 +23,14 @@ class Alarm(Stored):
     announced: datetime | None = None
     """When the server last took its alert."""
 
+    @classmethod
+    def opened_by(cls, alert: Alert, policy_sha256: str) -> Self:
+        return cls(alert_id=alert.alert_id, note=alert.note, policy_sha256=policy_sha256, opened=datetime.now(UTC))
+
 
 def review_lock(archive: ModelArchive) -> FileLock:
     """Guard a model's sign-offs, policy in force and alarm. It is held for moments, never for a whole audit."""
+    archive.folder.mkdir(parents=True, exist_ok=True)
     return FileLock(archive.folder / ".review.lock")
 
 
@@ -39,7 +45,7 @@ def read_alarm(archive: ModelArchive, policy_sha256: str) -> Alarm | None:
 
 
 def save_alarm(archive: ModelArchive, alarm: Alarm) -> None:
-    write_whole(_path(archive), alarm.to_json().encode())
+    write_atomically(_path(archive), alarm.to_json())
 
 
 def clear_alarm(archive: ModelArchive) -> None:

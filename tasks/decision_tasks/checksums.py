@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from decision_lib.value import Stored
+from decision_tasks.archive import DECISIONS, POLICY, PROPOSAL, RECORD, REPORT, SPEC
 
 CHECKSUMS_FILE = "checksums.json"
-_RUN_FILES = ("audit.json", "report.html", "spec.yaml", "policy.json", "proposal.json", "decisions.parquet")
+_RUN_FILES = (RECORD, REPORT, SPEC, POLICY, PROPOSAL, DECISIONS)
 
 
 class Checksums(Stored):
@@ -28,7 +29,7 @@ def sealed_hashes(folder: Path) -> dict[str, str]:
 
 def hash_run_files(folder: Path) -> dict[str, str]:
     """Return the SHA-256 of each of a run's files as it is now. Notes that people leave in the folder do not count."""
-    paths = [folder / name for name in _RUN_FILES] + sorted(folder.glob("decisions.parquet/*.parquet"))
+    paths = [folder / name for name in _RUN_FILES] + sorted(folder.glob(f"{DECISIONS}/*.parquet"))
     return {path.relative_to(folder).as_posix(): hash_file(path) for path in paths if path.is_file()}
 
 

@@ -7,7 +7,7 @@ from decision_lib.errors import InputError
 from decision_lib.record.provenance import SignOff
 from decision_reports.numbers import number
 from decision_tasks.alerts import one_line
-from decision_tasks.archive import ModelArchive, Run
+from decision_tasks.archive import ModelArchive, Run, archives_in
 from decision_tasks.in_force import adoption_in_force, checked_adoption, current_alarm, policy_path
 from decision_tasks.sign_offs import read_sign_offs
 
@@ -16,8 +16,7 @@ _HEADINGS = ("run", "started by", "policy", "verdict", "rows", "cost per row", "
 
 def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
     """Return the model that a name or a folder stands for; with no name, every model in `out`."""
-    every = [ModelArchive(out, folder.name) for folder in sorted(out.glob("*")) if folder.is_dir()]
-    every = [archive for archive in every if archive.runs()]
+    every = archives_in(out)
     if found := [archive for archive in every if name in (None, archive.name)]:
         return found
     if name and (folder := Path(name).resolve()).is_dir() and (own := ModelArchive(folder.parent, folder.name)).runs():

@@ -6,8 +6,8 @@ from typing import ClassVar
 from decision_lib.errors import InputError
 from decision_lib.record.provenance import SignOff
 from decision_lib.value import Stored
-from decision_tasks.archive import Run
-from decision_tasks.durable import write_whole
+from decision_tasks.archive import POLICY, PROPOSAL, Run
+from decision_tasks.files import write_atomically
 
 _FOLDER = "sign-offs"
 
@@ -21,7 +21,7 @@ class StoredSignOff(SignOff, Stored):
     @property
     def policy_file(self) -> str:
         """The name of the run's file that holds the policy which this is about."""
-        return "proposal.json" if self.proposal else "policy.json"
+        return PROPOSAL if self.proposal else POLICY
 
 
 def read_sign_offs(run: Run) -> list[StoredSignOff]:
@@ -37,7 +37,7 @@ def append_sign_off(run: Run, sign_off: StoredSignOff) -> None:
     """Add a sign-off. The caller holds the model's review lock."""
     path = _path(run, len(read_sign_offs(run)) + 1)
     path.parent.mkdir(exist_ok=True)
-    write_whole(path, sign_off.to_json().encode())
+    write_atomically(path, sign_off.to_json())
 
 
 def _paths(run: Run) -> list[Path]:

@@ -6,9 +6,9 @@ from typing import Literal
 from decision_lib.errors import InputError
 from decision_lib.record import Record
 from decision_tasks.alarms import clear_alarm, review_lock
-from decision_tasks.archive import ModelArchive, Run
+from decision_tasks.archive import POLICY, PROPOSAL, ModelArchive, Run
 from decision_tasks.checksums import differences, hash_file, hash_run_files, sealed_hashes
-from decision_tasks.durable import write_whole
+from decision_tasks.files import replacing
 from decision_tasks.in_force import Adoption, adoption_in_force, adoptions, policy_path
 from decision_tasks.sign_offs import StoredSignOff, append_sign_off, read_sign_offs
 
@@ -55,7 +55,7 @@ def _drafted(
     if not by.strip():
         raise InputError("A sign-off needs a name: add --by NAME.")
     files = hash_run_files(run.folder)
-    if proposal and "proposal.json" not in files and not any(past.proposal for past in read_sign_offs(run)):
+    if proposal and PROPOSAL not in files and not any(past.proposal for past in read_sign_offs(run)):
         raise InputError(
             f"{run.folder}: this run proposes no refit; only an audit of a frozen policy with validation rows does. "
             "Leave out --proposal."
@@ -82,7 +82,7 @@ def _adopts(archive: ModelArchive, record: Record, sign_off: StoredSignOff) -> b
     if sign_off.proposal or not record.provenance.frozen_policy or adoption_in_force(archive) is None:
         return True
     known = {adoption.sha256 for adoption in adoptions(archive)}
-    return record.provenance.trigger.kind == "manual" and sign_off.files["policy.json"] not in known
+    return record.provenance.trigger.kind == "manual" and sign_off.files[POLICY] not in known
 
 
 def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
@@ -100,6 +100,7 @@ def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
 
 def _install(archive: ModelArchive, adoption: Adoption | None) -> None:
     if adoption and adoption.source.is_file() and hash_file(adoption.source) == adoption.sha256:
-        write_whole(policy_path(archive), adoption.source.read_bytes())
+        with replacing(policy_path(archive)) as draft:
+            draft.write_bytes(adoption.source.read_bytes())
     else:  # production stops, sooner than go on with a policy that was declined
         policy_path(archive).unlink(missing_ok=True)

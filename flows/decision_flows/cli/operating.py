@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from decision_flows.cli.terminal import say
+
 
 def alert(
     name: Annotated[str, typer.Argument(help="The model's name, as in its spec.")],
@@ -19,7 +21,7 @@ def alert(
 
     sent = Alert.checked(name, alert_id, note)
     server = send_from_outside(sent)
-    typer.echo(f"{server} took alert {sent.alert_id} for {sent.name}.")
+    say(f"{server} took alert {sent.alert_id} for {sent.name}.")
 
 
 def serve(
@@ -32,4 +34,4 @@ def serve(
     """Review each model on its schedule, watch for drift and re-audit on alerts, until stopped."""
     from decision_flows.serving import serve_folder
 
-    serve_folder(folder, out, port, say=typer.echo)
+    raise typer.Exit(serve_folder(folder, out, port, say))

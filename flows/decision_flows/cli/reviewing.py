@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from decision_flows.cli.terminal import complain, say
 from decision_lib.errors import InputError
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder: OUT/NAME/RUN_ID.")]
@@ -50,9 +51,9 @@ def verify(run: RunFolder) -> None:
     checked = Run.at(run)
     if changes := changes_to(checked):
         raise InputError(f"{run}: {'; '.join(changes)}. Restore the run from a backup, or audit again.")
-    typer.echo(f"The files of run {checked.run_id} are unchanged.")
+    say(f"The files of run {checked.run_id} are unchanged.")
     for line in [describe_sign_off(sign_off) for sign_off in read_sign_offs(checked)] or ["Nobody has signed it."]:
-        typer.echo(line)
+        say(line)
     archive = archive_of(checked)
     if archive.name == checked.record().name:  # a run that was copied elsewhere has no policy in force beside it
         checked_adoption(archive)
@@ -65,11 +66,11 @@ def history(
     """List a model's runs with their verdicts and sign-offs, and say which policy is in force."""
     from decision_tasks.history import find_archives, history_lines
 
-    typer.echo("\n\n".join("\n".join(history_lines(archive)) for archive in find_archives(out, name)))
+    say("\n\n".join("\n".join(history_lines(archive)) for archive in find_archives(out, name)))
 
 
 def _conclude(folder: Path) -> None:
-    from decision_tasks.archive import Run
+    from decision_tasks.archive import PROPOSAL, Run
     from decision_tasks.history import describe_sign_off, standing_lines
     from decision_tasks.index import refresh_index
     from decision_tasks.sign_offs import read_sign_offs
@@ -77,10 +78,25 @@ def _conclude(folder: Path) -> None:
 
     run = Run.at(folder)
     sign_off, archive = read_sign_offs(run)[-1], archive_of(run)
-    typer.echo(describe_sign_off(sign_off))
+    say(describe_sign_off(sign_off))
     if sign_off.decision == "approved" and not sign_off.adopts:
-        has_proposal = (run.folder / "proposal.json").exists()
+        has_proposal = (run.folder / PROPOSAL).exists()
         hint = " To put its refit in force, add --proposal." if has_proposal else ""
-        typer.echo(f"This run judged a frozen policy, so approving it adopts no new one.{hint}")
-    typer.echo("\n".join(standing_lines(archive)))
+        say(f"This run judged a frozen policy, so approving it adopts no new one.{hint}")
+    say("\n".join(standing_lines(archive)))
     refresh_index(archive.out)
+    _republish_index(run.folder, archive.out)
+
+
+def _republish_index(folder: Path, out: Path) -> None:
+    """Show the sign-off where the run was published. A reviewer may have no access there, which undoes nothing."""
+    from decision_lib.spec.loading import load_spec
+    from decision_tasks.archive import SPEC
+    from decision_tasks.delivery import DeliveryError
+    from decision_tasks.publishing import publish_index
+
+    try:
+        if destination := load_spec(folder / SPEC).review.publish:
+            publish_index(out, destination)
+    except (DeliveryError, InputError) as error:
+        complain(f"The sign-off is kept, but the published index shows it only after the next run. {error}")

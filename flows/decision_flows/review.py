@@ -1,0 +1,76 @@
+"""Scheduled reviews: a frequent tick finds the models that are due, and starts a run for each."""
+
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from prefect import flow, get_run_logger
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas.objects import State
+from prefect.runtime import flow_run
+from prefect.states import Completed, Failed
+
+from decision_flows.crashes import mark_crashed
+from decision_flows.deployments import REVIEW
+from decision_flows.unattended import audit_policy_in_force, refused, tell_of_crash, unknown_model
+from decision_lib.errors import InputError
+from decision_lib.record.provenance import Trigger
+from decision_lib.spec.loading import dump_spec
+from decision_tasks.archive import ModelArchive
+from decision_tasks.schedule import is_reviewed, last_scheduled
+from decision_tasks.spec_folder import Model, SpecFolder
+
+_ATTEMPTS = 3
+
+
+@flow(name="review-schedule", persist_result=False)
+def schedule_flow(folder: str = ".", out: str = "audits") -> State[Any]:
+    """Start a review of each model that is due, and mark killed runs as Crashed."""
+    with get_client(sync_client=True) as client:
+        for run in mark_crashed(client):
+            tell_of_crash(None, run, None)
+        specs = SpecFolder.read(folder)
+        due = [model.name for model in specs.models if _start_if_due(client, model, specs.folder, Path(out).resolve())]
+    message = f"Due: {', '.join(due) or 'none'}."
+    for problem in specs.problems:
+        get_run_logger().error("%s", problem)
+    if specs.problems:
+        return Failed(name="BadSpec", message=f"{message} Some specs cannot be used; the log names them.")
+    return Completed(message=message)
+
+
+@flow(name="scheduled-review", flow_run_name="review of {name}", persist_result=False, on_crashed=[tell_of_crash])
+def review_flow(name: str, due: datetime | None = None, folder: str = ".", out: str = "audits") -> State[Any]:
+    """Review one model. Windows count from `due`, however late the run starts."""
+    try:
+        model = SpecFolder.read(folder).model(name)
+    except InputError as error:
+        return unknown_model(name, error)
+    archive, due = ModelArchive(Path(out).resolve(), name), due or flow_run.scheduled_start_time
+    due = due if due.tzinfo else due.replace(tzinfo=UTC)
+    try:
+        with archive.lock():
+            if is_reviewed(archive, due):
+                return Completed(name="AlreadyAudited", message=f"The review due at {due} has been done.")
+            return audit_policy_in_force(model, archive, due, Trigger(kind="schedule"))
+    except InputError as error:
+        return refused(error)
+
+
+def _start_if_due(client: SyncPrefectClient, model: Model, folder: Path, out: Path) -> bool:
+    """Start the review that is due, once however often this is called. Only a killed one is started again.
+
+    One that failed would fail again, and mail the reviewers at every tick; so it waits until the spec is edited.
+    """
+    due = last_scheduled(model.spec.review, datetime.now(UTC))
+    if due is None or is_reviewed(ModelArchive(out, model.name), due):
+        return False
+    deployment = client.read_deployment_by_name(REVIEW)
+    parameters = {"name": model.name, "due": due.isoformat(), "folder": str(folder), "out": str(out)}
+    for attempt in range(_ATTEMPTS):
+        key = sha256(f"{parameters} {attempt} {dump_spec(model.spec)}".encode()).hexdigest()
+        run = client.create_flow_run_from_deployment(deployment.id, parameters=parameters, idempotency_key=key)
+        if not (run.state and run.state.is_crashed()):
+            break
+    return True

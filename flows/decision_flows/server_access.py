@@ -1,0 +1,30 @@
+"""Talking to a Prefect server from a command, so that a refusal is one plain message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.settings import get_current_settings, temporary_settings
+
+from decision_flows.local_server import LocalServer
+from decision_lib.errors import InputError
+from decision_lib.spec.credentials import without_credentials
+
+
+@contextmanager
+def connected(local: LocalServer | None) -> Iterator[SyncPrefectClient]:
+    """Yield a client of the local server; given None, of the configured one."""
+    settings = {"api.url": local.api_url, "api.auth_string": local.auth_string} if local else {}
+    with temporary_settings(settings):  # type: ignore[arg-type]
+        address = without_credentials(str(get_current_settings().api.url))
+        try:
+            with get_client(sync_client=True) as client:
+                yield client
+        except httpx.HTTPStatusError as error:
+            status = error.response.status_code
+            key = "PREFECT_API_AUTH_STRING" if status in (401, 403) else "PREFECT_API_URL and the server's log"
+            raise InputError(f"{address} refused the request (HTTP {status}). Check {key}.") from None
+        except httpx.TransportError as error:
+            mend = "Is `decision-audit serve` running?" if local else "Check PREFECT_API_URL, and that the server runs."
+            raise InputError(f"{address} cannot be reached ({type(error).__name__}). {mend}") from None

@@ -1,0 +1,46 @@
+"""The drift watch: a frequent look at each model's newest rows, which needs no outcomes."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from prefect import flow, get_run_logger
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
+
+from decision_flows.alerting import send
+from decision_lib.errors import InputError
+from decision_tasks.archive import ModelArchive
+from decision_tasks.prefect_tasks import call_as_task
+from decision_tasks.spec_folder import Model, SpecFolder
+from decision_tasks.watching import watch
+
+_BROKEN = "not checked"
+
+
+@flow(name="drift-watch", persist_result=False)
+def watch_flow(folder: str = ".", out: str = "audits") -> State[Any]:
+    """Check each model for drift, and send an alert when an alarm opens."""
+    specs = SpecFolder.read(folder)
+    names: dict[str, list[str]] = defaultdict(list)
+    with get_client(sync_client=True) as client:
+        for model in specs.models:
+            names[_look_at(model, Path(out).resolve(), client)].append(model.name)
+    for problem in specs.problems:
+        get_run_logger().error("%s", problem)
+    message = " ".join(f"{sighting.capitalize()}: {', '.join(names[sighting])}." for sighting in sorted(names))
+    if specs.problems or _BROKEN in names:
+        return Failed(message=f"{message} The log says what could not be checked.".strip())
+    return Completed(
+        name="Drift" if "drift" in names else "EmptyWindow" if "no rows" in names else "Completed", message=message
+    )
+
+
+def _look_at(model: Model, out: Path, client: SyncPrefectClient) -> str:
+    try:
+        return call_as_task(watch, model.spec, ModelArchive(out, model.name), partial(send, client))
+    except Exception as error:  # one model's trouble must not leave the others unwatched
+        get_run_logger().error("%s was not checked: %s", model.name, error, exc_info=not isinstance(error, InputError))
+        return _BROKEN

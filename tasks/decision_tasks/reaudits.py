@@ -1,0 +1,63 @@
+"""Whether an alert calls for an audit. The caller holds the model's lock, so the answer stays true while it audits."""
+
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from decision_lib import stages
+from decision_lib.policy import Policy
+from decision_lib.record.provenance import Input, Provenance
+from decision_lib.spec import Spec
+from decision_lib.spec.loading import dump_spec
+from decision_tasks.alarms import Alarm, read_alarm, review_lock, save_alarm
+from decision_tasks.alerts import Alert
+from decision_tasks.archive import SPEC, ModelArchive, Run
+from decision_tasks.in_force import Adoption, checked_adoption, policy_path
+from decision_tasks.provenances import provenances
+
+
+def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime) -> str | None:
+    """Open the alarm for an alert. Return why no audit is needed, or None if one is."""
+    earlier = provenances(archive, "alert")
+    for run, provenance in earlier.items():
+        if provenance.trigger.alert_id == alert.alert_id:
+            return f"Run {run.run_id} answered this alert."
+    with review_lock(archive):
+        adoption = checked_adoption(archive)
+        alarm = adoption and _open_alarm(archive, adoption, alert)
+    if alarm and (answer := answer_to(archive, alarm)):
+        return f"The alarm is still open, and run {answer.run_id} answered it."
+    alike = {run: past for run, past in earlier.items() if _same_policy(past, adoption) and _same_spec(run, spec)}
+    inputs = _inputs(spec, archive, adoption, as_of) if alike else None
+    twin = next((run for run, past in alike.items() if past.inputs == inputs), None)
+    return twin and f"Run {twin.run_id} audited the same spec, policy and rows."
+
+
+def answer_to(archive: ModelArchive, alarm: Alarm) -> Run | None:
+    """Return the re-audit that has finished since an alarm opened."""
+    return next(iter(provenances(archive, "alert", since=alarm.opened)), None)
+
+
+def _open_alarm(archive: ModelArchive, adoption: Adoption, alert: Alert) -> Alarm:
+    alarm = read_alarm(archive, adoption.sha256)
+    if alarm is None:
+        alarm = Alarm.opened_by(alert, adoption.sha256)
+        save_alarm(archive, alarm.replace(announced=alarm.opened))
+    return alarm
+
+
+def _same_policy(past: Provenance, adoption: Adoption | None) -> bool:
+    if adoption is None:
+        return not past.frozen_policy  # the same spec and rows fit the same policy
+    return past.frozen_policy and past.policy_sha256 == adoption.sha256
+
+
+def _same_spec(run: Run, spec: Spec) -> bool:
+    stored = run.folder / SPEC
+    return stored.is_file() and stored.read_text(encoding="utf-8") == dump_spec(spec)
+
+
+def _inputs(spec: Spec, archive: ModelArchive, adoption: Adoption | None, as_of: datetime) -> tuple[Input, ...]:
+    policy = Policy.load(policy_path(archive)) if adoption else None
+    with TemporaryDirectory() as scratch:
+        return stages.load(spec, as_of=as_of, policy=policy, scratch=Path(scratch)).inputs
