@@ -5,7 +5,7 @@ stay Running for ever. An automation on missing heartbeats would do it as well, 
 its timers whenever the file is deployed again, which `serve` does at each start: just when they are needed.
 """
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
@@ -15,18 +15,17 @@ from prefect.states import Crashed
 
 from decision_flows.deployments import TAG
 
-_SILENCE_MINUTES = 5  # ten heartbeats
+LONGEST_SILENCE = timedelta(minutes=5)  # ten heartbeats
 
 
-def mark_crashed(client: SyncPrefectClient) -> list[FlowRun]:
+def mark_crashed(client: SyncPrefectClient, silent_since: datetime) -> list[FlowRun]:
     """Mark our runs that give no sign of life, and return them."""
-    since = datetime.now(UTC) - timedelta(minutes=_SILENCE_MINUTES)
     under_way = FlowRunFilter.model_validate(
         {"tags": {"all_": [TAG]}, "state": {"type": {"any_": ["PENDING", "RUNNING"]}}}
     )
-    dead = [run for run in client.read_flow_runs(flow_run_filter=under_way) if _is_silent(client, run, since)]
+    dead = [run for run in client.read_flow_runs(flow_run_filter=under_way) if _is_silent(client, run, silent_since)]
     for run in dead:
-        client.set_flow_run_state(run.id, Crashed(message=f"No heartbeat for {_SILENCE_MINUTES} minutes."))
+        client.set_flow_run_state(run.id, Crashed(message="Its heartbeats stopped."))
     return dead
 
 

@@ -11,7 +11,7 @@ from typing import Self
 from prefect.settings import get_current_settings
 
 from decision_lib.errors import InputError
-from decision_tasks.files import replacing
+from decision_tasks.files import write_whole
 
 DEFAULT_PORT = 4200
 _HOST = "127.0.0.1"
@@ -67,9 +67,7 @@ class LocalServer:
         """Write the file from which `alert`, or a shell that sources it, learns the address and the password."""
         values = self.client_environment() | {"DECISION_AUDIT_FOLDER": str(self.folder)}
         lines = "".join(f"export {key}={shlex.quote(value)}\n" for key, value in values.items())
-        with replacing(access_file()) as draft:
-            draft.touch(mode=0o600)
-            draft.write_text(lines, encoding="utf-8")
+        write_whole(access_file(), lines.encode(), mode=0o600)
 
     def client_environment(self) -> dict[str, str]:
         return {"PREFECT_API_URL": self.api_url, "PREFECT_API_AUTH_STRING": self.auth_string}

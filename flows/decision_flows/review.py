@@ -11,7 +11,7 @@ from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
-from decision_flows.crashes import mark_crashed
+from decision_flows.crashes import LONGEST_SILENCE, mark_crashed
 from decision_flows.deployments import REVIEW
 from decision_flows.unattended import audit_policy_in_force, refused, tell_of_crash, unknown_model
 from decision_lib.errors import InputError
@@ -28,10 +28,10 @@ _ATTEMPTS = 3
 def schedule_flow(folder: str = ".", out: str = "audits") -> State[Any]:
     """Start a review of each model that is due, and mark killed runs as Crashed."""
     with get_client(sync_client=True) as client:
-        for run in mark_crashed(client):
+        for run in mark_crashed(client, silent_since=datetime.now(UTC) - LONGEST_SILENCE):
             tell_of_crash(None, run, None)
         specs = SpecFolder.read(folder)
-        due = [model.name for model in specs.models if _start_if_due(client, model, specs.folder, Path(out).resolve())]
+        due = [model.name for model in specs.models if start_if_due(client, model, specs.folder, Path(out).resolve())]
     message = f"Due: {', '.join(due) or 'none'}."
     for problem in specs.problems:
         get_run_logger().error("%s", problem)
@@ -58,7 +58,7 @@ def review_flow(name: str, due: datetime | None = None, folder: str = ".", out: 
         return refused(error)
 
 
-def _start_if_due(client: SyncPrefectClient, model: Model, folder: Path, out: Path) -> bool:
+def start_if_due(client: SyncPrefectClient, model: Model, folder: Path, out: Path) -> bool:
     """Start the review that is due, once however often this is called. Only a killed one is started again.
 
     One that failed would fail again, and mail the reviewers at every tick; so it waits until the spec is edited.

@@ -9,7 +9,7 @@ from filelock import FileLock
 from decision_lib.value import Stored
 from decision_tasks.alerts import Alert
 from decision_tasks.archive import ModelArchive
-from decision_tasks.files import write_atomically
+from decision_tasks.files import write_whole
 
 
 class Alarm(Stored):
@@ -45,7 +45,7 @@ def read_alarm(archive: ModelArchive, policy_sha256: str) -> Alarm | None:
 
 
 def save_alarm(archive: ModelArchive, alarm: Alarm) -> None:
-    write_atomically(_path(archive), alarm.to_json())
+    write_whole(_path(archive), alarm.to_json().encode())
 
 
 def clear_alarm(archive: ModelArchive) -> None:

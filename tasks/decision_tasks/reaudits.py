@@ -30,7 +30,7 @@ def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime)
     alike = {run: past for run, past in earlier.items() if _same_policy(past, adoption) and _same_spec(run, spec)}
     inputs = _inputs(spec, archive, adoption, as_of) if alike else None
     twin = next((run for run, past in alike.items() if past.inputs == inputs), None)
-    return twin and f"Run {twin.run_id} audited the same spec, policy and rows."
+    return f"Run {twin.run_id} audited the same spec, policy and rows." if twin else None
 
 
 def answer_to(archive: ModelArchive, alarm: Alarm) -> Run | None:

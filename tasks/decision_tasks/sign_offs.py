@@ -7,7 +7,7 @@ from decision_lib.errors import InputError
 from decision_lib.record.provenance import SignOff
 from decision_lib.value import Stored
 from decision_tasks.archive import POLICY, PROPOSAL, Run
-from decision_tasks.files import write_atomically
+from decision_tasks.files import write_whole
 
 _FOLDER = "sign-offs"
 
@@ -37,7 +37,7 @@ def append_sign_off(run: Run, sign_off: StoredSignOff) -> None:
     """Add a sign-off. The caller holds the model's review lock."""
     path = _path(run, len(read_sign_offs(run)) + 1)
     path.parent.mkdir(exist_ok=True)
-    write_atomically(path, sign_off.to_json())
+    write_whole(path, sign_off.to_json().encode())
 
 
 def _paths(run: Run) -> list[Path]:

@@ -8,7 +8,7 @@ from decision_lib.record import Record
 from decision_tasks.alarms import clear_alarm, review_lock
 from decision_tasks.archive import POLICY, PROPOSAL, ModelArchive, Run
 from decision_tasks.checksums import differences, hash_file, hash_run_files, sealed_hashes
-from decision_tasks.files import replacing
+from decision_tasks.files import write_whole
 from decision_tasks.in_force import Adoption, adoption_in_force, adoptions, policy_path
 from decision_tasks.sign_offs import StoredSignOff, append_sign_off, read_sign_offs
 
@@ -100,7 +100,6 @@ def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
 
 def _install(archive: ModelArchive, adoption: Adoption | None) -> None:
     if adoption and adoption.source.is_file() and hash_file(adoption.source) == adoption.sha256:
-        with replacing(policy_path(archive)) as draft:
-            draft.write_bytes(adoption.source.read_bytes())
+        write_whole(policy_path(archive), adoption.source.read_bytes())
     else:  # production stops, sooner than go on with a policy that was declined
         policy_path(archive).unlink(missing_ok=True)
