@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -23,6 +23,13 @@ class Notify(Value):
     """A Prefect notification block, as TYPE/NAME: `slack-webhook/audits`."""
     when: Annotated[tuple[Reason, ...], BeforeValidator(as_list), Field(min_length=1)] = ("every_run",)
     """Any one of these is enough."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_channel(cls, value: Any) -> Any:
+        if isinstance(value, str):  # It is not repeated: it may be a webhook's secret URL.
+            raise ValueError("name the channel with `email` or `block`, as in {email: a@example.org}")
+        return value
 
     @model_validator(mode="after")
     def _one_channel(self) -> Self:
