@@ -14,7 +14,7 @@ from decision_reports.words import printable
 @cache
 def environment() -> Environment:
     """Return the environment of `templates/`. It escapes everything that it prints."""
-    return Environment(
+    jinja = Environment(
         loader=PackageLoader("decision_reports"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -23,6 +23,8 @@ def environment() -> Environment:
         auto_reload=False,
         finalize=lambda shown: printable(shown) if type(shown) is str else shown,
     )
+    jinja.globals.update(asset=asset, content_security_policy=content_security_policy, zip=zip)
+    return jinja
 
 
 @cache

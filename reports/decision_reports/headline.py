@@ -9,7 +9,7 @@ from decision_lib.record.verdict import Finding
 from decision_reports.numbers import interval, negated, number, percent, rounded, sign, value
 from decision_reports.words import VERDICTS, Words, capital, sentence
 
-LEADING_FINDINGS = 3
+_LEADING_FINDINGS = 3
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,12 @@ class Headline:
             answer=_answer(record, words),
             figures=tuple(filter(None, (_cost(record, words), _saving(record, words), _workload(record, words)))),
             notices=tuple(filter(None, (_alert(record), _proposal(record, words)))),
-            findings=tuple(finding for finding in record.findings if finding.severity != "note")[:LEADING_FINDINGS],
+            findings=leading_findings(record),
         )
+
+
+def leading_findings(record: Record) -> tuple[Finding, ...]:
+    return tuple(finding for finding in record.findings if finding.severity != "note")[:_LEADING_FINDINGS]
 
 
 def baseline(record: Record) -> tuple[str, PolicyFigures, Estimate] | None:
@@ -62,13 +66,13 @@ def saves(saving: Estimate, against: str, words: Words) -> str:
     if saving.value is None:
         return f"cannot be compared with {against}"
     if sign(saving) > 0:
-        return f"saves {words.amount(saving)} against {against}"
+        return f"saves {words.mean(saving)} against {against}"
     if sign(saving) < 0:
-        return f"loses {words.amount(negated(saving))} against {against}"
+        return f"loses {words.mean(negated(saving))} against {against}"
     if saving.value == 0:
         return f"costs the same as {against} on these {words.rows}"
     verb, amount = ("saves", saving) if saving.value > 0 else ("loses", negated(saving))
-    return f"{verb} {words.amount(amount)} against {against}, a difference that could be chance"
+    return f"{verb} {words.mean(amount)} against {against}, a difference that could be chance"
 
 
 def _recommended(record: Record) -> bool:
@@ -102,11 +106,11 @@ def _alternative(record: Record, words: Words) -> str:
 def _without_outcomes(record: Record, words: Words) -> str:
     unmeasured = "No outcome is known yet, so the cost and the saving cannot be measured."
     if record.rows.unlabelled < record.rows.test:
-        unmeasured = sentence(f"The cost is {words.amount(record.policies['audited'].cost)}")
+        unmeasured = sentence(f"The cost is {words.mean(record.policies['audited'].cost)}")
     if (estimated := record.outcomes.estimated_cost) is None:
         return unmeasured
     noun = "gain" if estimated < 0 else "cost"
-    return f"{unmeasured} The predictions alone suggest a {noun} of {number(abs(estimated), 2)} {words.per_row}."
+    return f"{unmeasured} The predictions alone suggest a {noun} of {number(abs(estimated), 2)} {words.each}."
 
 
 def _between(estimate: Estimate, *, rate: bool = False) -> str:
@@ -119,7 +123,7 @@ def _cost(record: Record, words: Words) -> KeyFigure | None:
     if cost.value is None:
         return None
     label, shown = ("Gain", negated(cost)) if cost.value < 0 else ("Cost", cost)
-    return KeyFigure("cost", f"{label} with this rule", value(shown), words.per_row, _between(shown))
+    return KeyFigure("cost", f"{label} with this rule", value(shown), words.each, _between(shown))
 
 
 def _saving(record: Record, words: Words) -> KeyFigure | None:
@@ -130,7 +134,7 @@ def _saving(record: Record, words: Words) -> KeyFigure | None:
     detail, before, after = _between(shown), other.cost.value or 0, record.policies["audited"].cost.value or 0
     if before > 0 and after >= 0 and shown.value:
         detail += f"; {percent(shown.value / before, 2)} of {rounded(before, other.cost)}"
-    return KeyFigure("saving", f"{label} against {words.policy(name)}", value(shown), words.per_row, detail)
+    return KeyFigure("saving", f"{label} against {words.policy(name)}", value(shown), words.each, detail)
 
 
 def _workload(record: Record, words: Words) -> KeyFigure | None:

@@ -7,8 +7,73 @@ from decision_lib.record.provenance import SignOff
 from decision_lib.record.redaction import redact
 from decision_reports.environment import environment
 from decision_reports.headline import Headline
+from decision_reports.numbers import moment
+from decision_reports.sections import (
+    calibration,
+    checklist,
+    decisions,
+    deferral,
+    domain,
+    drift,
+    findings,
+    gates,
+    groups,
+    outcomes,
+    proposal,
+    saving,
+    sensitivity,
+    trends,
+)
+from decision_reports.words import Words
+
+_SECTIONS = (
+    findings.section,
+    gates.section,
+    trends.history,
+    proposal.section,
+    saving.section,
+    decisions.section,
+    sensitivity.section,
+    groups.section,
+    calibration.section,
+    deferral.section,
+    domain.section,
+    drift.section,
+    outcomes.section,
+    trends.periods,
+    checklist.about,
+)
 
 
 def render_report(record: Record, sign_offs: Sequence[SignOff] = ()) -> str:
     """Return the page of the redacted record, with the sign-offs so far."""
-    return environment().get_template("report.html").render(headline=Headline.of(redact(record)), sign_offs=sign_offs)
+    record = redact(record)
+    words, headline = Words.of(record), Headline.of(record)
+    sections = [section for build in _SECTIONS if (section := build(record, words))]
+    notices = [*headline.notices]
+    notices += [trends.since_previous(record, words)] if record.history else []
+    notices += [checklist.latest_sign_off(sign_offs)] if sign_offs else []
+    return (
+        environment()
+        .get_template("report.html")
+        .render(
+            title=f"{headline.title}: decision audit",
+            scripted=True,
+            headline=headline,
+            verdict=record.verdict,
+            byline=_byline(record, words),
+            notices=notices,
+            sections=[*sections, checklist.signatures(sign_offs)],
+        )
+    )
+
+
+def _byline(record: Record, words: Words) -> list[str]:
+    version = ", ".join(record.provenance.model_versions) or record.about.model_version
+    parts = (
+        f"{words.count(record.rows.test)} audited",
+        version and f"Model version {version}",
+        record.about.owner,
+        moment(record.provenance.time),
+    )
+    return [part for part in parts if part]

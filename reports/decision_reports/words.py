@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
+from decision_lib import wording
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, GroupName
 from decision_reports.numbers import negated, with_interval
@@ -15,12 +16,12 @@ METRICS = {
     "cost": "Cost",
     "saving": "Saving",
     "error_rate": "Error rate",
-    "reject_rate": "Deferred",
-    "action_rate": "Acted on",
+    "reject_rate": "Share deferred",
+    "action_rate": "Share acted on",
     "false_positive_rate": "False alarm rate",
     "false_negative_rate": "Miss rate",
     "shortfall_rate": "Shortfall rate",
-    "flag_rate": "Outside the domain",
+    "flag_rate": "Share outside the domain",
 }
 
 # As they read inside a sentence.
@@ -42,7 +43,7 @@ _POLICIES_OF_KIND = {
     "go_no_go": {"naive": "going when the mean beats the target", "always": "trying all", "never": "trying none"},
     "quantity": {"naive": "providing the predicted amount", "best_constant": "the best single amount for all"},
 }
-_ACTIONS = {"abstain": "Defer to a person", "measure": "Measure", "no_go": "No go", "go": "Go"}
+_UNDECIDED = {"abstain": "Defer to a person", "measure": "Measure"}
 
 # Control characters drive a terminal, and direction overrides reorder the figures that follow them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
@@ -64,49 +65,29 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def listed(items: Iterable[str], most: int = 4) -> str:
-    """Join a few items.
-
-    >>> listed("ab"), listed("abcdef", most=3)
-    ('a and b', 'a, b, c and 3 more')
-    """
-    every = list(items)
-    shown = every if len(every) <= most else [*every[:most], f"{len(every) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 @dataclass(frozen=True)
-class Words:
-    names: Mapping[str, str]
-    unit: str
-    policies: Mapping[str, str]
+class Words(wording.Words):
+    """The words of the record's own sentences, and those that only a page needs."""
+
+    policies: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        return cls(
-            record.report.names, record.about.cost_unit or "", _POLICIES | _POLICIES_OF_KIND[record.decision.kind]
-        )
+        return cls(record.report.names, record.about.cost_unit, _POLICIES | _POLICIES_OF_KIND[record.decision.kind])
 
     @property
-    def row(self) -> str:
-        return self.names.get("row", "case")
+    def each(self) -> str:
+        """The unit of a mean cost, such as "EUR per pump"."""
+        return self.in_unit("", f"per {self.row}")
 
-    @property
-    def rows(self) -> str:
-        return self.names.get("rows", self.row + "s")
-
-    @property
-    def per_row(self) -> str:
-        return f"{self.unit} per {self.row}".lstrip()
+    def in_unit(self, amount: str, after: str = "") -> str:
+        return " ".join(filter(None, (amount, self.unit, after)))
 
     def count(self, rows: int) -> str:
         return counted(rows, self.row, self.rows)
 
-    def name(self, key: str) -> str:
-        return self.names.get(key, key)
-
-    def action(self, key: str) -> str:
-        return self.names.get(key, _ACTIONS.get(key, key))
+    def action(self, action: str) -> str:
+        return self.names.get(action) or _UNDECIDED.get(action) or super().action(action)
 
     def policy(self, key: str) -> str:
         return self.policies.get(key, key)
@@ -117,12 +98,9 @@ class Words:
     def level(self, group: GroupName) -> str:
         return " × ".join("(empty)" if level is None else level for level in group.level)
 
-    def group(self, group: GroupName) -> str:
-        return f"{self.grouping(group.by)} “{self.level(group)}”"
-
-    def amount(self, estimate: Estimate) -> str:
-        return with_interval(estimate, unit=self.per_row)
+    def mean(self, estimate: Estimate) -> str:
+        return with_interval(estimate, unit=self.each)
 
     def costs(self, cost: Estimate) -> str:
-        """Say "costs 2 per case (1 to 3)", or "gains …" for a negative cost."""
-        return f"gains {self.amount(negated(cost))}" if (cost.value or 0) < 0 else f"costs {self.amount(cost)}"
+        """Say "costs 2 per row (1 to 3)", or "gains …" for a negative cost."""
+        return f"gains {self.mean(negated(cost))}" if (cost.value or 0) < 0 else f"costs {self.mean(cost)}"

@@ -1,0 +1,103 @@
+"""The limits that the verdict rests on."""
+
+from collections.abc import Sequence
+
+from decision_lib.record import Record
+from decision_lib.record.verdict import GateResult, Status
+from decision_lib.wording import listed
+from decision_reports import table
+from decision_reports.blocks import Block, Fold, Section, aside
+from decision_reports.numbers import number, percent
+from decision_reports.table import Cell, Column, Table
+from decision_reports.words import METRICS, Words, capital, counted, sentence
+
+_RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
+
+
+def section(record: Record, words: Words) -> Section:
+    title = "Limits behind the verdict"
+    if not record.gates:
+        return Section(
+            "limits", title, "No limits were set, so nothing can pass or fail. List them under “gates” in the spec."
+        )
+    blocks: list[Block] = [gate_table("gates", "Each limit and its result", record.gates, words)]
+    blocks += [_by_group(index, gate, words) for index, gate in enumerate(record.gates) if gate.groups]
+    blocks.append(
+        aside(
+            "A limit is met when the data show, with 95% confidence, that it holds. It is broken when they show a "
+            "breach, allowing for the number of checks. Otherwise it is not settled."
+        )
+    )
+    return Section("limits", title, _conclusion(record), blocks)
+
+
+def _conclusion(record: Record) -> str:
+    statuses = [gate.status for gate in record.gates]
+    if len(set(statuses)) == 1:
+        subject = {1: "The one limit is", 2: "Both limits are"}.get(len(statuses), f"All {len(statuses)} limits are")
+        tally = f"{subject} {_RESULTS[statuses[0]].lower()}."
+    else:
+        tallies = ((statuses.count(status), word.lower()) for status, word in _RESULTS.items())
+        parts = [f"{count} {'is' if count == 1 else 'are'} {word}" for count, word in tallies if count]
+        tally = f"Of {len(statuses)} limits, {listed(parts)}."
+    overruled = set(statuses) == {"pass"} and record.verdict != "pass"
+    return tally + (" The audit still cannot pass, for the reason given at the top." if overruled else "")
+
+
+def gate_table(table_id: str, title: str, gates: Sequence[GateResult], words: Words) -> Table:
+    columns = [
+        table.texts("Limit", (_limit(gate, words) for gate in gates)),
+        table.badges("Result", ((_RESULTS[gate.status], gate.status) for gate in gates)),
+        Column("Measured", [_measured(gate) for gate in gates]),
+        table.texts("Why", (_why(gate, words) for gate in gates)),
+    ]
+    return Table(table_id, title, columns)
+
+
+def _is_rate(gate: GateResult) -> bool:
+    return gate.metric.endswith("_rate")
+
+
+def _limit(gate: GateResult, words: Words) -> str:
+    metric, by = METRICS[gate.metric].lower(), words.grouping(gate.by)
+    side = "at most" if gate.max is not None else "at least"
+    if gate.compare == "ratio":
+        return f"{capital(metric)} by {by}: the lowest group {side} {percent(gate.limit, 6)} of the highest"
+    limit = percent(gate.limit, 6) if _is_rate(gate) else f"{number(gate.limit, 6)} {words.each}"
+    if gate.compare == "gap":
+        return f"{capital(metric)} by {by}: groups {side} {limit.replace('%', ' points')} apart"
+    return f"{capital(metric)} {side} {limit}" + (f", in each group by {by}" if by else "")
+
+
+def _measured(gate: GateResult) -> Cell:
+    cell = table.estimate_cell(gate.estimate, rate=_is_rate(gate) or gate.compare == "ratio")
+    return cell._replace(notes=[*cell.notes, "all groups together"]) if gate.by and not gate.compare else cell
+
+
+def _why(gate: GateResult, words: Words) -> str:
+    parts = [sentence(capital(gate.reason))]
+    if gate.more_rows and f"{gate.more_rows:,}" not in gate.reason:
+        parts.append(f"About {gate.more_rows:,} more {words.rows} would settle it.")
+    if gate.uncovered_groups and gate.status == "pass" and "cover" not in gate.reason:
+        parts.append(
+            f"This does not cover {counted(gate.uncovered_groups, 'group')} under {words.count(gate.min_rows)}."
+        )
+    return " ".join(parts)
+
+
+def _by_group(index: int, gate: GateResult, words: Words) -> Block:
+    worse = 1 if gate.max is not None else -1
+    checks = sorted(gate.groups, key=lambda c: (list(_RESULTS).index(c.status), -worse * (c.estimate.value or 0)))
+    estimates, rate = [check.estimate for check in checks], _is_rate(gate)
+    results = [Cell(_RESULTS[c.status], ["pooled with other small groups"] * c.pooled, badge=c.status) for c in checks]
+    columns = table.filled(
+        table.texts(capital(words.grouping(gate.by)), map(words.level, checks)),
+        None if gate.compare else Column("Result", results, "text"),
+        (table.rates if rate else table.amounts)(METRICS[gate.metric], estimates),
+        table.interval_bars("Likely range", estimates, None if gate.compare else gate.limit, rate=rate),
+        table.counts(capital(words.rows), (check.rows for check in checks)),
+    )
+    reading = "" if gate.compare else "The upright line is the limit."
+    groups = Table(f"gate-{index}", _limit(gate, words), columns, reading, sortable=True)
+    summary = f"{METRICS[gate.metric]} by {words.grouping(gate.by)}, group by group"
+    return groups if gate.status == "fail" else Fold(summary, [groups])

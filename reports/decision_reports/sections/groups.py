@@ -1,0 +1,135 @@
+"""Who bears the cost, the errors and the deferrals."""
+
+from collections.abc import Sequence
+
+from decision_lib.record import Record
+from decision_lib.record.figures import Group
+from decision_lib.wording import listed
+from decision_reports import table
+from decision_reports.blocks import Block, Fold, Heading, Section, aside, caution, present
+from decision_reports.numbers import sign, value
+from decision_reports.table import Cell, Column, Table
+from decision_reports.words import METRICS, Words, capital, counted, sentence
+
+
+def section(record: Record, words: Words) -> Section:
+    title, redaction = "Who bears the cost", record.redaction
+    withheld = None
+    if redaction and redaction.groups:
+        withheld = caution(
+            f"This copy withholds {counted(redaction.groups, 'group')}: those under "
+            f"{words.count(redaction.min_group_rows)}, and enough others that subtraction reveals none. They still "
+            "count in every total and in the verdict."
+        )
+    if not record.groups:
+        absent = "No groups were named. To see who bears the cost, list columns under “columns.groups” in the spec."
+        return Section("groups", title, withheld.text if withheld else absent)
+    groupings: dict[tuple[str, ...], list[Group]] = {}
+    for group in record.groups:
+        groupings.setdefault(group.by, []).append(group)
+    blocks: list[Block | None] = [withheld]
+    for index, groups in enumerate(groupings.values()):
+        blocks += _grouping(f"groups-{index}", sorted(groups, key=_worst_first), record, words)
+    blocks.append(
+        aside(
+            "Among many groups a few stand out by chance alone: these intervals do not allow for that. A "
+            "higher cost may reflect a group's own risk, not its treatment by the rule."
+        )
+    )
+    return Section("groups", title, _conclusion(record, words), present(blocks))
+
+
+def _worst_first(group: Group) -> tuple[bool, float]:
+    return group.cost.value is None, -(group.cost.value or 0)
+
+
+def _conclusion(record: Record, words: Words) -> str:
+    overall = record.policies["audited"].cost
+    shown = " shown" if record.redaction and record.redaction.groups else ""
+    if overall.value is None:
+        return "Without outcomes, groups can be compared only by how they are treated."
+    dearer = [group for group in record.groups if group.cost.low is not None and group.cost.low > overall.value]
+    if dearer:
+        top = min(dearer, key=_worst_first)
+        count = "One group clearly does" if len(dearer) == 1 else f"{len(dearer):,} groups clearly do"
+        text = f"{count} worse than the average cost of {value(overall)}"
+        text += f"{':' if len(dearer) == 1 else ', most of all'} {words.group(top)}, at {words.mean(top.cost)}."
+    else:
+        text = f"No group{shown} clearly does worse than the average cost of {value(overall)} {words.each}."
+    savings = [(group, group.saving) for group in record.groups if group.saving and group.saving.value is not None]
+    if losers := [words.group(group) for group, saving in savings if sign(saving) < 0]:
+        return f"{text} Against today's rule, the cost clearly rises for {listed(losers, 3)}."
+    return f"{text} No group{shown} is clearly worse off than under today's rule." if savings else text
+
+
+def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Words) -> list[Block]:
+    name = words.grouping(groups[0].by)
+    levels = table.texts(capital(name), map(words.level, groups))
+    costs, overall = [group.cost for group in groups], record.policies["audited"].cost.value
+    measured = overall is not None
+    columns = table.filled(
+        levels,
+        table.counts(capital(words.rows), (group.rows for group in groups)),
+        table.amounts("Cost", costs, words.each) if measured else None,
+        table.interval_bars("Likely cost", costs, overall),
+        table.amounts("Saving", (group.saving for group in groups), "against today's rule") if measured else None,
+        table.rates(METRICS["action_rate"], (group.action_rate for group in groups)),
+        _errors(groups) if measured else None,
+        table.rates_if_any(METRICS["reject_rate"], [group.reject_rate for group in groups]),
+    )
+    reading = f"Highest cost first. The upright line is the cost over all {words.rows}." if measured else ""
+    main = Table(table_id, f"{counted(len(groups), 'group')} by {name}", columns, reading, sortable=True)
+    more = [
+        Table(f"{table_id}-{key}", f"{title}, by {name}", [levels, *extra], note, sortable=True)
+        for key, title, extra, note in (
+            ("errors", "Errors and treatment", _treatment(groups), ""),
+            ("calibration", "Calibration", _calibration(groups, words), sentence(capital(record.calibration.checked))),
+            (
+                "models",
+                "Extra cost of other models",
+                _challengers(groups, words),
+                "A negative figure favours that model.",
+            ),
+        )
+        if extra
+    ]
+    return present([Heading(f"By {name}"), main, Fold(f"More figures by {name}", more) if more else None])
+
+
+def _errors(groups: Sequence[Group]) -> Column:
+    if groups[0].service_level is None:
+        return table.rates(METRICS["error_rate"], (group.error_rate for group in groups))
+    return table.rates("Service level", (group.service_level for group in groups), "delivered")
+
+
+def _treatment(groups: Sequence[Group]) -> list[Column]:
+    return table.filled(
+        table.rates(METRICS["false_negative_rate"], (group.false_negative_rate for group in groups)),
+        table.rates(METRICS["false_positive_rate"], (group.false_positive_rate for group in groups)),
+        table.rates("Acted on", (group.relative_action_rate for group in groups), "relative to the highest group"),
+        table.numbers("Service level", (group.promised_service_level for group in groups), rate=True, note="promised"),
+        table.rates(METRICS["shortfall_rate"], (group.shortfall_rate for group in groups)),
+        table.numbers("Average amount", (group.mean_quantity for group in groups)),
+        table.rates_if_any(METRICS["flag_rate"], [group.flag_rate for group in groups]),
+    )
+
+
+def _calibration(groups: Sequence[Group], words: Words) -> list[Column]:
+    checks = [group.calibration for group in groups]
+    return table.filled(
+        table.numbers("Predicted", (check.predicted if check else None for check in checks), rate=True),
+        table.rates("Observed", (check.observed if check else None for check in checks)),
+        Column(
+            "Result",
+            [Cell("Miscalibrated", badge="warning") if c and c.miscalibrated else Cell("") for c in checks],
+            "text",
+        ),
+        table.amounts(
+            "Its own recalibration would save", (check.saving if check else None for check in checks), words.each
+        ),
+    )
+
+
+def _challengers(groups: Sequence[Group], words: Words) -> list[Column]:
+    names = dict.fromkeys(name for group in groups for name in group.challengers)
+    return [table.amounts(name, [group.challengers.get(name) for group in groups], words.each) for name in names]

@@ -1,0 +1,152 @@
+"""How far the answer depends on costs that nobody knows exactly."""
+
+from decision_lib.record import Record
+from decision_lib.record.decision import BreakEven, Sensitivity, SensitivityRow
+from decision_reports import table
+from decision_reports.blocks import Block, Bullets, Fact, Pair, Position, Section, Slider, Text, present
+from decision_reports.charts.axis import Axis
+from decision_reports.charts.plot import Plot, Series, heights, level, line, upright
+from decision_reports.headline import baseline
+from decision_reports.numbers import number, percent
+from decision_reports.table import Table
+from decision_reports.words import Words, capital
+
+
+def section(record: Record, words: Words) -> Section:
+    title, sensitivity = "If the costs are different", record.sensitivity
+    if sensitivity is None or not sensitivity.table or record.policies["audited"].cost.value is None:
+        return Section("sensitivity", title, "Other costs can be tried only where outcomes are known.")
+    compared = baseline(record)
+    against = compared[0] if compared else ""
+    lead = next((even for even in sensitivity.break_even if even.against == against), None)
+    others = [capital(_holds(even, sensitivity, words)) for even in sensitivity.break_even if even is not lead]
+    stated = "" if sensitivity.stated_ratio is None else f", stated as {number(sensitivity.stated_ratio)}"
+    conclusion = capital(_holds(lead, sensitivity, words)) if lead else "The best rule depends on the costs."
+    charts = present([_cost_curve(record, words), _decision_curve(record, words)])
+    blocks: list[Block | None] = [
+        Text(f"The cost ratio is {sensitivity.ratio_of}{stated}. Here it is changed by varying {sensitivity.varies}."),
+        Bullets(others) if others else None,
+        _slider(sensitivity, against, words),
+        _table(sensitivity, against, words),
+        Pair(charts) if charts else None,
+    ]
+    return Section("sensitivity", title, conclusion, present(blocks))
+
+
+def _holds(even: BreakEven, sensitivity: Sensitivity, words: Words) -> str:
+    other = words.policy(even.against)
+    if not even.ever:
+        return f"at no cost ratio is the audited rule cheaper than {other}."
+    relative = sensitivity.stated_ratio is None
+    low, high = (even.low_factor, even.high_factor) if relative else (even.low_ratio, even.high_ratio)
+    if not low and high is None:
+        return f"the audited rule is cheaper than {other} at any cost ratio."
+    if low and high is not None:
+        span = f"between {number(low, 2)} and {number(high, 2)}"
+    else:
+        span = f"above {number(low, 2)}" if low else f"below {number(high, 2)}"
+    stated = " times the stated one" if relative else f"; it was stated as {number(sensitivity.stated_ratio)}"
+    return f"the audited rule is cheaper than {other} if the true cost ratio is {span}{stated}."
+
+
+def _ratio(row: SensitivityRow) -> str:
+    if row.ratio is None:
+        return "as stated" if row.factor == 1 else f"{number(row.factor)} × stated"
+    return number(row.ratio) + (" (as stated)" if row.factor == 1 else "")
+
+
+def _threshold_name(sensitivity: Sensitivity) -> str:
+    return "Service level" if any(row.mean_quantity is not None for row in sensitivity.table) else "Threshold"
+
+
+def _slider(sensitivity: Sensitivity, against: str, words: Words) -> Slider:
+    def position(row: SensitivityRow) -> Position:
+        costs = [(f"Cost of {words.policy(key)}", row.policies.get(key)) for key in ("audited", against)]
+        amounts = [*costs, ("Cost of the best rule at this ratio", row.cost), ("Its average amount", row.mean_quantity)]
+        shares = [
+            (f"Its {_threshold_name(sensitivity).lower()}", row.threshold),
+            ("Share it acts on", row.action_rate),
+            ("Decisions it changes", row.changed),
+        ]
+        facts = [Fact(label, number(x)) for label, x in amounts if x is not None]
+        return Position(_ratio(row), facts + [Fact(label, percent(x)) for label, x in shares if x is not None])
+
+    rows = sensitivity.table
+    start = min(range(len(rows)), key=lambda index: abs(rows[index].factor - 1))
+    return Slider("Suppose the true cost ratio is", [position(row) for row in rows], start)
+
+
+def _table(sensitivity: Sensitivity, against: str, words: Words) -> Table:
+    rows, best = sensitivity.table, "best rule"
+    columns = table.filled(
+        table.texts("Cost ratio", map(_ratio, rows)),
+        *(
+            table.numbers("Cost", (row.policies.get(key) for row in rows), note=words.policy(key))
+            for key in ("audited", against)
+        ),
+        table.numbers("Cost", (row.cost for row in rows), note=best),
+        table.numbers(_threshold_name(sensitivity), (row.threshold for row in rows), rate=True, note=best),
+        table.numbers("Acted on", (row.action_rate for row in rows), rate=True, note=best),
+        table.numbers("Average amount", (row.mean_quantity for row in rows), note=best),
+        table.numbers("Decisions changed", (row.changed for row in rows), rate=True, note=best),
+    )
+    reading = (
+        f"Costs are {'in ' if words.unit else ''}{words.each}, priced at each ratio. The best rule is the "
+        "cost-based rule for that ratio, with no cap or deferral; the others decide as they do now. These figures, "
+        "and the ranges above, carry no interval."
+    )
+    stated = next((index for index, row in enumerate(rows) if row.factor == 1), None)
+    return Table("ratios", "The answer at other cost ratios", columns, reading, emphasised=stated)
+
+
+def _threshold_axis(record: Record, thresholds: list[float]) -> Axis:
+    """Thresholds for rare events are tiny, and a linear axis would press them against zero."""
+    if "bayes" not in record.policies:
+        return Axis.linear("Threshold on the model's score", thresholds)
+    title, chosen = "Threshold on the recalibrated probability", record.policies["bayes"].threshold
+    if chosen and 0 < chosen < 0.1 and max(thresholds) > chosen:
+        return Axis.log(title, [max(min(thresholds), chosen / 20), chosen, max(thresholds)], rate=True)
+    return Axis.linear(title, thresholds, rate=True)
+
+
+def _chosen(record: Record, x: Axis, y: Axis) -> list[Series]:
+    threshold = record.policies.get("bayes", record.policies["audited"]).threshold
+    label = "Cost-based threshold" if "bayes" in record.policies else "Audited threshold"
+    return [upright(label, "guide", threshold, y)] if threshold is not None and x.low <= threshold <= x.high else []
+
+
+def _cost_curve(record: Record, words: Words) -> Plot | None:
+    points = line((point.threshold, point.cost) for point in record.curve)
+    if len(points) < 2:
+        return None
+    x = _threshold_axis(record, [point.x for point in points])
+    curve = Series("Cost", "main", [point for point in points if point.x >= x.low])
+    compared = baseline(record)
+    other = [level(capital(words.policy(compared[0])), "other", compared[1].cost.value or 0, x)] if compared else []
+    y = Axis.linear(f"Cost, {words.each}", [0, *heights(curve, *other)])
+    cheapest = min(points, key=lambda point: point.y)
+    where = percent(cheapest.x, 2) if "bayes" in record.policies else number(cheapest.x)
+    reading = (
+        f"In hindsight the cost is lowest near {where}, at {number(cheapest.y)}. Where the curve is flat, the exact "
+        "threshold matters little."
+    )
+    return Plot("Cost against threshold", reading, x, y, [curve, *other, *_chosen(record, x, y)])
+
+
+def _decision_curve(record: Record, words: Words) -> Plot | None:
+    points = line((point.threshold, point.net_benefit) for point in record.curve)
+    if len(points) < 2:
+        return None
+    x = _threshold_axis(record, [point.x for point in points])
+    model = Series("Using the model", "main", [point for point in points if point.x >= x.low])
+    always = line((point.threshold, point.net_benefit_always) for point in record.curve if point.threshold >= x.low)
+    top = max(point.y for point in [*model.points, *always])
+    y = Axis.linear(f"Net benefit: true finds per {words.row}, less weighted false alarms", [-abs(top) / 5, top])
+    others = [
+        Series(capital(words.policy("always")), "other", always),
+        level(capital(words.policy("never")), "third", 0, x),
+    ]
+    reading = "Each threshold stands for one cost ratio. The model helps where its line is above both others."
+    if (benefit := record.policies["audited"].net_benefit) is not None:
+        reading += f" The audited rule's net benefit is {number(benefit, 2)}."
+    return Plot("Decision curve", reading, x, y, [model, *others, *_chosen(record, x, y)])

@@ -1,0 +1,150 @@
+"""The figures over time: by period within this audit, and from run to run."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from decision_lib.record import Record
+from decision_lib.record.figures import Estimate, Period
+from decision_lib.record.model import Trend
+from decision_lib.record.provenance import PastRun
+from decision_lib.wording import listed
+from decision_reports import table
+from decision_reports.blocks import Block, Bullets, Fold, Pair, Section, aside, present
+from decision_reports.charts.axis import Axis
+from decision_reports.charts.plot import TONES, Plot, Series, estimates, heights
+from decision_reports.numbers import moment, number, value, with_interval
+from decision_reports.table import Column, Table
+from decision_reports.words import METRICS, VERDICTS, Words, capital, counted
+
+_RUNS_SHOWN = 60
+
+
+def periods(record: Record, words: Words) -> Section:
+    title, trend = "Over time", record.trend
+    if trend is None:
+        return Section(
+            "periods", title, "To see the figures by period, name a column under “columns.time” in the spec."
+        )
+    if len(trend.periods) < 2:
+        return Section("periods", title, f"There are too few {trend.period}s to show a trend.")
+    starts = [period.start for period in trend.periods]
+    at = [float(date.fromisoformat(start).toordinal()) for start in starts]
+    x = Axis.dated(f"First day of the {trend.period}", at, starts)
+    charts = _charts(trend.periods, at, x, trend.period, words)
+    columns = [table.texts(f"{capital(trend.period)} from", starts), *_columns(trend.periods, words)]
+    blocks = [
+        Pair(charts) if charts else None,
+        Fold(f"The figures by {trend.period}", [Table("by-period", f"Each {trend.period}", columns, sortable=True)]),
+        aside(f"Not shown: {words.count(trend.undated_rows)} with no date.") if trend.undated_rows else None,
+        aside(f"Periods under {words.count(record.redaction.min_group_rows)} are withheld, with others to cover them.")
+        if record.redaction
+        else None,
+    ]
+    return Section("periods", title, _range_of(trend, words), present(blocks))
+
+
+def _range_of(trend: Trend, words: Words) -> str:
+    known = sorted((p for p in trend.periods if p.cost.value is not None), key=lambda period: period.cost.value or 0)
+    if len(known) < 2:
+        return f"Too few {trend.period}s have outcomes to show a trend in the cost."
+    low, high = known[0], known[-1]
+    span = f"By {trend.period}, the cost ranges from {value(low.cost)} to {value(high.cost)} {words.each}"
+    if any(_apart(period.cost, other.cost) for period in known for other in (low, high)):
+        return f"{span}; it is highest in the {trend.period} from {high.start}."
+    return f"{span}, which chance could explain."
+
+
+def _apart(one: Estimate, other: Estimate) -> bool:
+    return any(a.low is not None and b.high is not None and a.low > b.high for a, b in ((one, other), (other, one)))
+
+
+def _charts(figures: Sequence[Period | PastRun], at: Sequence[float], x: Axis, step: str, words: Words) -> list[Block]:
+    cost = Series("Cost", "main", estimates(zip(at, (one.cost for one in figures), strict=True)), "joined")
+    rates = _rate_series(figures, at)
+    reading = f"One point for each {step}. Upright strokes are 95% intervals."
+    cost_axis = Axis.linear(f"Cost, {words.each}", [0, *heights(cost)])
+    rate_axis = Axis.linear("Share", [0, *heights(*rates)], rate=True)
+    return present(
+        [
+            Plot(f"Cost by {step}", reading, x, cost_axis, [cost]) if cost.points else None,
+            Plot(f"Rates by {step}", reading, x, rate_axis, rates) if rates else None,
+        ]
+    )
+
+
+def _rate_series(figures: Sequence[Period | PastRun], at: Sequence[float]) -> list[Series]:
+    series = (
+        Series(METRICS[key], tone, estimates(zip(at, (getattr(one, key) for one in figures), strict=True)), "joined")
+        for key, tone in zip(("error_rate", "reject_rate", "flag_rate"), TONES, strict=False)
+    )
+    return [one for one in series if any(point.y for point in one.points)]
+
+
+def _columns(figures: Sequence[Period | PastRun], words: Words) -> list[Column]:
+    return table.filled(
+        table.counts(capital(words.rows), (one.rows for one in figures)),
+        table.amounts("Cost", (one.cost for one in figures), words.each),
+        table.rates(METRICS["error_rate"], (one.error_rate for one in figures)),
+        table.rates_if_any(METRICS["reject_rate"], [one.reject_rate for one in figures]),
+        table.rates_if_any(METRICS["flag_rate"], [one.flag_rate for one in figures]),
+    )
+
+
+def history(record: Record, words: Words) -> Section | None:
+    if not record.history:
+        return None
+    runs = [*record.history, record.as_past_run()][-_RUNS_SHOWN:]
+    before, now = runs[-2:]
+    at = [float(index) for index in range(len(runs))]
+    x = Axis.dated("Runs in order, ending with this one", at, [moment(run.time)[:10] for run in runs])
+    newest = runs[::-1]
+    columns = [
+        table.texts("Run", ["This run", *(moment(run.time) for run in newest[1:])]),
+        table.badges("Verdict", ((VERDICTS[run.verdict], run.verdict) for run in newest)),
+        *_columns(newest, words),
+    ]
+    charts = _charts(runs, at, x, "run", words) if len(runs) > 2 else []
+    blocks = [
+        Bullets(_changes(before, now)),
+        Pair(charts) if charts else None,
+        Table("runs", f"The last {counted(len(runs), 'run')}", columns, emphasised=0),
+    ]
+    return Section("history", "Since the previous run", since_previous(record, words), present(blocks))
+
+
+def since_previous(record: Record, words: Words) -> str:
+    before, now = record.history[-1], record.as_past_run()
+    was, verdict = VERDICTS[before.verdict].lower(), VERDICTS[now.verdict].lower()
+    change = f"is still “{verdict}”" if was == verdict else f"went from “{was}” to “{verdict}”"
+    text = f"Since the run of {moment(before.time)[:10]}, the verdict {change}"
+    if before.cost.value is None or now.cost.value is None:
+        return f"{text}."
+    if before.cost.value == now.cost.value:
+        return f"{text} and the cost is unchanged."
+    moved = "rose" if now.cost.value > before.cost.value else "fell"
+    costs = f"{moved} from {value(before.cost)} to {value(now.cost)} {words.each}"
+    return f"{text} and the cost {costs}" + ("." if _apart(before.cost, now.cost) else ", with overlapping intervals.")
+
+
+def _changes(before: PastRun, now: PastRun) -> list[str]:
+    changes = [
+        "The spec is the same."
+        if before.spec_sha256 == now.spec_sha256
+        else "The spec has changed, so the figures may not be comparable.",
+        "The policy is the same." if before.policy_sha256 == now.policy_sha256 else "The policy is a different one.",
+    ]
+    if None not in (before.threshold, now.threshold) and number(before.threshold) != number(now.threshold):
+        changes.append(f"The threshold went from {number(before.threshold)} to {number(now.threshold)}.")
+    if before.calibration and before.calibration != now.calibration:
+        changes.append(f"The recalibration went from “{before.calibration}” to “{now.calibration}”.")
+    if before.alarm or now.alarm:
+        changes.append(
+            f"The drift alarm {'is new' if not before.alarm else 'continues' if now.alarm else 'has cleared'}."
+        )
+    for key in ("error_rate", "reject_rate", "flag_rate"):
+        if (old := getattr(before, key)) and (new := getattr(now, key)) and _apart(old, new):
+            changes.append(f"{METRICS[key]}: from {with_interval(old, rate=True)} to {with_interval(new, rate=True)}.")
+    for label, these, those in (("New findings", now, before), ("Findings that are gone", before, now)):
+        if codes := [code.replace("_", " ").replace("-", " ") for code in these.findings if code not in those.findings]:
+            changes.append(f"{label}: {listed(codes, 10)}.")
+    return changes

@@ -1,0 +1,125 @@
+"""Tables, built a column at a time, with interval bars as one kind of column."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from decision_lib.record.figures import Estimate
+from decision_reports.blocks import Block
+from decision_reports.charts.axis import Axis
+from decision_reports.numbers import UNDEFINED, interval, number, percent, value
+
+
+class Bar(NamedTuple):
+    """An interval with a dot at `middle`, or without one a solid bar; in percent of the cell's width."""
+
+    start: float
+    end: float
+    middle: float | None = None
+    tone: str = "main"
+
+
+class Cell(NamedTuple):
+    text: str
+    notes: Sequence[str] = ()
+    """Small lines below: the interval, the denominator, or why it is undefined."""
+    order: float | None = None
+    badge: str = ""
+    bar: Bar | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: Sequence[Cell]
+    kind: Literal["text", "n", "bars"] = "n"
+    note: str = ""
+    axis: Axis | None = None
+    mark: float | None = None
+    """Where a line runs through every bar, in percent."""
+
+
+@dataclass(frozen=True)
+class Table(Block):
+    MACRO = "table"
+    id: str
+    title: str
+    columns: Sequence[Column]
+    reading: str = ""
+    sortable: bool = False
+    emphasised: int | None = None
+
+    @property
+    def rows(self) -> list[tuple[Cell, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def filled(*columns: Column | None) -> list[Column]:
+    """Keep the columns that have something in them."""
+    return [column for column in columns if column and any(cell.text or cell.bar for cell in column.cells)]
+
+
+def texts(title: str, items: Iterable[str]) -> Column:
+    return Column(title, [Cell(item) for item in items], "text")
+
+
+def badges(title: str, items: Iterable[tuple[str, str]]) -> Column:
+    """Take each cell's text and its tone: `pass`, `fail`, `inconclusive` or none."""
+    return Column(title, [Cell(text, badge=tone) for text, tone in items], "text")
+
+
+def counts(title: str, items: Iterable[int | None]) -> Column:
+    return Column(title, [Cell("" if count is None else f"{count:,}", order=count) for count in items])
+
+
+def numbers(title: str, items: Iterable[float | None], *, rate: bool = False, note: str = "") -> Column:
+    write = percent if rate else number
+    return Column(title, [Cell("" if x is None else write(x), order=x) for x in items], note=note)
+
+
+def amounts(title: str, items: Iterable[Estimate | None], note: str = "") -> Column:
+    return Column(title, [estimate_cell(estimate) for estimate in items], note=note)
+
+
+def rates(title: str, items: Iterable[Estimate | None], note: str = "") -> Column:
+    return Column(title, [estimate_cell(estimate, rate=True) for estimate in items], note=note)
+
+
+def rates_if_any(title: str, items: Sequence[Estimate | None]) -> Column | None:
+    """A column of rates, unless it would be all zeros."""
+    return rates(title, items) if any(estimate and estimate.value for estimate in items) else None
+
+
+def estimate_cell(estimate: Estimate | None, *, rate: bool = False) -> Cell:
+    if estimate is None:
+        return Cell("")
+    if estimate.value is None:
+        return Cell(UNDEFINED, [estimate.reason] if estimate.reason else [], badge="undefined")
+    notes = [interval(estimate, rate=rate)]
+    if rate and estimate.count is not None:
+        notes.append(f"{estimate.count:,} of {estimate.n:,}")
+    return Cell(value(estimate, rate=rate), notes, estimate.value)
+
+
+def interval_bars(title: str, items: Sequence[Estimate | None], mark: float | None, *, rate: bool = False) -> Column:
+    """Draw estimates on one scale. The few widest intervals may run off it, or they would squash the others."""
+    known = [e for e in items if e and e.value is not None]
+    by_width = sorted(known, key=lambda e: (e.high or 0) - (e.low or 0))
+    ends = [end for e in by_width[: len(known) - len(known) // 4] for end in (e.low, e.high)]
+    axis = Axis.linear(title, [mark, *ends, *(e.value for e in known)], rate=rate, steps=3)
+    cells = [Cell("", bar=_interval_bar(estimate, axis)) for estimate in items]
+    return Column(title, cells, "bars", axis=axis, mark=None if mark is None else axis.inside(mark))
+
+
+def _interval_bar(estimate: Estimate | None, axis: Axis) -> Bar | None:
+    if estimate is None or estimate.value is None:
+        return None
+    start = 0.0 if estimate.low is None else axis.inside(estimate.low)
+    return Bar(start, 100.0 if estimate.high is None else axis.inside(estimate.high), axis.inside(estimate.value))
+
+
+def solid_bars(title: str, spans: Sequence[tuple[float, float, str]], *, rate: bool = False) -> Column:
+    """Draw each span (from, to, tone) on one scale that includes zero."""
+    axis = Axis.linear(title, [0, *(end for span in spans for end in span[:2])], rate=rate, steps=4)
+    bars = (Bar(axis.inside(min(a, b)), axis.inside(max(a, b)), tone=tone) for a, b, tone in spans)
+    return Column(title, [Cell("", bar=bar) for bar in bars], "bars", axis=axis, mark=axis.inside(0))
