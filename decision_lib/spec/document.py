@@ -113,7 +113,7 @@ def _check_size(text: str, place: str) -> None:
         if isinstance(event, yaml.NodeEvent):
             count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if count > MAX_VALUES or len(unclosed) > MAX_DEPTH:
-            raise _too_large(place, event.start_mark.line + 1)
+            raise _too_large(place, event.start_mark.line + 1 if event.start_mark else 1)
 
 
 def _too_large(place: str, line: int) -> InputError:

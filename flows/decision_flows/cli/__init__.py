@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from decision_flows.cli import auditing, deciding, operating, reporting, reviewing
+from decision_flows.cli import auditing, deciding, operating, reporting, reviewing, starting
 from decision_flows.cli.terminal import Exit, complain, show_progress
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 COMMANDS = (
     auditing.demo,
+    starting.init,
+    starting.check,
     auditing.run,
     deciding.decide,
     reporting.report,
@@ -22,6 +24,7 @@ COMMANDS = (
     reviewing.verify,
     operating.alert,
     operating.serve,
+    starting.schema,
 )
 for command in COMMANDS:
     app.command()(command)

@@ -1,0 +1,154 @@
+"""The commands that lead to a first audit: `init`, `check` and `schema`."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from decision_flows.cli.output import check_output
+from decision_flows.cli.terminal import Exit, complain, say
+
+if TYPE_CHECKING:
+    from decision_lib.starting.costs import Pricing
+
+
+def _cost(meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(metavar="N", help=meaning)
+    return option
+
+
+def init(
+    table: Annotated[str, typer.Argument(metavar="TABLE", help="A file, folder, glob or URL with predictions.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The spec.")] = Path("audit.yaml"),
+    force: Annotated[bool, typer.Option("--force", help="Replace the spec if it exists.")] = False,
+    outcome: Annotated[str | None, typer.Option(metavar="COLUMN", help="What happened.")] = None,
+    prediction: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="What the model said; repeat for a mean and its sd.")
+    ] = None,
+    positive: Annotated[str | None, typer.Option(metavar="LABEL", help="The outcome that is the event.")] = None,
+    action_cost: Annotated[str | None, _cost("For an event: the cost of acting.")] = None,
+    event_cost: Annotated[str | None, _cost("The cost of the event.")] = None,
+    effectiveness: Annotated[str | None, _cost("The share of events that acting prevents.")] = None,
+    false_positive: Annotated[str | None, _cost("Or instead: the cost of a false alarm.")] = None,
+    false_negative: Annotated[str | None, _cost("The cost of a miss.")] = None,
+    error: Annotated[str | None, _cost("For classes: the cost of naming a wrong one.")] = None,
+    shortfall: Annotated[str | None, _cost("For a quantity: the cost of a unit too few.")] = None,
+    excess: Annotated[str | None, _cost("The cost of a unit too many.")] = None,
+    above: Annotated[str | None, _cost("For go or no-go: a hit lies above this.")] = None,
+    below: Annotated[str | None, _cost("Or below this.")] = None,
+    gain: Annotated[str | None, _cost("What a hit is worth.")] = None,
+    cost: Annotated[str | None, _cost("The cost of a try.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The text's encoding, if not UTF-8.")] = None,
+    separator: Annotated[str | None, typer.Option(metavar="CHAR", help="What separates the cells.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, typer.Option(help="The decimal mark.")] = None,
+    date_format: Annotated[str | None, typer.Option(metavar="FORMAT", help="Such as %d/%m/%Y.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    header_row: Annotated[int | None, typer.Option(metavar="N", min=1, help="The row of column names.")] = None,
+    skip_rows: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A row of units or totals, -1 for the last; repeatable.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="CELL", help="A cell that means empty; repeatable.")
+    ] = None,
+) -> None:
+    """Write a first spec for a table. Costs that are not given as flags are asked for."""
+    from decision_lib.errors import InputError
+    from decision_lib.spec.data import Source
+    from decision_lib.starting.costs import gather_costs
+    from decision_lib.starting.proposal import Choices, propose
+
+    check_output(output, [Path(table)])
+    if output.exists() and not force:
+        raise InputError(f"{output} exists already. Give -o another name, or replace it with --force.")
+    source = Source(
+        path=table,
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        date_format=date_format,
+        sheet=sheet,
+        header_row=header_row,
+        skip_rows=tuple(skip_rows) if skip_rows else None,
+        missing=tuple(missing or ()),
+    )
+    try:
+        proposal = propose(source, Choices(outcome, prediction or (), positive))
+    except InputError as refusal:
+        raise InputError(_with_flags(str(refusal))) from None
+    say("\n".join(["Guessed from the first rows:", *proposal.summary(), *map(_with_flags, proposal.doubts)]))
+    flags = {
+        "action_cost": action_cost,
+        "event_cost": event_cost,
+        "effectiveness": effectiveness,
+        "false_positive": false_positive,
+        "false_negative": false_negative,
+        "error": error,
+        "shortfall": shortfall,
+        "excess": excess,
+        "above": above,
+        "below": below,
+        "gain": gain,
+        "cost": cost,
+    }
+    given = {key: value for key, value in flags.items() if value is not None}
+    pricing, costs = gather_costs(proposal.guess.family, given, proposal.headers, _ask)
+    with output.open("w" if force else "x", encoding="utf-8") as file:
+        file.write(proposal.spec(_seen_from(output, table), pricing, costs))
+    say(_next_step(output, pricing, costs))
+
+
+def _with_flags(message: str) -> str:
+    """The reader's messages name a source's settings, and there is no spec to write them in yet."""
+    settings = ("encoding", "separator", "decimal", "date_format", "sheet", "header_row", "skip_rows", "missing")
+    flags = [f"--{setting.replace('_', '-')}" for setting in settings if f"`{setting}" in message]
+    return f"{message}\nWith `init`, give that as {' or '.join(flags)}." if flags else message
+
+
+def _ask(question: str) -> str | None:
+    """Return the answer, or None for an empty line or where nobody is there."""
+    complain(question)
+    return (sys.stdin.readline() if sys.stdin else "").strip() or None
+
+
+def _seen_from(spec: Path, table: str) -> str:
+    from decision_lib.spec.credentials import without_credentials
+
+    if "://" in table or table.startswith("~") or Path(table).is_absolute():
+        if without_credentials(table) != table:
+            complain("The URL's password or token is written as ***. Give credentials in the environment.")
+        return without_credentials(table)
+    return Path(os.path.relpath(Path(table).parent.resolve() / Path(table).name, spec.parent.resolve())).as_posix()
+
+
+def _next_step(spec: Path, pricing: Pricing, costs: dict[str, float | str]) -> str:
+    blank = ", ".join(f"`{key}`" for key in pricing.questions if key not in costs)
+    first = f"Fill in {blank} under `decision`" if blank else "Read it"
+    return f"Wrote {spec}. {first}, and then: {shlex.join(['decision-audit', 'run', str(spec)])}"
+
+
+def check(spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The audit.yaml to check.")]) -> None:
+    """Check a spec and its data without auditing: show how each column is read, and list every problem."""
+    from decision_lib.spec.loading import load_spec
+    from decision_lib.starting.checking import check_data
+    from decision_lib.wording import counted
+
+    readings, problems = check_data(load_spec(spec))
+    for reading in readings:
+        say(f"{reading}\n")
+    if problems:
+        complain("\n\n".join([f"{counted(len(problems), 'problem')}:", *map(str, problems)]))
+        raise typer.Exit(Exit.BAD_INPUT)
+    say(f"No problems found. Audit it with: {shlex.join(['decision-audit', 'run', str(spec)])}")
+
+
+def schema() -> None:
+    """Print the JSON Schema of a spec, for completion in an editor."""
+    from decision_lib.spec.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=1))
