@@ -11,8 +11,8 @@ from itertools import combinations
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy  # Its subpackages load on first use, which most reports never reach.
 from numpy.typing import NDArray
-from scipy import optimize, sparse
 
 Key: TypeAlias = frozenset[tuple[str, str | None]]
 """A group: its columns, each with its level."""
@@ -74,7 +74,7 @@ def _matrix(equations: list[_Equation], groups: int) -> Any:
         for index in line
     ]
     numbers, indices, signs = zip(*entries, strict=True)
-    return sparse.csc_array((signs, (numbers, indices)), shape=(len(equations), groups))
+    return scipy.sparse.csc_array((signs, (numbers, indices)), shape=(len(equations), groups))
 
 
 def _cover(matrix: Any, secrets: list[_Line], sizes: NDArray[Any], hidden: NDArray[np.bool_]) -> None:
@@ -86,7 +86,9 @@ def _exposed(matrix: Any, secrets: list[_Line], hidden: NDArray[np.bool_]) -> li
     """Return the secrets that a random change of the withheld groups, keeping every equation, leaves as they are."""
     unknown = matrix[:, np.flatnonzero(hidden)]
     start = np.random.default_rng(0).normal(size=unknown.shape[1])
-    fixed = sparse.linalg.lsqr(unknown, unknown @ start, atol=1e-14, btol=1e-14, iter_lim=20 * len(start) + 100)[0]
+    fixed = scipy.sparse.linalg.lsqr(unknown, unknown @ start, atol=1e-14, btol=1e-14, iter_lim=20 * len(start) + 100)[
+        0
+    ]
     change = np.zeros(len(hidden))
     change[hidden] = start - fixed
     if np.abs(matrix @ change).max() > _NOISE / 100:
@@ -97,7 +99,9 @@ def _exposed(matrix: Any, secrets: list[_Line], hidden: NDArray[np.bool_]) -> li
 def _cheapest_change(matrix: Any, secret: _Line, prices: NDArray[Any]) -> NDArray[np.bool_]:
     """Return the groups that must move for the secret to move; none where the secret is the total itself."""
     groups = len(prices)
-    moves = sparse.vstack([matrix, sparse.csc_array(np.isin(np.arange(groups), secret)[None, :].astype(float))])
+    moves = scipy.sparse.vstack(
+        [matrix, scipy.sparse.csc_array(np.isin(np.arange(groups), secret)[None, :].astype(float))]
+    )
     target = np.append(np.zeros(matrix.shape[0]), 1.0)
-    best = optimize.linprog(np.tile(prices, 2), A_eq=sparse.hstack([moves, -moves]), b_eq=target)
+    best = scipy.optimize.linprog(np.tile(prices, 2), A_eq=scipy.sparse.hstack([moves, -moves]), b_eq=target)
     return np.asarray(np.abs(best.x[:groups] - best.x[groups:]) > _NOISE if best.success else np.zeros(groups, bool))

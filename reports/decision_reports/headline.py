@@ -6,7 +6,7 @@ from typing import Self
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_lib.record.verdict import Finding
-from decision_reports.numbers import interval, negated, number, percent, rounded, sign, value
+from decision_reports.numbers import interval, negated, number, percent, sign, value
 from decision_reports.words import VERDICTS, Words, capital, sentence
 
 _LEADING_FINDINGS = 3
@@ -133,7 +133,7 @@ def _saving(record: Record, words: Words) -> KeyFigure | None:
     label, shown = ("Loss", negated(saving)) if (saving.value or 0) < 0 else ("Saving", saving)
     detail, before, after = _between(shown), other.cost.value or 0, record.policies["audited"].cost.value or 0
     if before > 0 and after >= 0 and shown.value:
-        detail += f"; {percent(shown.value / before, 2)} of {rounded(before, other.cost)}"
+        detail += f". That is {percent(shown.value / before, 2)} of its cost of {value(other.cost)}."
     return KeyFigure("saving", f"{label} against {words.policy(name)}", value(shown), words.each, detail)
 
 

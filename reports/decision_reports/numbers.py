@@ -49,6 +49,17 @@ def percent(share: float | None, digits: int = 3) -> str:
     return number(100 * share, digits) + "%"
 
 
+def aligned(x: float, *, rate: bool = False) -> str:
+    """Write a number for a column, where trailing zeros keep the digits in line.
+
+    >>> aligned(1.2), aligned(0.2, rate=True), aligned(0.00498, rate=True)
+    ('1.20', '20.0%', '0.50%')
+    """
+    if not rate:
+        return _written(x, max(_place(x, 3), 0) if 0 < abs(x) < 1e12 else _place(x or 1, 3))
+    return percent(x) if not x or 0.999 < x <= 1 else _written(100 * x, max(_place(100 * x, 2), 1)) + "%"
+
+
 def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
     """Write a number down to the second significant digit of the width of `like`'s interval.
 

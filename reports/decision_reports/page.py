@@ -27,8 +27,8 @@ from decision_reports.sections import (
 from decision_reports.words import Words
 
 _SECTIONS = (
-    findings.section,
     gates.section,
+    findings.section,
     trends.history,
     proposal.section,
     saving.section,

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from decision_lib.record.figures import Estimate
 from decision_reports.blocks import Block
 from decision_reports.charts.axis import Axis
-from decision_reports.numbers import UNDEFINED, interval, number, percent, value
+from decision_reports.numbers import UNDEFINED, aligned, interval, value
 
 
 class Bar(NamedTuple):
@@ -73,8 +73,7 @@ def counts(title: str, items: Iterable[int | None]) -> Column:
 
 
 def numbers(title: str, items: Iterable[float | None], *, rate: bool = False, note: str = "") -> Column:
-    write = percent if rate else number
-    return Column(title, [Cell("" if x is None else write(x), order=x) for x in items], note=note)
+    return Column(title, [Cell("" if x is None else aligned(x, rate=rate), order=x) for x in items], note=note)
 
 
 def amounts(title: str, items: Iterable[Estimate | None], note: str = "") -> Column:
@@ -121,5 +120,5 @@ def _interval_bar(estimate: Estimate | None, axis: Axis) -> Bar | None:
 def solid_bars(title: str, spans: Sequence[tuple[float, float, str]], *, rate: bool = False) -> Column:
     """Draw each span (from, to, tone) on one scale that includes zero."""
     axis = Axis.linear(title, [0, *(end for span in spans for end in span[:2])], rate=rate, steps=4)
-    bars = (Bar(axis.inside(min(a, b)), axis.inside(max(a, b)), tone=tone) for a, b, tone in spans)
+    bars = (Bar(axis.inside(min(a, b)), axis.inside(max(a, b)), tone=tone) if a != b else None for a, b, tone in spans)
     return Column(title, [Cell("", bar=bar) for bar in bars], "bars", axis=axis, mark=axis.inside(0))

@@ -47,7 +47,7 @@ def method_name(method: str) -> str:
 
 
 def section(record: Record, words: Words) -> Section:
-    summary, title = record.calibration, "Do the predictions mean what they say?"
+    summary, title = record.calibration, "Can the predictions be believed?"
     charts = present([_reliability(summary.reliability), _histogram(summary.histogram, words)])
     details = present([*_counts(summary.reliability), _candidates(summary)])
     blocks: list[Block | None] = [
@@ -91,7 +91,7 @@ def _method(summary: CalibrationSummary, words: Words) -> str:
         text += f" for each group by {words.name(summary.by)}." if summary.by else "."
     if summary.candidates:
         sample = f" on a sample of {words.count(summary.chosen_on_rows)}" if summary.chosen_on_rows else ""
-        text += f" The choice among {len(summary.candidates)} options was made by cross-validation{sample}."
+        text += f" That choice was made by cross-validation{sample}."
     if summary.pooled_rows:
         text += f" For {words.count(summary.pooled_rows)} in thin or unseen groups, the overall recalibration was used."
     return text

@@ -22,7 +22,7 @@ def section(record: Record, words: Words) -> Section:
     blocks: list[Block] = [_table("drifted", "What has drifted, largest first", drifted, words)] if drifted else []
     if steady:
         checked = _table("steady", "No drift found", steady, words)
-        blocks.append(Fold(f"The {counted(len(steady), 'check')} that found no drift", [checked]))
+        blocks.append(Fold(f"{counted(len(steady), 'check')} found no drift", [checked]))
     blocks.append(
         aside(
             f"The {words.count(drift.rows)} audited were compared with the {drift.reference_rows:,} that the rule was "
@@ -61,11 +61,10 @@ def _p_value(p: float | None) -> Cell:
 
 
 def _table(table_id: str, title: str, checks: Sequence[DriftCheck], words: Words) -> Table:
-    distances = [None if check.distance is None else round(check.distance, 3) for check in checks]
     columns = table.filled(
         table.texts("What", (capital(_name(check, words)) for check in checks)),
         Column("Change", [_change(check) for check in checks], "text"),
-        table.numbers("Size", distances, note="0 to 1"),
+        Column("Size", [Cell("" if c.distance is None else f"{c.distance:.2f}") for c in checks], note="0 to 1"),
         Column(
             "Worth",
             [Cell("" if c.cost_change is None else percent(c.cost_change, 2)) for c in checks],

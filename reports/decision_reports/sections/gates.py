@@ -14,12 +14,9 @@ from decision_reports.words import METRICS, Words, capital, counted, sentence
 _RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
 
 
-def section(record: Record, words: Words) -> Section:
-    title = "Limits behind the verdict"
+def section(record: Record, words: Words) -> Section | None:
     if not record.gates:
-        return Section(
-            "limits", title, "No limits were set, so nothing can pass or fail. List them under “gates” in the spec."
-        )
+        return None
     blocks: list[Block] = [gate_table("gates", "Each limit and its result", record.gates, words)]
     blocks += [_by_group(index, gate, words) for index, gate in enumerate(record.gates) if gate.groups]
     blocks.append(
@@ -28,7 +25,7 @@ def section(record: Record, words: Words) -> Section:
             "breach, allowing for the number of checks. Otherwise it is not settled."
         )
     )
-    return Section("limits", title, _conclusion(record), blocks)
+    return Section("limits", "Limits behind the verdict", _conclusion(record), blocks)
 
 
 def _conclusion(record: Record) -> str:
@@ -46,10 +43,9 @@ def _conclusion(record: Record) -> str:
 
 def gate_table(table_id: str, title: str, gates: Sequence[GateResult], words: Words) -> Table:
     columns = [
-        table.texts("Limit", (_limit(gate, words) for gate in gates)),
+        Column("Limit", [Cell(_limit(gate, words), [_why(gate, words)]) for gate in gates], "text"),
         table.badges("Result", ((_RESULTS[gate.status], gate.status) for gate in gates)),
         Column("Measured", [_measured(gate) for gate in gates]),
-        table.texts("Why", (_why(gate, words) for gate in gates)),
     ]
     return Table(table_id, title, columns)
 

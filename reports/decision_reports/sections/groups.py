@@ -6,7 +6,7 @@ from decision_lib.record import Record
 from decision_lib.record.figures import Group
 from decision_lib.wording import listed
 from decision_reports import table
-from decision_reports.blocks import Block, Fold, Heading, Section, aside, caution, present
+from decision_reports.blocks import Block, Fold, Section, aside, caution, present
 from decision_reports.numbers import sign, value
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import METRICS, Words, capital, counted, sentence
@@ -78,7 +78,7 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Wor
         table.rates_if_any(METRICS["reject_rate"], [group.reject_rate for group in groups]),
     )
     reading = f"Highest cost first. The upright line is the cost over all {words.rows}." if measured else ""
-    main = Table(table_id, f"{counted(len(groups), 'group')} by {name}", columns, reading, sortable=True)
+    main = Table(table_id, f"By {name} ({counted(len(groups), 'group')})", columns, reading, sortable=True)
     more = [
         Table(f"{table_id}-{key}", f"{title}, by {name}", [levels, *extra], note, sortable=True)
         for key, title, extra, note in (
@@ -93,7 +93,7 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Wor
         )
         if extra
     ]
-    return present([Heading(f"By {name}"), main, Fold(f"More figures by {name}", more) if more else None])
+    return present([main, Fold(f"More figures by {name}", more) if more else None])
 
 
 def _errors(groups: Sequence[Group]) -> Column:

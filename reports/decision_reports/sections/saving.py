@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from decision_lib.record import Record
 from decision_lib.record.decision import Step
-from decision_lib.record.figures import PolicyFigures
+from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_lib.wording import listed
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Heading, Section, Text, aside
@@ -25,7 +25,8 @@ _CHANGES = {
 
 
 def section(record: Record, words: Words) -> Section:
-    title = "Where the saving comes from"
+    compared = baseline(record)
+    title = "Where the saving comes from" if compared and (compared[2].value or 0) > 0 else "Against other rules"
     if record.policies["audited"].cost.value is None:
         return Section("saving", title, "Rules can be compared only once outcomes are known.")
     blocks = [*_waterfall(record.waterfall, words), *_policies(record, words), *_challengers(record, words)]
@@ -53,12 +54,11 @@ def _waterfall(steps: Sequence[Step], words: Words) -> list[Block]:
     costs = [step.cost.value or 0.0 for step in steps]
     moves = [(before, after, "third" if after <= before else "other") for before, after in pairwise(costs)]
     names = [words.policy(steps[0].step), *(_CHANGES.get(step.step, step.step) for step in steps[1:])]
-    savings = [_change(step) for step in steps[1:]]
+    figures = [table.estimate_cell(steps[0].cost), *map(_change, steps[1:]), table.estimate_cell(steps[-1].cost)]
     columns = [
         table.texts("Step", map(capital, [*names, words.policy("audited")])),
         table.solid_bars(capital(f"cost, {words.each}"), [(0, costs[0], "guide"), *moves, (0, costs[-1], "main")]),
-        Column("Change", [Cell(""), *savings, Cell("")]),
-        table.amounts("Cost after", (step.cost for step in [*steps, steps[-1]])),
+        Column("Cost or change", figures),
     ]
     reading = "Each step starts where the one above ended. A negative change lowers the cost."
     gains = " A negative cost is a gain." if min(costs) < 0 else ""
@@ -84,10 +84,15 @@ def comparison(names: Column, figures: Sequence[PolicyFigures], words: Words) ->
         table.amounts("Cost", (other.cost for other in figures), words.each),
         table.amounts("Extra cost", differences, "over the audited rule"),
         table.interval_bars("Likely extra cost", differences, 0),
-        table.rates(METRICS["error_rate"], (other.error_rate for other in figures)),
-        table.rates(METRICS["action_rate"], (other.action_rate for other in figures)),
-        table.rates_if_any(METRICS["reject_rate"], [other.reject_rate for other in figures]),
+        table.rates(METRICS["error_rate"], (_uncounted(other.error_rate) for other in figures)),
+        table.rates(METRICS["action_rate"], (_uncounted(other.action_rate) for other in figures)),
+        table.rates_if_any(METRICS["reject_rate"], [_uncounted(other.reject_rate) for other in figures]),
     )
+
+
+def _uncounted(rate: Estimate | None) -> Estimate | None:
+    """All rules share their rows, so the denominators would only repeat."""
+    return rate and rate.replace(count=None)
 
 
 def _policies(record: Record, words: Words) -> list[Block]:

@@ -22,9 +22,14 @@ def section(record: Record, words: Words) -> Section:
     others = [capital(_holds(even, sensitivity, words)) for even in sensitivity.break_even if even is not lead]
     stated = "" if sensitivity.stated_ratio is None else f", stated as {number(sensitivity.stated_ratio)}"
     conclusion = capital(_holds(lead, sensitivity, words)) if lead else "The best rule depends on the costs."
+    conclusion += (
+        f" That ratio is {sensitivity.ratio_of}{stated}."
+        if lead
+        else f" The cost ratio is {sensitivity.ratio_of}{stated}."
+    )
     charts = present([_cost_curve(record, words), _decision_curve(record, words)])
     blocks: list[Block | None] = [
-        Text(f"The cost ratio is {sensitivity.ratio_of}{stated}. Here it is changed by varying {sensitivity.varies}."),
+        Text(f"The ratio is changed here by varying {sensitivity.varies}."),
         Bullets(others) if others else None,
         _slider(sensitivity, against, words),
         _table(sensitivity, against, words),
@@ -45,7 +50,7 @@ def _holds(even: BreakEven, sensitivity: Sensitivity, words: Words) -> str:
         span = f"between {number(low, 2)} and {number(high, 2)}"
     else:
         span = f"above {number(low, 2)}" if low else f"below {number(high, 2)}"
-    stated = " times the stated one" if relative else f"; it was stated as {number(sensitivity.stated_ratio)}"
+    stated = " times the stated one" if relative else ""
     return f"the audited rule is cheaper than {other} if the true cost ratio is {span}{stated}."
 
 
