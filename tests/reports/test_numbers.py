@@ -24,7 +24,7 @@ def read(text):
         ((-0.0, -1.0, 1.0), False, "0 (−1.0 to 1.0)"),
         ((2, 2, 2), False, "2 (2 to 2)"),
         ((0, 0, 0.7076), True, "0% (0% to 71%)"),
-        ((0.9996, 0.9, 1), True, "99.96% (90% to 100%)"),
+        ((0.9996, 0.85, 1), True, "99.96% (85% to 100%)"),
     ],
 )
 def test_digits_follow_the_interval(figures, rate, text):
