@@ -10,6 +10,7 @@ from decision_lib.arrays import Floats, Ints
 
 RIDGE = 1e-3  # keeps duplicated features invertible
 FIT_WITHIN = 10  # standard deviations; a wilder value would hide its whole direction
+NONSENSE = 50  # beyond this a value, such as a code for "unknown", is fitted as an empty cell
 FILLING_ROUNDS = 4
 SOLVER_CELLS = 1 << 20
 
@@ -49,7 +50,7 @@ class Ellipsoid:
 
 def fit_whitening(points: Floats) -> Floats:
     """Return W such that ‖zW‖ is the Mahalanobis distance of z. Empty cells are filled and the fit repeated."""
-    points = np.clip(points, -FIT_WITHIN, FIT_WITHIN)
+    points = np.where(np.abs(points) > NONSENSE, np.nan, np.clip(points, -FIT_WITHIN, FIT_WITHIN))
     whitening = _whitening(np.nan_to_num(points))
     for _ in range(FILLING_ROUNDS if np.isnan(points).any() else 0):
         whitening = _whitening(Ellipsoid(whitening).filled(points))

@@ -52,5 +52,7 @@ def _telling(trials: Evidence, adjusted: Iterator[float]) -> tuple[float, DriftC
     for trial in trials:
         p_value = None if trial.p_value is None else next(adjusted)
         drifted = p_value is not None and p_value <= LEVEL and trial.large
-        judged.append((trial.effect, trial.check.replace(p_value=p_value, drifted=drifted)))
+        doubt = " These rows cannot tell that from chance." if trial.large and not drifted else ""
+        check = trial.check.replace(p_value=p_value, drifted=drifted, summary=trial.check.summary + doubt)
+        judged.append((trial.effect, check))
     return max(judged, key=lambda each: (each[1].drifted, round(each[0], 9), -(each[1].p_value or 0)))

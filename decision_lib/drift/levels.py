@@ -104,11 +104,12 @@ class LevelCounts:
     def shift(self, sizes: Sizes, *, with_empty: bool = True) -> MixShift | None:
         """Compare the mix of levels, if both sides have rows. Empty cells are a level, or are left out."""
         shares = np.array([self.reference.by_cell(), self._counts / (self.weight or 1)])
-        shares[:, -1] *= with_empty
-        kept = shares.sum(axis=1)
-        if not kept.all():
+        if not with_empty and shares[:, -1].any():
+            shares[:, -1] = 0
+            sizes = sizes.part(*shares.sum(axis=1))
+            shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
+        if not shares.any(axis=1).all():
             return None
-        shares, sizes = shares / kept[:, None], sizes.part(*kept)
         pooled = pool_rare(shares, sizes, self.reference.places())
         few = np.count_nonzero(shares.any(axis=0)) <= FEW_LEVELS
         before, after = shares[:, len(self.reference.levels) : -1].sum(axis=1)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.arrays import Floats
+from decision_lib.arrays import Array, Floats, Ints
 from decision_lib.domain.packed import Packed
 from decision_lib.drift.significance import Sizes, kolmogorov_smirnov
 from decision_lib.record.figures import Number
@@ -13,21 +13,51 @@ from decision_lib.value import Value
 
 KNOTS = 512
 KNOT_ERROR = 0.5 / KNOTS  # the most by which the knots' distribution function misses the rows'
+GRID_CELLS = 1 << 15
 
 
-def _ascending(values: Floats, weight: Floats | None) -> tuple[Floats, Floats | None]:
-    """Return the values that are there in order, and with weights the weight before each and after the last."""
-    if weight is None:
-        ascending = np.sort(values)
-        return ascending[: np.searchsorted(ascending, np.nan)], None
-    there = np.flatnonzero(~np.isnan(values))
-    order = there[np.argsort(values[there])]
-    return values[order], np.append(0, np.cumsum(weight[order]))
-
-
-def _total(ascending: Floats, cumulative: Floats | None) -> float:
+def _present(values: Floats, weight: Floats | None) -> tuple[Floats, Floats | None, Floats]:
+    """Return the values that are there and their weights; and their weight, the empty cells' and their sum."""
+    there = ~np.isnan(values)
+    empty = len(values) - np.count_nonzero(there) if weight is None else weight.sum(where=~there)
+    if not there.all():
+        values, weight = values[there], None if weight is None else weight[there]
     with np.errstate(over="ignore", invalid="ignore"):
-        return float(ascending.sum() if cumulative is None else (ascending * np.diff(cumulative)).sum())
+        present, total = (len(values), values.sum()) if weight is None else (weight.sum(), (values * weight).sum())
+    return values, weight, np.array([present, empty, total], float)
+
+
+def _ranks(values: Floats, weight: Floats | None, knots: Floats) -> Array:
+    """Return the weight below each knot, and up to it."""
+    order = None if weight is None else np.argsort(values)
+    ascending = np.sort(values) if order is None else values[order]
+    ranks = np.array([np.searchsorted(ascending, knots), np.searchsorted(ascending, knots, "right")])
+    return ranks if weight is None else np.append(0, np.cumsum(weight[order]))[ranks]
+
+
+class _Grid:
+    """Exact ranks of the knots without sorting every value: only those that share a cell with a knot are sorted."""
+
+    def __init__(self, knots: Floats) -> None:
+        self._knots = knots
+        outer = len(knots) // 100
+        self._low, self._high = np.clip(knots[[outer, -1 - outer]], -1e300, 1e300).tolist()
+        self._per_unit = (GRID_CELLS - 1) / max(self._high - self._low, 1e-300)
+        self._knot_cells = self._cells(knots)
+
+    def _cells(self, values: Floats) -> Ints:
+        cells: Floats = np.clip(values, self._low, self._high, dtype=np.float64)
+        cells -= self._low
+        cells *= self._per_unit
+        return cells.astype(np.intp)
+
+    def ranks(self, values: Floats, weight: Floats | None) -> Floats:
+        has_knot = np.zeros(GRID_CELLS, bool)
+        has_knot[self._knot_cells] = True
+        cells = self._cells(values)
+        clear = np.cumsum(np.bincount(cells, weight, GRID_CELLS) * ~has_knot)[self._knot_cells]
+        close = np.flatnonzero(has_knot[cells])
+        return np.add(clear, _ranks(values[close], None if weight is None else weight[close], self._knots), dtype=float)
 
 
 class Quantiles(Value):
@@ -39,18 +69,18 @@ class Quantiles(Value):
 
     @classmethod
     def learn(cls, values: Floats, weight: Floats | None) -> Self:
-        ascending, cumulative = _ascending(values, weight)
-        present = len(ascending) if cumulative is None else cumulative[-1]
+        values, weight, sums = _present(values, weight)
+        present, empty, total = sums.tolist()
         if not present:
-            return cls(knots=Packed.of(ascending[:0], "<f8"), mean=None, empty=1)
-        count = min(len(ascending), KNOTS) if cumulative is None else KNOTS
+            return cls(knots=Packed.of(values[:0], "<f8"), mean=None, empty=1)
+        count = min(len(values), KNOTS) if weight is None else KNOTS
         middles = (np.arange(count) + 0.5) / count * present
-        index = middles.astype(int) if cumulative is None else np.searchsorted(cumulative, middles) - 1
-        return cls(
-            knots=Packed.of(ascending[index], "<f8"),
-            mean=_total(ascending, cumulative) / present,
-            empty=np.average(np.isnan(values), weights=weight),
-        )
+        if weight is None:
+            knots = np.sort(values)[middles.astype(int)]
+        else:
+            order = np.argsort(values)
+            knots = values[order[np.searchsorted(np.cumsum(weight[order]), middles)]]
+        return cls(knots=Packed.of(knots, "<f8"), mean=total / present, empty=empty / (present + empty))
 
 
 @dataclass(frozen=True)
@@ -66,7 +96,7 @@ class KnotCounts:
         self.reference = reference
         self._knots = reference.knots.unpack()
         self._counts = np.zeros((2, len(self._knots)))  # the weight below each knot, and up to it
-        self._sums = np.zeros(3)
+        self._sums = np.zeros(3)  # as `_present` returns them
 
     @property
     def weight(self) -> float:
@@ -77,14 +107,10 @@ class KnotCounts:
         return float(self._sums[1]) / self.weight
 
     def add(self, values: Floats, weight: Floats | None) -> None:
-        ascending, cumulative = _ascending(values, weight)
-        ranks = self._ranks(ascending)
-        if weight is None or cumulative is None:
-            counts, present, empty = ranks, len(ascending), len(values) - len(ascending)
-        else:
-            counts, present, empty = cumulative[ranks], cumulative[-1], weight.sum(where=np.isnan(values))
-        self._counts += counts
-        self._accumulate(np.array([present, empty, _total(ascending, cumulative)]))
+        values, weight, sums = _present(values, weight)
+        self._accumulate(sums)
+        if len(self._knots):
+            self._counts += _Grid(self._knots).ranks(values, weight)
 
     def absorb(self, other: Self) -> None:
         self._counts += other._counts
@@ -94,15 +120,13 @@ class KnotCounts:
         with np.errstate(over="ignore", invalid="ignore"):
             self._sums += sums
 
-    def _ranks(self, ascending: Floats) -> Floats:
-        return np.array([np.searchsorted(ascending, self._knots), np.searchsorted(ascending, self._knots, "right")])
-
     def shift(self, sizes: Sizes) -> NumberShift | None:
         """Compare the cells that are not empty, if both sides have some."""
         present, _, total = self._sums.tolist()
         if not present or not len(self._knots):
             return None
-        distance = float(np.abs(self._counts / present - self._ranks(self._knots) / len(self._knots)).max())
+        before = _ranks(self._knots, None, self._knots) / len(self._knots)
+        distance = float(np.abs(self._counts / present - before).max())
         sizes = sizes.part(1 - self.reference.empty, present / self.weight)
         p_value = kolmogorov_smirnov(distance - KNOT_ERROR, sizes)
         return NumberShift(distance, p_value, self.reference.mean, total / present)

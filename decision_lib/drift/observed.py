@@ -27,7 +27,7 @@ class Observed:
 
     def weight_of(self, rows: Mask | None = None) -> float:
         if self.weight is None:
-            return len(self) if rows is None else np.count_nonzero(rows)
+            return len(self) if rows is None else int(np.count_nonzero(rows))
         return float(self.weight.sum() if rows is None else self.weight.sum(where=rows))
 
 

@@ -12,6 +12,7 @@ from decision_lib.drift.inputs import describe
 from decision_lib.drift.levels import LevelCounts, MixShift, Shares
 from decision_lib.drift.numbers import KnotCounts, NumberShift
 from decision_lib.drift.observed import Observed
+from decision_lib.drift.prior import least_rate_change
 from decision_lib.drift.reference import Banded, DriftReference
 from decision_lib.drift.significance import Sizes, g_test, pool_rare
 from decision_lib.drift.worth import Bands, BandSums, moved_cost, share_of_cost
@@ -21,6 +22,7 @@ from decision_lib.tables.batch import Labels
 
 SHARE, LABELLED, COST, EXPECTED_COST = range(4)  # the lines of `BandSums`
 TOLERATED_SELECTION = LARGE / 3
+MOSTLY_LABELLED = 0.5  # from this share on, the outcomes speak for themselves
 
 
 class BandedCounts:
@@ -45,9 +47,8 @@ class BandedCounts:
         return np.array([self._reference.sums(), self._sums.sums / self._sums.sums[SHARE].sum()])
 
     def shift(self, sizes: Sizes) -> NumberShift | MixShift | None:
-        shift: NumberShift | MixShift | None
-        shift = self._counts.shift(sizes) if self.ordered else self._counts.shift(sizes, with_empty=False)
-        return shift
+        counts: KnotCounts | LevelCounts = self._counts
+        return counts.shift(sizes) if isinstance(counts, KnotCounts) else counts.shift(sizes, with_empty=False)
 
     def cost_of_mix(self, change: Floats, reference: DriftReference, *, expected: bool = False) -> float:
         """Return what a change in the bands' shares is worth, at the validation cost of a row in each."""
@@ -77,8 +78,14 @@ def prediction_evidence(
         worth = share_of_cost(moved, reference.expected_cost_scale)
     else:
         worth = counts.cost_of_mix(after[SHARE] - before[SHARE], reference)
-    check = _priced(describe("prediction", "prediction", shift), worth)
-    yield [Trial(p_value, abs(worth), check) for p_value in p_values]
+    check = describe("prediction", "prediction", shift)
+    if reference.contrast and after[LABELLED].sum() < MOSTLY_LABELLED:
+        change = least_rate_change(sides[:, SHARE], np.array(reference.contrast.bands), sizes)
+        implied = share_of_cost(change * reference.contrast.cost, reference.cost_scale)
+        if abs(implied) > abs(worth):
+            reading = f"It looks like a change of {100 * change:+.1f} points or more in the outcome rate."
+            worth, check = implied, check.replace(summary=f"{check.summary} {reading}")
+    yield [Trial(p_value, abs(worth), _priced(check, worth)) for p_value in p_values]
 
 
 def outcome_evidence(

@@ -37,6 +37,14 @@ class Banded(Value):
         return np.array([self.share, self.labelled, self.cost, self.expected_cost])
 
 
+class Contrast(Value):
+    """How the positive rows differ from the negative ones."""
+
+    bands: tuple[float, ...]
+    """In their share of each band of the prediction."""
+    cost: float
+
+
 class FlagRate(Value):
     rate: float
     """The chance rate, or the validation rows' own rate where that is higher."""
@@ -55,6 +63,7 @@ class DriftReference(Value):
     outcome: Banded
     positive: str | None
     """Of two classes, the one whose share is the outcome rate."""
+    contrast: Contrast | None
     expected_cost: Quantiles | None
     cost_scale: float
     expected_cost_scale: float
@@ -69,20 +78,35 @@ def learn_reference(
     units, weight, expected = Units(), validation.weight, validation.expected_cost
     units.add(validation)
     classes = validation.outcome.levels if isinstance(validation.outcome, Labels) else ()
+    prediction = Banded.learn(validation.prediction, validation)
     return DriftReference(
         rows=len(validation),
         units=units.count(),
         numeric={name: Quantiles.learn(values, weight) for name, values in validation.numeric.items()},
         categorical={name: Shares.learn(labels, weight) for name, labels in validation.categorical.items()},
         groups={name: Shares.learn(labels, weight) for name, labels in validation.groups.items()},
-        prediction=Banded.learn(validation.prediction, validation),
+        prediction=prediction,
         outcome=Banded.learn(validation.outcome, validation),
         positive=classes[1] if len(classes) == 2 else None,
+        contrast=_contrast(validation, Bands(prediction.column)),
         expected_cost=None if expected is None else Quantiles.learn(expected, weight),
         cost_scale=_mean_absolute(validation.cost, weight),
         expected_cost_scale=0 if expected is None else _mean_absolute(expected, weight),
         flags=_flag_rate(validation, units.count(), chance_rate, chance_units),
     )
+
+
+def _contrast(rows: Observed, bands: Bands) -> Contrast | None:
+    if not (bands.ordered and isinstance(rows.outcome, Labels) and len(rows.outcome.levels) == 2):
+        return None
+    band, known = bands.of(rows.prediction), ~np.isnan(rows.cost)
+    weights = [
+        (known & (rows.outcome.codes == code)) * (1.0 if rows.weight is None else rows.weight) for code in (0, 1)
+    ]
+    if not all(weight.any() for weight in weights):
+        return None
+    towards = weights[1] / weights[1].sum() - weights[0] / weights[0].sum()
+    return Contrast(bands=np.bincount(band, towards, bands.size).tolist(), cost=np.nansum(towards * rows.cost))
 
 
 def _mean_absolute(costs: Floats, weight: Floats | None) -> float:
