@@ -40,7 +40,7 @@ class ListedModel(Value):
 
     @property
     def unit(self) -> str:
-        return Words.of(self.newest).per_row if self.newest else ""
+        return Words.of(self.newest).each if self.newest else ""
 
     @property
     def urgency(self) -> int:
