@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from prefect.utilities.annotations import opaque
 
 from decision_lib.errors import InputError
 from decision_tasks.evaluation import Spread
@@ -29,7 +28,7 @@ FIRST_WORKER_SECONDS = 60.0
 def dask_cluster(address: str, out: Path) -> Iterator[Spread]:
     """Connect before any row is read, so that a wrong address costs no time."""
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise InputError('A Dask scheduler needs an extra: pip install "decision-audit[dask]".') from None
     with DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
@@ -66,13 +65,20 @@ def _spread(
     runner: "DaskTaskRunner", function: Callable[..., Result], calls: Iterable[dict[str, Any]]
 ) -> Iterator[Result]:
     """Yield results in order. Only so many are under way as keep the workers busy, so that none pile up."""
-    task = as_task(function)
+
+    def call(work: Callable[[], Result]) -> Result:
+        return work()
+
+    # Prefect and Dask each take a task's arguments apart in search of futures, but neither opens a partial.
+    call.__name__ = function.__name__
+    task = as_task(call)
+    client: Any = runner.client
     under_way: deque[tuple[str, PrefectDaskFuture[Result]]] = deque()
     try:
         for arguments in calls:
-            future = runner.submit(task, {key: opaque(value) for key, value in arguments.items()})
+            future = runner.submit(task, {"work": partial(function, **arguments)})
             under_way.append((arguments["partition"].name, future))
-            while len(under_way) > 2 * max(1, sum(runner.client.nthreads().values())):
+            while len(under_way) > 2 * max(1, sum(client.nthreads().values())):
                 yield _result(*under_way.popleft())
         while under_way:
             yield _result(*under_way.popleft())

@@ -11,7 +11,7 @@ from filelock import FileLock
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.events.worker import EventsWorker
 from prefect.exceptions import ObjectNotFound
-from prefect.logging.handlers import APILogHandler
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
 from decision_lib.errors import InputError
@@ -76,7 +76,7 @@ def _settle(ended: list[UUID]) -> None:
     deadline = time.monotonic() + SETTLE_SECONDS
     with suppress(httpx.HTTPError), get_client(sync_client=True) as client:  # Ctrl-C stops the server too.
         client.hello()
-        APILogHandler.flush()
+        APILogWorker.drain_all(timeout=SETTLE_SECONDS)
         EventsWorker.drain_all(timeout=SETTLE_SECONDS)
         for task_run_id in ended:
             while not _is_recorded(client, task_run_id):

@@ -20,6 +20,8 @@ INDEX = "index.html"
 def refresh_index(out: Path) -> None:
     """Rebuild OUT/index.html. Listing under the lock means that the last to write has seen every run."""
     with FileLock(out / ".index.lock"):
+        for abandoned in out.glob(f".{INDEX}.*"):
+            abandoned.unlink()
         models = [_list_kept(archive) for archive in archives_in(out)]
         write_whole(out / INDEX, render_index(models).encode())
 

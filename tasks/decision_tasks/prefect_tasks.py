@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 from uuid import UUID
 
-from prefect import Task, task
+from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.utilities.annotations import opaque
@@ -23,7 +23,7 @@ _ended: ContextVar[list[UUID]] = ContextVar("ended task runs")
 
 def as_task(stage: Callable[..., Result]) -> Task[..., Result]:
     """Return a stage as a task. Its arguments and results hold rows, so Prefect neither hashes nor stores them."""
-    return task(
+    return Task(
         stage,
         name=stage.__name__.replace("_", "-"),
         cache_policy=NO_CACHE,

@@ -25,6 +25,13 @@ Direct = Annotated[bool, typer.Option("--direct", help="Skip Prefect: the same r
 Out = Annotated[str, typer.Option(metavar="DIR", help="The local folder where runs are kept.")]
 
 
+def _moment(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a time; write 2026-03-01 or 2026-03-01T06:00+01:00.") from None
+
+
 def run(
     spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The audit.yaml that says what to audit.")],
     direct: Direct = False,
@@ -38,7 +45,7 @@ def run(
         datetime | None,
         typer.Option(
             metavar="TIME",
-            parser=datetime.fromisoformat,
+            parser=_moment,
             help="Count windows from this ISO date or time, not from now.",
         ),
     ] = None,
