@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from decision_flows.cli import auditing, deciding, operating, reporting, reviewing, starting
-from decision_flows.cli.terminal import Exit, complain, show_progress
+from decision_flows.cli.terminal import Exit, complain, show_progress, unwinding_on_sigterm
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -52,7 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
     os.environ.setdefault("DO_NOT_TRACK", "1")
     try:
-        with show_progress():
+        with show_progress(), unwinding_on_sigterm():
             app(arguments, prog_name="decision-audit")
     except Exception as error:
         sys.exit(_explain(error))
