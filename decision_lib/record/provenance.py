@@ -54,7 +54,8 @@ class RowCounts(Value):
     """Test rows left out."""
     validation_unlabelled: int = 0
     validation_no_prediction: int = 0
-    """Validation rows left out."""
+    validation_other_version: int = 0
+    """These three count validation rows that no calibrator was fitted on."""
     training: int = 0
     too_young: int = 0
     """Of the unlabelled rows, those younger than `data.outcomes.after`."""

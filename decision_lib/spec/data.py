@@ -1,10 +1,10 @@
 """Where the rows come from."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from decision_lib.spec.fields import Share, Text, Texts, one_of
+from decision_lib.spec.fields import Share, Text, Texts, as_list, one_of
 from decision_lib.value import Value
 
 
@@ -39,11 +39,19 @@ class Source(Value):
     missing: Texts = ()
     """Cells that mean "empty" in a number column or the outcome."""
     encoding: Text | None = None
+    """Of a text file that is not UTF-8, such as `cp1252` or `utf-16`."""
     separator: Text | None = None
+    """One character, or `tab`."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark, where the file does not show it."""
     date_format: Text | None = None
+    """How dates are written, such as `%d/%m/%Y`; `%s` is seconds since 1970."""
     sheet: Text | None = None
+    """The name of a workbook's sheet."""
     header_row: int | None = Field(default=None, ge=1)
+    """The row that holds the column names, as a spreadsheet numbers it."""
+    skip_rows: Annotated[tuple[int, ...], BeforeValidator(as_list)] | None = None
+    """Rows of units or totals to leave out, by number; -1 is the last. `[]` says that every row is a case."""
 
     @model_validator(mode="before")
     @classmethod

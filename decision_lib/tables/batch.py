@@ -25,6 +25,10 @@ class Wanted:
     times: tuple[str, ...] = ()
     optional: frozenset[str] = frozenset()  # left out of the batch, instead of refused, where the table lacks them
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *self.numbers, *self.labels, *self.identifiers, *self.times
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -62,19 +66,25 @@ class Batch:
     """Some rows of one file, with columns under the names that they were wanted by."""
 
     origin: str  # the file's name, for messages
-    position: Ints  # each row's index among the file's data rows, from 0, before any filter
+    position: Ints  # each row's index among the file's data rows, from 0, before any filter; empty rows have none
     first_row: int = 1  # the number that a spreadsheet shows for position 0
     numbers: Mapping[str, Floats] = field(default_factory=dict)  # finite float64; NaN is an empty cell
     labels: Mapping[str, Labels] = field(default_factory=dict)
     identifiers: Mapping[str, pa.Array] = field(default_factory=dict)  # text as typed; null is an empty cell
     times: Mapping[str, Array] = field(default_factory=dict)  # datetime64[us] in UTC; NaT is an empty cell
+    passed_over: Ints | None = None  # how many empty or skipped rows lie above each row, where there are any
 
     def __len__(self) -> int:
         return len(self.position)
 
+    def row_number(self, index: int) -> int:
+        """Return the number that a spreadsheet shows for one of these rows."""
+        passed_over = 0 if self.passed_over is None else int(self.passed_over[index])
+        return int(self.position[index]) + self.first_row + passed_over
+
     def refusal(self, wrong: Mask, column: str, complaint: str, mend: str = "") -> InputError:
         """Return the error for the first of some wrong rows; `complaint` is about that row's value."""
-        row = int(self.position[np.argmax(wrong)]) + self.first_row
+        row = self.row_number(int(np.argmax(wrong)))
         count = int(np.count_nonzero(wrong))
         others = f" ({count:,} such rows)" if count > 1 else ""
         return InputError(f'{self.origin}, row {row}, column "{column}": {complaint}{others}.\n{mend}'.rstrip())
@@ -84,6 +94,7 @@ class Batch:
         return replace(
             self,
             position=self.position[index],
+            passed_over=None if self.passed_over is None else self.passed_over[index],
             numbers={name: column[index] for name, column in self.numbers.items()},
             labels={name: column.take(index) for name, column in self.labels.items()},
             identifiers={name: column.take(index) for name, column in self.identifiers.items()},
@@ -97,6 +108,7 @@ class Batch:
         return replace(
             first,
             position=np.concatenate([part.position for part in parts]),
+            passed_over=_join_passed_over(parts),
             numbers={name: np.concatenate([part.numbers[name] for part in parts]) for name in first.numbers},
             labels={name: Labels.concatenate([part.labels[name] for part in parts]) for name in first.labels},
             identifiers={
@@ -104,6 +116,12 @@ class Batch:
             },
             times={name: np.concatenate([part.times[name] for part in parts]) for name in first.times},
         )
+
+
+def _join_passed_over(parts: Sequence[Batch]) -> Ints | None:
+    if all(part.passed_over is None for part in parts):
+        return None
+    return np.concatenate([np.zeros(len(p), int) if p.passed_over is None else p.passed_over for p in parts])
 
 
 class Partition(Protocol):

@@ -1,81 +1,101 @@
-"""What is shared holds no small group, and none can be worked out from what is left."""
+"""Small groups leave every part of the record."""
 
-import numpy as np
-import pandas as pd
+from functools import cache
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from decision_lib.record.suppression import groups_to_withhold
+from decision_lib import Record
+from decision_lib.record.drift import Drift, DriftCheck, LevelShift
+from decision_lib.record.figures import Estimate, GroupName
+from decision_lib.record.redaction import redact
+from decision_lib.record.verdict import Finding
+from decision_reports import render_report, summary_lines, summary_markdown
+from tests.reports.records import KINDS, audited, frame, record
 
-GROUPINGS = ["a", "b", "c", "ab", "ac", "bc", "abc"]
-
-
-def members(frame, groupings):
-    """Each group as an indicator over the rows: what any published sum really adds up."""
-    return {
-        frozenset(zip(by, level, strict=True)): frame.index.isin(rows.index)
-        for by in groupings
-        for level, rows in frame.groupby(list(by))
-    }
+SECRET = "Lilliput"
 
 
-def derivable(secret, published):
-    basis = np.array(published, dtype=float).T
-    return np.allclose(basis @ np.linalg.lstsq(basis, secret.astype(float))[0], secret, atol=1e-8)
+@cache
+def full(kind):
+    calibration = {"method": "auto", "by": "site"}
+    return audited(kind, frame(1, rare=SECRET), calibration=calibration, report={"min_group_rows": 10})
 
 
-@settings(max_examples=150)
-@given(
-    seed=st.integers(0, 10**6),
-    groupings=st.sets(st.sampled_from(GROUPINGS), min_size=1),
-    minimum=st.integers(2, 12),
-)
-def test_no_sum_or_difference_of_published_groups_is_a_small_one(seed, groupings, minimum):
-    rng = np.random.default_rng(seed)
-    shape = rng.integers(2, 5, size=3)
-    sizes = rng.choice([1, 3, 15, 30], size=shape, p=[0.15, 0.15, 0.4, 0.3])
-    if "abc" in groupings:  # Only then does the record say which combinations are empty.
-        sizes *= rng.random(shape) < 0.7
-    sizes[0, 0, 0] = 20
-    frame = pd.DataFrame(np.repeat(list(np.ndindex(*shape)), sizes.ravel(), axis=0), columns=list("abc")).astype(str)
-    groups = members(frame, sorted(groupings))
-
-    hidden = groups_to_withhold({key: int(rows.sum()) for key, rows in groups.items()}, minimum)
-
-    small = [key for key, rows in groups.items() if rows.sum() < minimum]
-    assert set(small) <= hidden
-    assert bool(small) == bool(hidden)
-    published = [np.ones(len(frame)), *(rows for key, rows in groups.items() if key not in hidden)]
-    assert not any(derivable(groups[key], published) for key in small)
+def test_without_a_minimum_nothing_changes():
+    assert redact(record("threshold")) is record("threshold")
 
 
-def grid(sizes):
-    cells = {(str(a), str(b)): size for (a, b), size in np.ndenumerate(np.array(sizes)) if size}
-    frame = pd.DataFrame([cell for cell, size in cells.items() for _ in range(size)], columns=["a", "b"])
-    return {key: int(rows.sum()) for key, rows in members(frame, ["a", "b", "ab"]).items()}
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_small_group_is_named_nowhere(kind):
+    shared = redact(full(kind))
+    assert SECRET in full(kind).to_json()
+    shown = [render_report(full(kind)), summary_markdown(full(kind)), *summary_lines(full(kind))]
+    assert not any(SECRET in text for text in [shared.to_json(), *shown])
+    assert redact(Record.from_json(shared.to_json(), "audit.json")).to_json() == shared.to_json()
 
 
-def cell(a, b):
-    return frozenset({("a", str(a)), ("b", str(b))})
+def test_the_next_smallest_goes_with_it_and_the_totals_stay():
+    before, after = full("threshold"), redact(full("threshold"))
+    kept = {("north",), ("south",)}
+    for groups in (after.groups, after.gates[0].groups, *(row.groups for row in after.selective.table)):
+        assert {group.level for group in groups if group.by == ("site",)} == kept
+    assert not any("east" in group.level for group in after.groups)
+    assert after.redaction.groups == len(before.groups) - len(after.groups)
+    assert (after.verdict, after.policies) == (before.verdict, before.policies)
 
 
-def test_one_small_cell_costs_a_rectangle_and_no_margin():
-    hidden = groups_to_withhold(grid([[2, 20, 90], [30, 40, 90], [90, 90, 90]]), 10)
-    assert hidden == {cell(0, 0), cell(0, 1), cell(1, 0), cell(1, 1)}
+def test_a_gap_that_may_be_a_small_groups_rate_is_withheld():
+    before, after = full("threshold").gates[1], redact(full("threshold")).gates[1]
+    assert before.estimate.value > 0
+    assert (after.status, after.estimate.value, after.bound) == (before.status, None, None)
+    assert before.reason not in redact(full("threshold")).to_json()
 
 
-def test_a_cell_that_bridges_two_withheld_blocks_is_covered():
-    """Every row and column withholds two cells or more, yet two rows less two columns would give the bridge."""
-    sizes = [[6, 6, 6, 50], [6, 6, 50, 50], [50, 50, 6, 6], [50, 50, 6, 6]]
-    hidden = groups_to_withhold(grid(sizes), 10)
-    assert any(cell(a, b) in hidden for a in range(4) for b in range(4) if sizes[a][b] == 50)
+def test_rates_relative_to_a_withheld_group_are_withheld():
+    groups = tuple(
+        group.replace(relative_action_rate=Estimate(value=1 if SECRET in group.level else 0.5))
+        for group in full("threshold").groups
+    )
+    after = redact(full("threshold").replace(groups=groups))
+    assert {group.relative_action_rate.value for group in after.groups if group.by == ("site",)} == {None}
+
+
+def test_a_finding_about_a_withheld_group_keeps_only_its_code_and_severity():
+    findings = tuple(
+        Finding(
+            code="c", severity="warning", message=level, advice=level, groups=(GroupName(by=("site",), level=(level,)),)
+        )
+        for level in (SECRET, "north")
+    )
+    withheld, kept = redact(full("threshold").replace(findings=findings)).findings
+    assert (withheld.code, withheld.severity, kept) == ("c", "warning", findings[1])
+    assert SECRET not in withheld.model_dump_json()
+
+
+def test_a_small_period_goes_with_another():
+    before, after = full("quantity").trend.periods, redact(full("quantity")).trend.periods
+    assert min(period.rows for period in before) < 10 <= min(period.rows for period in after)
+    assert sum(period.rows for period in before) - sum(period.rows for period in after) >= 10
+
+
+def test_a_few_rows_outside_the_domain_take_the_inside_with_them():
+    before = full("quantity").replace(report=full("quantity").report.replace(min_group_rows=50))
+    after = redact(before).domain
+    assert 0 < before.domain.outside.rows < 50
+    assert [side.cost.value for side in (after.inside, after.outside, after.outside_as_usual)] == [None] * 3
 
 
 @pytest.mark.parametrize(
-    ("sizes", "withheld"),
-    [([3, 40, 50], 2), ([3, 4, 40, 50], 3), ([6, 7, 40], 2), ([10, 40], 0), ([3], 1), ([2, 3], 2)],
+    ("shares", "kept"),
+    [
+        ({"a": 0.6, "b": 0.3, "c": 0.1}, "abc"),
+        ({"a": 0.6, "b": 0.395, "c": 0.005}, "a"),
+        ({"a": 0.6, "b": 0.395}, "a"),
+    ],
 )
-def test_the_withheld_groups_are_not_small_even_together(sizes, withheld):
-    rows = {frozenset({("a", str(index))}): size for index, size in enumerate(sizes)}
-    assert sorted(rows[key] for key in groups_to_withhold(rows, 10)) == sizes[:withheld]
+def test_drift_shows_no_small_level_and_leaves_no_small_rest(shares, kept):
+    shifts = tuple(LevelShift(level=level, before=1 / 3, after=share) for level, share in shares.items())
+    check = DriftCheck(name="make", kind="feature", drifted=True, distance=0.3, p_value=0, shifts=shifts)
+    drift = Drift(alarm=True, features=(check,), reference_rows=900, rows=1000)
+    after = redact(full("quantity").replace(drift=drift)).drift
+    assert "".join(shift.level for shift in after.features[0].shifts) == kept

@@ -51,7 +51,7 @@ def init(
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
     header_row: Annotated[int | None, typer.Option(metavar="N", min=1, help="The row of column names.")] = None,
     skip_rows: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="A row of units or totals, -1 for the last; repeatable.")
+        list[int] | None, typer.Option(metavar="N", help="A row to leave out: -1 is the last, 0 none; repeatable.")
     ] = None,
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CELL", help="A cell that means empty; repeatable.")
@@ -74,7 +74,7 @@ def init(
         date_format=date_format,
         sheet=sheet,
         header_row=header_row,
-        skip_rows=tuple(skip_rows) if skip_rows else None,
+        skip_rows=tuple(filter(None, skip_rows)) if skip_rows else None,
         missing=tuple(missing or ()),
     )
     try:

@@ -1,0 +1,1 @@
+"""Recalibration: making a forecast mean what it says, on validation rows."""

@@ -1,0 +1,1 @@
+"""Intervals and tests for means and rates, from sums alone."""

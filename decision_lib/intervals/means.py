@@ -1,0 +1,74 @@
+"""The mean of one measure in each cell, with its interval."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from decision_lib.arrays import Floats, Ints, Mask
+from decision_lib.intervals.bounds import PowerSums, clopper_pearson, gaffke
+from decision_lib.record.figures import Estimate
+
+
+@dataclass(frozen=True)
+class Support:
+    """The values that a measure can take."""
+
+    low: float = 0.0
+    high: float = 1.0
+    is_rate: bool = False
+    bounded: bool = True  # else the ends are twice the most extreme values seen
+
+    def widened(self, other: Support) -> Support:
+        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
+
+
+@dataclass(frozen=True)
+class Means:
+    n: Floats
+    count: Floats  # of a rate
+    sums: PowerSums
+    support: Support
+    plain: bool  # no weights and no subjects
+
+    @cached_property
+    def value(self) -> Floats:
+        return np.asarray(np.divide(self.sums.wx, self.sums.w, out=np.full(len(self.n), np.nan), where=self.sums.w > 0))
+
+    def bounds(self, tail: float = 0.025) -> tuple[Floats, Floats]:
+        if self.support.is_rate and self.plain:
+            return clopper_pearson(self.count, self.n, tail)
+        lowest, highest = self.support.low, self.support.high
+        with np.errstate(divide="ignore", invalid="ignore"):
+            low, high = gaffke(self.sums, lowest, tail), gaffke(self.sums, highest, 1 - tail)
+        return np.minimum(low.clip(lowest, highest), self.value), np.maximum(high.clip(lowest, highest), self.value)
+
+    def estimates(self, undefined: str = "there are no rows to compute it on") -> list[Estimate]:
+        approximate = not (self.plain and self.support.bounded)
+        effective = np.divide(self.sums.w**2, self.sums.w2, out=np.zeros(len(self.n)), where=self.sums.w2 > 0)
+        columns = (self.value, *self.bounds(), self.n, self.count, effective)
+        return [
+            Estimate(
+                value=value,
+                low=low,
+                high=high,
+                n=round(n),
+                count=round(count) if self.support.is_rate else None,
+                approximate=approximate,
+                effective_n=None if self.plain else effective_n,
+            )
+            if effective_n
+            else Estimate(n=round(n), count=round(count) if self.support.is_rate else None, reason=undefined)
+            for value, low, high, n, count, effective_n in zip(*(column.tolist() for column in columns), strict=True)
+        ]
+
+    def take(self, cells: Ints | Mask) -> Means:
+        sums = PowerSums(*(column[cells] for column in self.sums))
+        return Means(self.n[cells], self.count[cells], sums, self.support, self.plain)
+
+    def times(self, factor: float | Floats) -> Means:
+        """Return what so many times the rows would give, if they looked the same."""
+        sums = PowerSums(*(column * factor for column in self.sums))
+        return Means(self.n * factor, self.count * factor, sums, self.support, self.plain)

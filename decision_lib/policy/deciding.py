@@ -1,0 +1,102 @@
+"""Applying a policy to new rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from decision_lib.arrays import Mask
+from decision_lib.errors import InputError
+from decision_lib.forecasts.reading import check_prediction, has_prediction
+from decision_lib.labels import label_key
+from decision_lib.policy.choices import Status
+from decision_lib.policy.model import (
+    Policy,
+    Ruling,
+    flags_of,
+    priority,
+    problem_of,
+    rule_on,
+    situation,
+    wanted_to_decide,
+)
+from decision_lib.policy.output import Column, as_frame, as_table, decision_columns, for_all_rows, identity_columns
+from decision_lib.problems.two_way import TwoWay
+from decision_lib.rows.reader import check_costs_given
+from decision_lib.rows.wanted import named, union
+from decision_lib.tables import Table, read_frame
+from decision_lib.tables.batch import Batch, Wanted
+
+
+def decide_frame(policy: Policy, frame: pd.DataFrame, drift_alarm: bool, top: int | None) -> pd.DataFrame:
+    batch = read_frame(frame, wanted_to_decide(policy))
+    policy, cut = _within_budget(policy, [batch], drift_alarm, top)
+    return as_frame(_decide(policy, batch, drift_alarm, cut), frame.index)
+
+
+def decide_table(policy: Policy, table: Table, drift_alarm: bool, top: int | None) -> Iterator[pa.Table]:
+    ids = named(policy.columns.id)
+    wanted = union(wanted_to_decide(policy), Wanted(identifiers=ids, optional=frozenset(ids)))
+    policy, cut = _within_budget(policy, table.batches(wanted), drift_alarm, top)
+    empty = True
+    for batch in table.batches(wanted):
+        empty = False
+        yield as_table(identity_columns(policy, batch) | _decide(policy, batch, drift_alarm, cut))
+    if empty:
+        raise table.no_rows()
+
+
+def _decide(policy: Policy, batch: Batch, drift_alarm: bool, cut: float | None) -> dict[str, Column]:
+    predicted, ruling = _rule(policy, batch, drift_alarm)
+    if cut is not None:
+        over = _acted(ruling) & (priority(ruling.at) <= cut)
+        capped = ruling.within_capacity.with_action(over, 0)
+        ruling = replace(ruling, within_capacity=capped, final=ruling.final.with_action(over, 0))
+    return for_all_rows(decision_columns(policy, ruling, drift_alarm=drift_alarm), predicted)
+
+
+def _rule(policy: Policy, batch: Batch, drift_alarm: bool) -> tuple[Mask, Ruling]:
+    predicted = has_prediction(policy.prediction, batch)
+    _check(policy, batch, predicted)
+    batch = batch if predicted.all() else batch.take(predicted)
+    ruling = rule_on(policy, situation(policy, batch), flags_of(policy, batch))
+    if drift_alarm:
+        everywhere = np.ones(len(batch), bool)
+        ruling = replace(ruling, final=ruling.final.overruled(everywhere, policy.on_drift, ruling.at.problem))
+    return predicted, ruling
+
+
+def _check(policy: Policy, batch: Batch, predicted: Mask) -> None:
+    check_prediction(policy.prediction, batch)
+    check_costs_given(problem_of(policy), named(policy.abstention and policy.abstention.settings.cost), batch, predicted)
+    problem_of(policy).check_rows(batch)
+    if (column := policy.columns.model_version) and policy.model_version:
+        versions = batch.labels[column]
+        if (other := versions.look_up({label_key(policy.model_version): False}, unknown=True, empty=True)).any():
+            code = versions.codes[other][0]
+            found = "no model version" if code < 0 else f'model version "{versions.levels[code]}"'
+            complaint = f'this row has {found}, and the policy belongs to "{policy.model_version}"'
+            raise batch.refusal(other, column, complaint, "Audit the new version to get a policy of its own.")
+
+
+def _acted(ruling: Ruling) -> Mask:
+    return np.asarray((ruling.final.action == 1) & (ruling.final.statuses == Status.ANSWERED))
+
+
+def _within_budget(
+    policy: Policy, batches: Iterable[Batch], drift_alarm: bool, top: int | None
+) -> tuple[Policy, float | None]:
+    """Return the policy without its own cap, and the priority that at most `top` of its actions exceed."""
+    if top is None:
+        return policy, None
+    if not isinstance(problem_of(policy), TwoWay):
+        raise InputError(f"`top` is a budget for one action, which a `{policy.decision.kind}` decision does not have.")
+    if top < 0:
+        raise InputError(f"`top` is a number of rows, not {top}.")
+    policy, best = policy.replace(min_priority=None), np.empty(0)
+    for batch in batches:
+        _, ruling = _rule(policy, batch, drift_alarm)
+        best = np.sort(np.append(best, priority(ruling.at)[_acted(ruling)]))[-top - 1 :]
+    return policy, float(best[0]) if len(best) > top else None

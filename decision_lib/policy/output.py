@@ -1,0 +1,111 @@
+"""The table of decisions: the same for an audit and for production."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from decision_lib.arrays import Array, Ints, Mask
+from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.model import Policy, Ruling
+from decision_lib.problems.two_way import TwoWay
+from decision_lib.tables.batch import Batch, Labels
+
+Column: TypeAlias = Any  # a NumPy array, Labels or an Arrow array
+
+STATUSES = tuple(status.name.lower() for status in Status)
+REASONS = ("rule", "capacity", "low_confidence", "outside_domain", "drift_alarm", "no_prediction")
+
+
+def decision_columns(policy: Policy, ruling: Ruling, *, drift_alarm: bool = False) -> dict[str, Column]:
+    at, final = ruling.at, ruling.final
+    columns: dict[str, Column] = {
+        "action": action_column(at.problem.actions, final),
+        "status": Labels(final.statuses, STATUSES),
+        "reason": Labels(_reasons(policy, ruling, drift_alarm), REASONS),
+        **at.forecast.columns(policy.classes),
+    }
+    if isinstance(at.problem, TwoWay) and at.forecast.is_distribution:
+        columns |= {"probability": at.problem.chance(at.forecast), "expected_gain": at.problem.gain(at.forecast)}
+    if ruling.flags:
+        columns |= {"outside_domain": ruling.flags.outside, "domain_flags": ruling.flags.describe()}
+    if drift_alarm:
+        columns["drift_alarm"] = np.ones(len(at.batch), bool)
+    return columns
+
+
+def action_column(actions: tuple[str, ...], choices: Choices) -> Column:
+    """Return the actions' names, with `abstain` and `measure`; or the quantities, empty where not answered."""
+    if not actions:
+        return choices.action if choices.answered is None else np.where(choices.answered, choices.action, np.nan)
+    names = tuple(dict.fromkeys((*actions, "abstain", "measure")))
+    if choices.status is None:
+        return Labels(choices.action, names)
+    unanswered = np.array([0, names.index("abstain"), names.index("measure")], np.int16)[choices.status]
+    return Labels(np.where(choices.status == Status.ANSWERED, choices.action, unanswered), names)
+
+
+def _reasons(policy: Policy, ruling: Ruling, drift_alarm: bool) -> Ints:
+    reasons = (ruling.within_capacity.action != ruling.by_rule.action).view(np.int8)
+    if (status := ruling.with_abstention.status) is not None:
+        reasons[status == Status.ABSTAINED] = REASONS.index("low_confidence")
+    if ruling.flags and policy.domain_action.kind != "flag":
+        reasons[ruling.flags.outside] = REASONS.index("outside_domain")
+    if drift_alarm and policy.on_drift.kind != "flag":
+        reasons[:] = REASONS.index("drift_alarm")
+    return reasons
+
+
+def for_all_rows(columns: Mapping[str, Column], predicted: Mask) -> dict[str, Column]:
+    """Make room for the rows without a prediction, which get no action."""
+    if predicted.all():
+        return dict(columns)
+
+    def spread(values: Array, empty: float) -> Array:
+        whole = np.full(len(predicted), empty, values.dtype)
+        whole[predicted] = values
+        return whole
+
+    def widened(column: Column) -> Column:
+        if isinstance(column, Labels):
+            empty = len(column.levels) - 1 if column.levels in (STATUSES, REASONS) else -1
+            return Labels(spread(column.codes, empty), column.levels)
+        if isinstance(column, np.ndarray):
+            return spread(column, False if column.dtype == bool else np.nan)
+        return column.take(pa.array(np.cumsum(predicted) - 1, mask=~predicted))
+
+    return {name: widened(column) for name, column in columns.items()}
+
+
+def identity_columns(policy: Policy, batch: Batch) -> dict[str, Column]:
+    """Return what finds each row again: its id, its file, and its number there as a spreadsheet shows it."""
+    id_column = {"id": batch.identifiers[policy.columns.id]} if policy.columns.id in batch.identifiers else {}
+    file = Labels(np.zeros(len(batch), np.int8), (batch.origin,))
+    return {**id_column, "file": file, "row": batch.position + batch.first_row}
+
+
+def as_table(columns: Mapping[str, Column]) -> pa.Table:
+    def converted(column: Column) -> pa.Array:
+        if isinstance(column, Labels):
+            codes = pa.array(column.codes.astype(np.int32), mask=column.codes < 0)
+            return pa.DictionaryArray.from_arrays(codes, pa.array(column.levels, pa.string()))
+        return pa.array(column, from_pandas=True) if isinstance(column, np.ndarray) else column
+
+    return pa.table({name: converted(column) for name, column in columns.items()})
+
+
+def as_frame(columns: Mapping[str, Column], index: pd.Index) -> pd.DataFrame:
+    def converted(column: Column) -> Any:
+        if isinstance(column, Labels):
+            return pd.Categorical.from_codes(column.codes, dtype=_categories(column.levels), validate=False)  # type: ignore[arg-type]
+        return np.array(column) if isinstance(column, np.ndarray) else column.to_pandas().array
+
+    return pd.DataFrame({name: converted(column) for name, column in columns.items()}, index=index, copy=False)
+
+
+@lru_cache(maxsize=64)
+def _categories(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(levels))

@@ -1,0 +1,152 @@
+"""Rules: the ways to get from a prediction to an action."""
+
+from __future__ import annotations
+
+import operator
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from decision_lib.arrays import Array, Mask
+from decision_lib.forecasts.base import Forecast
+from decision_lib.tables.batch import Batch
+from decision_lib.value import Value
+from decision_lib.wording import Words, listed, number
+
+if TYPE_CHECKING:
+    from decision_lib.problems.base import Problem
+    from decision_lib.spec.decision import Current
+
+Comparison: TypeAlias = Literal["above", "at_least", "below", "at_most"]
+_COMPARE = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
+
+
+class Situation(NamedTuple):
+    """What a rule may look at."""
+
+    problem: Problem
+    raw: Forecast
+    forecast: Forecast  # recalibrated
+    batch: Batch
+
+
+class _Rule(Value):
+    def covers(self, at: Situation) -> Mask | None:
+        """Return the rows that the rule has an action for; None is all."""
+        return None
+
+    def threshold(self, problem: Problem) -> float | None:
+        return None
+
+
+class Bayes(_Rule):
+    kind: Literal["bayes"] = "bayes"
+    recalibrated: bool = True
+
+    def actions(self, at: Situation) -> Array:
+        return at.problem.bayes(at.forecast if self.recalibrated else at.raw)
+
+    def threshold(self, problem: Problem) -> float | None:
+        return problem.threshold
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        return problem.bayes_in_words(words)
+
+
+class Naive(_Rule):
+    kind: Literal["naive"] = "naive"
+
+    def actions(self, at: Situation) -> Array:
+        return at.problem.naive(at.raw)
+
+    def threshold(self, problem: Problem) -> float | None:
+        return getattr(problem, "naive_threshold", None)
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        return problem.naive_in_words(words)
+
+
+class Cut(_Rule):
+    """Act on one side of a value of the raw prediction."""
+
+    kind: Literal["cut"] = "cut"
+    comparison: Comparison
+    value: float
+
+    def actions(self, at: Situation) -> Array:
+        return np.asarray(_COMPARE[self.comparison](at.raw.point, self.value)).view(np.int8)
+
+    def threshold(self, problem: Problem) -> float | None:
+        return self.value
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        if np.isinf(self.value):
+            return Constant(action=_COMPARE[self.comparison](0, self.value)).in_words(problem, column, words)
+        side = self.comparison.replace("_", " ")
+        action = words.action(problem.actions[1])
+        return f"{action} when the {words.row}'s {words.name(column)} is {side} {number(self.value, 4)}."
+
+
+class Constant(_Rule):
+    kind: Literal["constant"] = "constant"
+    action: float
+
+    def actions(self, at: Situation) -> Array:
+        return np.full(len(at.batch), self.action, np.intp if at.problem.names_actions else float)
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        if not problem.names_actions:
+            return f"Provide {number(self.action, 4)} for every {words.row}."
+        return f"“{words.action(problem.actions[int(self.action)])}” for every {words.row}."
+
+
+class Margin(_Rule):
+    """Provide the raw mean plus one margin."""
+
+    kind: Literal["margin"] = "margin"
+    margin: float
+
+    def actions(self, at: Situation) -> Array:
+        return np.asarray(at.problem.feasible(at.raw.point + self.margin))  # type: ignore[attr-defined]
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        return f"Provide the predicted value {'plus' if self.margin >= 0 else 'less'} {number(abs(self.margin))}."
+
+
+class Logged(_Rule):
+    """The actions that were taken, from a column: labels, or numbers where the action is a quantity."""
+
+    kind: Literal["logged"] = "logged"
+    column: str
+
+    def actions(self, at: Situation) -> Array:
+        return np.nan_to_num(self.read(at.problem, at.batch)).astype(np.intp if at.problem.names_actions else float)
+
+    def covers(self, at: Situation) -> Mask | None:
+        return np.asarray(~np.isnan(self.read(at.problem, at.batch)))
+
+    def read(self, problem: Problem, batch: Batch) -> Array:
+        """Return the logged actions, NaN for an empty cell."""
+        if not problem.names_actions:
+            return batch.numbers[self.column]
+        labels = batch.labels[self.column]
+        named = {key: action for key in labels.keys if (action := problem.action_named(key)) is not None}
+        actions = labels.look_up(named, unknown=-1, empty=np.nan)
+        if (unknown := actions == -1).any():
+            complaint = f'"{labels.levels[labels.codes[unknown][0]]}" is not an action'
+            raise batch.refusal(unknown, self.column, complaint, f"The actions are {listed(problem.actions, 20)}.")
+        return actions
+
+    def in_words(self, problem: Problem, column: str, words: Words) -> str:
+        return f"Take the action logged in “{self.column}”."
+
+
+Rule: TypeAlias = Annotated[Bayes | Naive | Cut | Constant | Margin | Logged, Field(discriminator="kind")]
+
+
+def current_rule(current: Current) -> Rule:
+    if current.column:
+        return Logged(column=current.column)
+    [(comparison, value)] = current.model_dump(exclude_none=True).items()
+    return Cut(comparison=comparison, value=value)

@@ -1,0 +1,170 @@
+"""One column of some rows as its file holds it, before it is read as numbers, labels, identifiers or times."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from decision_lib.arrays import Array, Ints, Mask
+from decision_lib.errors import InputError
+from decision_lib.tables.batch import Batch
+
+# A column where some cells are numbers and some are text. No decimal mark applies to the numbers.
+MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
+_SHOWN_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Cells:
+    values: pa.Array
+    header: str
+    rows: Batch
+
+    def refusal(self, wrong: Mask, complaint: str, mend: str = "") -> InputError:
+        """Return the error for the first wrong cell; `complaint` continues a sentence that starts with its value."""
+        value = as_text(self.values.slice(int(np.argmax(wrong)), 1))[0].as_py()
+        return self.rows.refusal(wrong, self.header, f"{quoted(value or '')} {complaint}", mend)
+
+    def text(self) -> pa.Array:
+        """Return the cells as text without stray spaces, and null where they are empty."""
+        try:
+            return stripped(as_text(self.values))
+        except pa.ArrowException:
+            raise InputError(
+                f'{self.rows.origin}, column "{self.header}": its cells are of type {self.values.type}.\n'
+                "Only numbers, text, true/false and dates can be read; give each part a column of its own."
+            ) from None
+
+    def distinct(self) -> tuple[Ints, pa.Array]:
+        """Return each row's code, -1 for null, and the text of each code."""
+        values = self.values
+        if not pa.types.is_dictionary(values.type):
+            plain = pa.types.is_primitive(values.type) or is_text(values.type)
+            values = pc.dictionary_encode(values if plain and values.type != pa.float16() else self.text())
+        elif len(values.dictionary) > len(values):  # a file's dictionary may serve far more rows than these
+            used = pc.dictionary_encode(values.indices)
+            values = pa.DictionaryArray.from_arrays(used.indices, values.dictionary.take(used.dictionary))
+        codes = values.indices if values.indices.type == pa.int32() else values.indices.cast(pa.int32())
+        return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(), values.dictionary
+
+
+def quoted(text: str) -> str:
+    """Return a user's text as a message shows it: short, and with nothing that a terminal would act on."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:_SHOWN_CHARACTERS])
+    return f'"{shown}…"' if len(text) > _SHOWN_CHARACTERS else f'"{shown}"'
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quoted, names[:most])) + rest
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind))
+
+
+def is_time(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
+def decoded(values: pa.Array) -> pa.Array:
+    return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def stripped(text: pa.Array) -> pa.Array:
+    text = pc.utf8_trim_whitespace(text)
+    empty = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(empty, pa.scalar(None, text.type), text) if empty.true_count else text
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """Return cells of any plain type as a CSV file would spell them."""
+    values = decoded(values)
+    if values.type == MIXED:
+        return values.flatten()[0]
+    if pa.types.is_floating(values.type):
+        return _floats_as_text(values)
+    if pa.types.is_timestamp(values.type):
+        moments = values.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+        return pc.replace_substring_regex(moments, r"( 00:00:00)?\.000000$", "")
+    if isinstance(values.type, pa.BaseExtensionType):  # such as a UUID
+        return pa.array([spell(value) for value in values.to_pylist()], pa.string())
+    return values.cast(pa.string())
+
+
+def _floats_as_text(values: pa.Array) -> pa.Array:
+    """Spell whole numbers in full, where Arrow would write 1e+10."""
+    numbers = values.to_numpy(zero_copy_only=False)
+    with np.errstate(invalid="ignore", over="ignore"):
+        whole = (np.trunc(numbers) == numbers) & (np.abs(numbers) < 2.0**63)
+    digits = pa.array(np.where(whole, numbers, 0).astype(np.int64)).cast(pa.string())
+    if whole.all():
+        return digits
+    return pc.if_else(whole, digits, pa.array(numbers, from_pandas=True).cast(pa.string()))
+
+
+def spell(value: Any) -> str | None:
+    """Return one Python value as `as_text` spells it."""
+    if isinstance(value, str) or value is None:
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        return None if np.isnan(value) else str(int(value)) if value.is_integer() and abs(value) < 2**63 else str(value)
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return str(value.date())
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def from_python(values: Sequence[Any]) -> pa.Array:
+    """Return a column of Python values, None for empty: of one type where they have one, else `MIXED`."""
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) == 1 and kinds < {float, int, bool, str}:
+        try:
+            return pa.array(values)
+        except OverflowError:
+            pass  # past 64 bits, only text keeps every digit
+    text = pa.array([spell(value) for value in values], pa.string())
+    real = float | Decimal | np.floating
+    if not any(issubclass(kind, real) for kind in kinds):
+        return text
+    numbers = pa.array([float(value) if isinstance(value, real) else None for value in values], pa.float64())
+    return pa.StructArray.from_arrays([text, numbers], fields=list(MIXED))
+
+
+def as_mixed(values: pa.Array) -> pa.Array:
+    if values.type == MIXED:
+        return values
+    numbers = values if values.type == pa.float64() else pa.nulls(len(values), pa.float64())
+    return pa.StructArray.from_arrays([as_text(values), numbers], fields=list(MIXED))
+
+
+def typed_text(values: pa.Array) -> pa.Array:
+    """Return the cells that the file holds as text, and null for the others."""
+    values = decoded(values)
+    if values.type == MIXED:
+        text, numbers = values.flatten()
+        return stripped(pc.if_else(numbers.is_null(), text, pa.scalar(None, pa.string())))
+    if is_text(values.type) or pa.types.is_string_view(values.type):
+        return stripped(values.cast(pa.string()))
+    return pa.nulls(len(values), pa.string())
+
+
+def map_distinct(text: pa.Array, read: Callable[[str], Any], empty: Any, dtype: str) -> Array:
+    """Apply a Python function once to each distinct text."""
+    coded = pc.dictionary_encode(text)
+    results = np.array([*map(read, coded.dictionary.to_pylist()), empty], dtype)
+    return np.asarray(results[coded.indices.fill_null(-1).to_numpy()])

@@ -1,0 +1,192 @@
+"""The files of a source, here or at a URL: finding them, opening them, and noticing that they changed."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import pyarrow as pa
+
+from decision_lib.errors import InputError
+from decision_lib.tables.faults import is_url, reading_from, without_credentials
+
+MAX_FILES = 100_000
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
+_VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
+
+
+@dataclass(frozen=True)
+class File:
+    location: str = field(repr=False)  # an absolute path, or a URL that may hold a credential
+    name: str  # relative to its source
+    stamp: tuple[Any, ...]  # its size first, then whatever else changes when it is written
+
+    @staticmethod
+    def at(location: str, name: str) -> File:
+        with reading_from(name, location):
+            return File(location, name, _stamp(location))
+
+    @property
+    def size(self) -> int | None:
+        return None if self.stamp[0] is None else int(self.stamp[0])
+
+    @property
+    def identity(self) -> str:
+        return without_credentials(self.location) if is_url(self.location) else os.path.realpath(self.location)
+
+    @property
+    def compression(self) -> str | None:
+        return _COMPRESSIONS.get(PurePosixPath(self.name.lower()).suffix)
+
+    @property
+    def suffix(self) -> str:
+        """The ending that tells the format: .csv for Export.CSV.gz."""
+        path = PurePosixPath(self.name.lower())
+        return PurePosixPath(path.stem).suffix if self.compression else path.suffix
+
+    @contextmanager
+    def open(self, *, streaming: bool = False) -> Iterator[Any]:
+        """Open the bytes as they are stored. Whatever goes wrong within is reported under the file's name."""
+        try:
+            with reading_from(self.name, self.location), _open(self.location, streaming) as stream:
+                yield stream
+        except InputError:
+            self.check_unchanged()  # the likelier cause
+            raise
+
+    @contextmanager
+    def unpacked(self) -> Iterator[Any]:
+        with self.open(streaming=self.compression != "zip") as stream:
+            yield self._unpack(stream)
+
+    def _unpack(self, stream: Any) -> Any:
+        if self.compression == "zip":
+            return self._only_member(stream)
+        if self.compression == "xz":
+            import lzma
+
+            return lzma.LZMAFile(stream)
+        return pa.input_stream(stream, compression=self.compression) if self.compression else stream
+
+    def _only_member(self, stream: Any) -> Any:
+        from zipfile import ZipFile
+
+        archive = ZipFile(stream)
+        members = [name for name in archive.namelist() if not name.endswith("/") and not _hidden(name)]
+        if len(members) != 1:
+            raise InputError(f"{self.name}: this archive holds {len(members)} files, not one. Unpack it first.")
+        return archive.open(members[0])
+
+    def check_unchanged(self) -> None:
+        with reading_from(self.name, self.location):
+            try:
+                unchanged = _stamp(self.location) == self.stamp
+            except FileNotFoundError:
+                unchanged = False
+        if not unchanged:
+            raise InputError(f"{self.name} changed while it was being read.\nRun again once it is complete.")
+
+
+@lru_cache(maxsize=1024)  # one file often serves two roles
+def sha256_of(file: File) -> str:
+    digest = hashlib.sha256()
+    with file.open(streaming=True) as stream:
+        while block := stream.read(1 << 20):
+            digest.update(block)
+    file.check_unchanged()
+    return digest.hexdigest()
+
+
+def _file_system(url: str) -> tuple[Any, str]:
+    from fsspec.core import url_to_fs
+
+    system, path = url_to_fs(url)
+    system.invalidate_cache()  # a listing from an earlier run would hide a change
+    return system, path
+
+
+def _open(location: str, streaming: bool) -> Any:
+    if not is_url(location):
+        return pa.OSFile(location)
+    system, path = _file_system(location)
+    whole = streaming and location.startswith("http")  # not every web server serves ranges
+    return system.open(path, "rb", **({"block_size": 0} if whole else {}))
+
+
+def _stamp(location: str) -> tuple[Any, ...]:
+    if not is_url(location):
+        status = Path(location).stat()
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    system, path = _file_system(location)
+    details = system.info(path)
+    return tuple(details.get(key) for key in _VERSION_KEYS)
+
+
+def find_files(path: str) -> list[File]:
+    """Return a file, or the files of a folder or a glob in the order of their names."""
+    path = path if is_url(path) else str(Path(path).expanduser().absolute())
+    shown = without_credentials(path)
+    with reading_from(shown, path):
+        locations = _find_remote(path) if is_url(path) else _find_local(path)
+    if not locations:
+        raise InputError(f"{shown}: no file is there, or matches this pattern.\nCheck the source's `path`.")
+    if len(locations) > MAX_FILES:
+        raise InputError(f"{shown}: {len(locations):,} files, and a source may have {MAX_FILES:,}. Narrow its `path`.")
+    return [File.at(locations[name], name) for name in sorted(locations)]
+
+
+def _find_local(path: str) -> dict[str, str]:
+    place = Path(path)
+    if place.is_file():
+        return {place.name: path}
+    if place.is_dir():
+        root, found = place, _walk(place)
+    elif place.exists():
+        raise InputError(f"{path}: this is a pipe or a device, and a table is read more than once. Save it to a file.")
+    else:
+        root = next(parent for parent in place.parents if parent.is_dir())  # its own name may hold [ or *
+        pattern = str(place.relative_to(root))
+        matches = [root / match for match in glob.glob(pattern, root_dir=root, recursive=True)]  # noqa: PTH207
+        found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
+    names = {file.relative_to(root).as_posix(): str(file) for file in found}
+    return {name: file for name, file in names.items() if not _hidden(name)}
+
+
+def _walk(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise error  # a folder that cannot be listed is never passed over
+
+    return [
+        Path(parent, name) for parent, _, names in os.walk(folder, onerror=refuse, followlinks=True) for name in names
+    ]
+
+
+def _find_remote(url: str) -> dict[str, str]:
+    system, path = _file_system(url)
+    web = url.startswith("http")
+    wildcard = None if web else re.search(r"[*?\[]", path)
+    if web or (not wildcard and system.info(path)["type"] == "file"):
+        return {without_credentials(url).rstrip("/").rpartition("/")[2]: url}
+    root = path[: wildcard.start()].rpartition("/")[0] if wildcard else path.rstrip("/")
+    matches = system.glob(path, detail=True) if wildcard else {path: {"type": "directory"}}
+    found = [
+        file for match, info in matches.items() for file in ([match] if info["type"] == "file" else system.find(match))
+    ]
+    names = [file.removeprefix(root).lstrip("/") for file in found if not file.endswith("/")]
+    base = url.rstrip("/").removesuffix(path.rstrip("/").removeprefix(root))
+    return {name: f"{base}/{name}" for name in names if not _hidden(name)}
+
+
+def _hidden(name: str) -> bool:
+    """Tell markers and leftovers, such as _SUCCESS, .part.crc and Excel's ~$ lock, from data."""
+    parts = name.split("/")
+    marked = any(part.startswith((".", "_", "~$")) and "=" not in part for part in parts)
+    return marked or parts[-1].lower() in ("thumbs.db", "desktop.ini")

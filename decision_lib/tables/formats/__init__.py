@@ -1,0 +1,47 @@
+"""The formats of a table's file, told apart by the end of its name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from decision_lib.errors import InputError
+from decision_lib.spec.data import Source
+from decision_lib.tables.files import File
+from decision_lib.tables.formats.columnar import ArrowGrid, ParquetGrid
+from decision_lib.tables.formats.delimited import DelimitedGrid
+from decision_lib.tables.grid import Grid
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    open: Callable[[File, Source], Grid]
+    settings: tuple[str, ...] = ()  # those that not every format has a use for
+
+
+_CSV = Format("CSV", (".csv", ".tsv", ".txt"), DelimitedGrid, ("encoding", "separator", "header_row", "skip_rows"))
+_FORMATS = (
+    _CSV,
+    Format("Parquet", (".parquet", ".parq", ".pq"), ParquetGrid),
+    Format("Arrow", (".arrow", ".feather", ".ipc", ".arrows"), ArrowGrid),
+)
+_SETTINGS = ("encoding", "separator", "sheet", "header_row", "skip_rows")
+
+
+def _format_of(file: File) -> Format:
+    return next((known for known in _FORMATS if file.suffix in known.suffixes), _CSV)
+
+
+def open_grid(file: File, source: Source) -> Grid:
+    if file.size == 0:
+        raise InputError(f"{file.name}: the file is empty (0 bytes).\nExport it again.")
+    return _format_of(file).open(file, source)
+
+
+def check_settings(source: Source, files: Sequence[File], name: str) -> None:
+    """Refuse a setting that none of a source's files has a use for."""
+    formats = set(map(_format_of, files))
+    for setting in _SETTINGS:
+        if getattr(source, setting) is not None and not any(setting in used.settings for used in formats):
+            kinds = " or ".join(sorted(used.name for used in formats)) or "a query"
+            raise InputError(f"{name}: `{setting}` does not apply to {kinds}.\nRemove it from this source.")

@@ -1,0 +1,88 @@
+"""Delimited text as records: where they end, and what separates their cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from decision_lib.errors import InputError
+from decision_lib.tables.cells import quoted
+from decision_lib.tables.formats.layout import HEADER_SEARCH_ROWS, Row
+from decision_lib.tables.numbers import looks_like_number
+
+MAX_ROW_BYTES = 4 << 20
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}  # on a tie, the first wins
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n|\r|\n|$)', re.IGNORECASE)
+
+
+def records(text: str, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
+    for record in csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True):
+        yield [cell.strip() for cell in record]
+
+
+def declared_separator(text: str) -> tuple[str | None, int]:
+    """Return the separator that a first line such as `sep=;` names, and that line's length."""
+    found = _DECLARED.match(text)
+    return (found[1], found.end()) if found else (None, 0)
+
+
+def chosen_separator(setting: str, origin: str) -> str:
+    separator = "\t" if setting.lower() in ("tab", r"\t") else setting
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f'{origin}: `separator` is {quoted(setting)}. Write one character, such as ";", or `tab`.')
+    return separator
+
+
+def find_separator(text: str) -> str:
+    r"""Return the separator that splits most rows, and leaves the most cells that are numbers.
+
+    >>> find_separator("site;p\nnorth, old;0,5\n"), find_separator("tags,p\na;b,0.5\n")
+    (';', ',')
+    """
+    scores = {separator: _score(text, separator) for separator in SEPARATORS if separator in text}
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best and scores[best][0]:
+        return best
+    return ";" if "," in scores else ","  # one column, where a comma belongs to a cell
+
+
+def _score(text: str, separator: str) -> tuple[bool, int, int]:
+    rows = [row for row in islice(records(text, separator), HEADER_SEARCH_ROWS) if any(row)]
+    split = [row for row in rows if len(row) > 1]
+    body = rows[len(rows) // 2 :]
+    has_header = any(row is rows[0] or not all(looks_like_number(cell) for cell in row) for row in split)
+    splits = has_header and 2 * sum(len(row) > 1 for row in body) >= len(body)
+    # A decimal comma taken for a separator makes no more numbers than the true separator does.
+    return splits, sum(bool(looks_like_number(cell)) for row in split for cell in row), len(split) * (separator != ",")
+
+
+@cache
+def _well_quoted(separator: str) -> re.Pattern[bytes]:
+    """Match up to a quote that opens a cell and is not closed: on its line, or else at the end of a cell."""
+    ends = re.escape(separator) + r"\r\n"
+    on_one_line = r'"(?:[^"\r\n]++|"")*+"'
+    on_several = rf'"(?:[^"]++|"")*+"(?= *(?:[{ends}]|\Z))'
+    within_cell = rf'(?<=[^{ends}])(?<![{ends}] )"'
+    return re.compile(rf'(?:[^"]++|{within_cell}|{on_one_line}|{on_several})*+'.encode())
+
+
+def open_quote(block: bytes, separator: str) -> int | None:
+    """Return where a quoted cell starts that does not end within the block."""
+    found = _well_quoted(separator).match(block)
+    return found.end() if found and found.end() < len(block) else None
+
+
+def end_of_records(block: bytes, separator: str) -> int:
+    """Return where the last whole record ends, or 0."""
+    end = _end_of_line(block, len(block) - block.endswith(b"\r"))  # its \n may be yet to come
+    while b'"' in block and block.count(b'"', 0, end) % 2 and (start := open_quote(block[:end], separator)) is not None:
+        end = _end_of_line(block, start)
+    return end
+
+
+def _end_of_line(block: bytes, before: int) -> int:
+    newline = block.rfind(b"\n", 0, before)
+    return max(newline, block.rfind(b"\r", newline + 1, before)) + 1

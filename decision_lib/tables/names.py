@@ -1,0 +1,71 @@
+"""Cells as names: labels, of which a column has few, and identifiers, of which it has many."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from decision_lib.errors import InputError
+from decision_lib.labels import tidy
+from decision_lib.tables.batch import Labels
+from decision_lib.tables.cells import Cells, as_mask, decoded, is_text
+
+MAX_LEVELS = 10_000
+_WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+
+
+def read_labels(cells: Cells, decimal_commas: Callable[[], bool], *, most: float = MAX_LEVELS) -> Labels:
+    """Return tidied labels. In a file with decimal commas, 1,0 is the label that 1.0 is elsewhere."""
+    codes, distinct = cells.distinct()
+    if len(distinct) > most:
+        codes, distinct = Cells(decoded(cells.values), cells.header, cells.rows).distinct()  # only those in use
+    if len(distinct) > most:
+        raise InputError(
+            f'{cells.rows.origin}, column "{cells.header}": {len(distinct):,} different values in {len(codes):,} '
+            f"rows, and a column of labels may have {MAX_LEVELS:,}. It is probably an identifier or a measurement.\n"
+            "Name an identifier under `columns.id` or `columns.subject`, and give a number column `bins`."
+        )
+    text = distinct if is_text(distinct.type) else Cells(distinct, cells.header, cells.rows).text()
+    spellings = [_tidied(spelling or "", decimal_commas) for spelling in text.to_pylist()]
+    levels = {level: code for code, level in enumerate(dict.fromkeys(filter(None, spellings)))}
+    if len(levels) < len(spellings):
+        codes = np.array([*(levels.get(spelling, -1) for spelling in spellings), -1], np.int32)[codes]
+    return Labels(codes, tuple(levels))
+
+
+def _tidied(spelling: str, decimal_commas: Callable[[], bool]) -> str:
+    if "," in spelling and _WITH_DECIMAL_COMMA.fullmatch(spelling.strip()) and decimal_commas():
+        spelling = spelling.replace(",", ".")
+    return tidy(spelling)
+
+
+def read_identifiers(cells: Cells, decimal_commas: Callable[[], bool]) -> pa.Array:
+    """Return identifiers as typed, except that 7.0 is 7: one empty cell makes many programs write it so."""
+    values = decoded(cells.values)
+    if pa.types.is_integer(values.type):
+        return values.cast(pa.string())
+    if pa.types.is_floating(values.type):
+        _check_digits_kept(cells, values)
+    text = cells.text()
+    for mark in ".,":
+        if pc.ends_with(text, mark + "0").true_count and (mark == "." or decimal_commas()):
+            text = pc.replace_substring_regex(text, rf"^(-?(?:0|[1-9]\d*))[{mark}]0$", r"\1")
+    accented = as_mask(pc.invert(pc.string_is_ascii(text)))
+    if accented.any():
+        composed = [unicodedata.normalize("NFC", name) for name in text.filter(accented).to_pylist()]
+        text = pc.replace_with_mask(text, accented, pa.array(composed, pa.string()))
+    return text
+
+
+def _check_digits_kept(cells: Cells, values: pa.Array) -> None:
+    numbers = values.to_numpy(zero_copy_only=False)
+    rounded = np.abs(numbers) >= 2.0 ** (np.finfo(numbers.dtype).nmant + 1)
+    if rounded.any():
+        raise cells.refusal(
+            rounded,
+            "is an identifier stored as a floating-point number, too long to have kept its last digits",
+            "Export this column as text or as integers.",
+        )

@@ -1,0 +1,58 @@
+"""From a source or a frame to a table."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from decision_lib.errors import InputError
+from decision_lib.spec.data import Source
+from decision_lib.tables.faults import without_credentials
+from decision_lib.tables.files import find_files
+from decision_lib.tables.formats import check_settings
+from decision_lib.tables.frames import NO_SETTINGS, FramePartition
+from decision_lib.tables.selection import Selection
+from decision_lib.tables.stored import FilePartition
+from decision_lib.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def open_source(
+    source: Source,
+    *,
+    role: str,
+    time_column: str | None = None,
+    as_of: datetime | None = None,
+    scratch: Path | None = None,
+) -> Table:
+    """Find a source's files, or run its query and keep the result in `scratch`."""
+    selection = Selection.of(source, role, time_column, as_of)
+    if source.query is not None:
+        from decision_lib.tables.query import run_query
+
+        result = run_query(source, selection, role, scratch)
+        return Table.of(role, result.name, (result,))
+    if source.path is None:
+        raise InputError(f"The {role} source names no table. Give it a `path`, or a `query` and a `connection`.")
+    files = find_files(source.path)
+    name = files[0].name if len(files) == 1 else without_credentials(source.path)
+    check_settings(source, files, name)
+    return Table.of(role, name, tuple(FilePartition(file.name, source, selection, file) for file in files))
+
+
+def open_frame(
+    frame: pd.DataFrame,
+    *,
+    role: str,
+    source: Source | None = None,
+    time_column: str | None = None,
+    as_of: datetime | None = None,
+) -> Table:
+    """Take a frame in place of a source's files. The source still says which rows count and what means "empty"."""
+    source = source or NO_SETTINGS
+    name = f"the {role} frame"
+    selection = Selection.of(source, role, time_column, as_of)
+    return Table.of(role, name, (FramePartition(name, source.replace(skip_rows=None), selection, frame),))

@@ -1,0 +1,146 @@
+"""A source's `where` and `window`: which rows pass, and which parts of a file cannot hold any."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from decision_lib.arrays import Mask
+from decision_lib.errors import InputError
+from decision_lib.labels import label_key
+from decision_lib.spec.data import Bounds, Source
+from decision_lib.tables.cells import as_text, is_number, is_text, is_time, quoted
+from decision_lib.tables.grid import Chunk
+from decision_lib.tables.reading import Reading
+from decision_lib.tables.window import Span, in_utc, span_of
+
+_TICK = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class OneOf:
+    column: str
+    words: str
+    keys: frozenset[str]
+
+    def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
+        labels = reading.labels(chunk, column, most=math.inf)
+        return np.asarray(np.array([*(key in self.keys for key in labels.keys), False])[labels.codes])
+
+    def may_pass(self, extremes: pa.Array) -> bool:
+        if pa.types.is_integer(extremes.type):
+            low, high = extremes.to_pylist()
+            return any(low <= int(key) <= high for key in self.keys if key.removeprefix("-").isdecimal())
+        if not is_text(extremes.type):
+            return True
+        low, high = as_text(extremes).to_pylist()  # the order of text says nothing of its keys
+        return low != high or "," in low or label_key(low) in self.keys
+
+
+@dataclass(frozen=True)
+class NumberRange:
+    column: str
+    words: str
+    low: float
+    high: float
+
+    def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
+        numbers = reading.numbers(chunk, column)
+        low, high = self._as_stored(chunk.columns[column].type)
+        return (low <= numbers) & (numbers <= high)
+
+    def may_pass(self, extremes: pa.Array) -> bool:
+        if not is_number(extremes.type):
+            return True
+        least, greatest = map(float, extremes.to_pylist())
+        low, high = self._as_stored(extremes.type)
+        return not (greatest < low or high < least)
+
+    def _as_stored(self, kind: pa.DataType) -> tuple[float, float]:
+        """In a float32 column, the cell that was written as 0.1 lies on the bound 0.1."""
+        if kind != pa.float32():
+            return self.low, self.high
+        with np.errstate(over="ignore"):
+            return float(np.float32(self.low)), float(np.float32(self.high))
+
+
+@dataclass(frozen=True)
+class TimeRange:
+    column: str
+    words: str
+    first: datetime
+    last: datetime
+
+    def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
+        times = reading.times(chunk, column)
+        return (np.datetime64(self.first) <= times) & (times <= np.datetime64(self.last))
+
+    def may_pass(self, extremes: pa.Array) -> bool:
+        if not is_time(extremes.type):
+            return True
+        least, greatest = extremes.to_numpy(zero_copy_only=False).astype("datetime64[us]")
+        return not (greatest < np.datetime64(self.first) or np.datetime64(self.last) < least)
+
+
+Condition: TypeAlias = OneOf | NumberRange | TimeRange
+
+
+@dataclass(frozen=True)
+class Selection:
+    where: tuple[Condition, ...] = ()
+    time_column: str | None = None
+    span: Span | None = None
+
+    @staticmethod
+    def of(source: Source, role: str, time_column: str | None, as_of: datetime | None) -> "Selection":
+        conditions = [_condition(column, rule) for column, rule in source.where.items()]
+        # Labels first: they refuse nothing, and rows that they leave out need not hold a number or a date.
+        where = tuple(sorted(conditions, key=lambda condition: not isinstance(condition, OneOf)))
+        if source.window is None:
+            return Selection(where)
+        if time_column is None:
+            raise InputError(f"The {role} source has a `window`, which needs each row's time. Set `columns.time`.")
+        return Selection(where, time_column, span_of(source.window, as_of or datetime.now(UTC)))
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        if self.span is None or self.time_column is None:
+            return self.where
+        words = f"{self.time_column} {self.span}"
+        return *self.where, TimeRange(self.time_column, words, self.span.start, self.span.end - _TICK)
+
+    def __str__(self) -> str:
+        return "; ".join(condition.words for condition in self.conditions)
+
+
+def _condition(column: str, rule: Bounds | tuple[str, ...]) -> Condition:
+    if not isinstance(rule, Bounds):
+        return OneOf(column, f"{column} is {' or '.join(rule) or 'nothing'}", frozenset(map(label_key, rule)))
+    limits = {"at least": rule.min, "at most": rule.max}
+    given = " and ".join(f"{word} {limit}" for word, limit in limits.items() if limit is not None)
+    if not given:
+        raise InputError(f"`where` has no bound for {quoted(column)}. Give `min`, `max` or both.")
+    words = f"{column} is {given}"
+    with suppress(ValueError):
+        return NumberRange(column, words, float(rule.min or "-inf"), float(rule.max or "inf"))
+    try:
+        return TimeRange(
+            column, words, _moment(rule.min or "0001-01-01", time.min), _moment(rule.max or "9999-12-31", time.max)
+        )
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"`where` says that {words}, but bounds are either numbers or dates.\n"
+            "Write a number as 1234.5, and a date as 2025-03-31 or 2025-03-31T12:00."
+        ) from None
+
+
+def _moment(text: str, time_of_day: time) -> datetime:
+    """A bound without a time of day includes that whole day."""
+    try:
+        return datetime.combine(date.fromisoformat(text), time_of_day)
+    except ValueError:
+        return in_utc(datetime.fromisoformat(text))

@@ -1,0 +1,96 @@
+"""A file as a partition, with the columns that folders such as year=2025 add to it."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+
+from decision_lib.tables.batch import Batch, Wanted
+from decision_lib.tables.files import File, sha256_of
+from decision_lib.tables.formats import open_grid
+from decision_lib.tables.grid import FIRST_LOOK_ROWS, Chunk, Grid, Request
+from decision_lib.tables.headers import header_key
+from decision_lib.tables.partition import GridPartition
+
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True, eq=False)
+class FilePartition(GridPartition):
+    file: File
+
+    @property
+    def identity(self) -> str:
+        return self.file.identity + (f"#{header_key(self.source.sheet)}" if self.source.sheet else "")
+
+    def grid(self) -> Grid:
+        self.check_unchanged()
+        grid = open_grid(self.file, self.source)
+        own = set(map(header_key, grid.headers))
+        added = {name: value for name, value in self._folder_values().items() if header_key(name) not in own}
+        return WithFolderColumns(grid, added) if added else grid
+
+    def _folder_values(self) -> dict[str, str | None]:
+        """Read the folders within the source, and those right above it that are of the same form."""
+        folders = self.file.location.replace("\\", "/").split("/")[:-1]
+        start = len(folders) - self.file.name.count("/")
+        while start > 0 and "=" in folders[start - 1]:
+            start -= 1
+        pairs = [folder.split("=", 1) for folder in folders[start:] if "=" in folder]
+        return {unquote(name): None if value == _NO_VALUE else unquote(value) for name, value in pairs}
+
+    def batches(self, wanted: Wanted) -> Iterator[Batch]:
+        yield from super().batches(wanted)
+        self.check_unchanged()
+
+    def fingerprint(self) -> tuple[str, int | None]:
+        return sha256_of(self.file), self.file.size
+
+    def check_unchanged(self) -> None:
+        self.file.check_unchanged()
+
+
+class WithFolderColumns(Grid):
+    def __init__(self, inner: Grid, values: Mapping[str, str | None]) -> None:
+        self._inner = inner
+        self._values = dict(enumerate(values.values(), len(inner.headers)))
+        self.origin, self.headers = inner.origin, (*inner.headers, *values)
+        self.usual_decimal, self.holds_only_text = inner.usual_decimal, inner.holds_only_text
+        self.header_advice = inner.header_advice
+
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        for column, may_pass in request.may_pass:
+            if column in self._values and not self._may_pass(column, may_pass):
+                return
+        own = [column for column in request.columns if column not in self._values]
+        tests = [test for test in request.may_pass if test[0] not in self._values]
+        for chunk in self._inner.chunks(replace(request, columns=own, may_pass=tests)):
+            yield Chunk(chunk.rows, {**chunk.columns, **self._constants(request.columns, len(chunk))})
+
+    def _may_pass(self, column: int, may_pass: Callable[[pa.Array], bool]) -> bool:
+        value = self._values[column]
+        if not value:
+            return False
+        if re.fullmatch(r"0|[1-9]\d{0,17}", value):
+            return may_pass(pa.array([int(value)] * 2))
+        return may_pass(pa.array([value] * 2))
+
+    def first_look(self, columns: Sequence[int], rows: int = FIRST_LOOK_ROWS) -> Mapping[int, pa.Array]:
+        own = self._inner.first_look([column for column in columns if column not in self._values] or [0], rows)
+        both = {**own, **self._constants(columns, len(next(iter(own.values()))))}
+        return {column: both[column] for column in columns}
+
+    def _constants(self, columns: Sequence[int], count: int) -> dict[int, pa.Array]:
+        codes = np.zeros(count, np.int32)
+        return {
+            column: pa.DictionaryArray.from_arrays(codes, pa.array([self._values[column] or ""]))
+            for column in columns
+            if column in self._values
+        }
+
+    def how_read(self) -> list[str]:
+        names = ", ".join(self.headers[column] for column in self._values)
+        return [*self._inner.how_read(), f"from folder names: {names}"]

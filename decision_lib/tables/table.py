@@ -1,0 +1,132 @@
+"""All partitions of one source."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from decision_lib.errors import InputError
+from decision_lib.record.provenance import Input
+from decision_lib.tables.batch import Batch, Wanted
+from decision_lib.tables.cells import Cells, as_text, decoded, is_number, listed, spell
+from decision_lib.tables.grid import Grid, Request
+from decision_lib.tables.headers import find_columns
+from decision_lib.tables.numbers import meaning_empty, numeric
+from decision_lib.tables.partition import GridPartition
+from decision_lib.tables.reading import Reading
+from decision_lib.tables.selection import Condition, Selection
+from decision_lib.tables.window import EmptyWindow
+
+_HASHING_THREADS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    role: str
+    name: str  # for messages; it holds no credential
+    partitions: tuple[GridPartition, ...]
+    columns: tuple[str, ...]  # those of the first partition
+
+    @staticmethod
+    def of(role: str, name: str, partitions: tuple[GridPartition, ...]) -> "Table":
+        return Table(role, name, partitions, tuple(filter(None, partitions[0].grid().headers)))
+
+    @cached_property
+    def inputs(self) -> tuple[Input, ...]:
+        """What was read. Files are hashed when this is first asked for."""
+        first = self.partitions[0]
+        skipped = ", ".join(map(str, first.source.skip_rows or ()))
+        words = "; ".join(filter(None, [str(first.selection), skipped and f"without rows {skipped}"]))
+        with ThreadPoolExecutor(_HASHING_THREADS) as threads:
+            fingerprints = list(threads.map(lambda partition: partition.fingerprint(), self.partitions))
+        return tuple(
+            Input(role=self.role, name=partition.name, sha256=sha256, bytes=size, filter=words or None)
+            for partition, (sha256, size) in zip(self.partitions, fingerprints, strict=True)
+        )
+
+    def batches(self, wanted: Wanted) -> Iterator[Batch]:
+        for partition in self.partitions:
+            yield from partition.batches(wanted)
+
+    def check_unchanged(self) -> None:
+        for partition in self.partitions:
+            partition.check_unchanged()
+
+    def holds_text(self, column: str) -> bool:
+        """Return whether a column has cells, and none of the first is a number."""
+        for values in self._looks_at(column):
+            if is_number(decoded(values.values).type):
+                return False
+            text = values.text()
+            filled = ~meaning_empty(text, self.partitions[0].source.missing)
+            if filled.any():
+                return not (numeric(text) & filled).any()
+        return False
+
+    def _looks_at(self, column: str) -> Iterator[Cells]:
+        """Yield the first rows, and then all, for a column that starts with empty cells."""
+        for partition in self.partitions:
+            grid = self._first_grid if partition is self.partitions[0] else partition.grid()
+            index = find_columns([column], grid.headers, grid.origin, advice=grid.header_advice)[column]
+            yield Cells(grid.first_look([index])[index], column, Batch(grid.origin, np.arange(0)))
+            for chunk in grid.chunks(Request([index])):
+                yield Cells(chunk.columns[index], column, chunk.rows)
+
+    @cached_property
+    def _first_grid(self) -> Grid:
+        return self.partitions[0].grid()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_first_grid"}
+
+    def preview(self, rows: int) -> dict[str, list[str | None]]:
+        """Return the first rows of the first partition as text, before any filter; an empty cell is None."""
+        headers = self._first_grid.headers
+        first_rows = self._first_grid.first_look([index for index, header in enumerate(headers) if header], rows)
+        return {headers[index]: _spelled(values) for index, values in first_rows.items()}
+
+    def how_read(self) -> list[str]:
+        """Return in words how the first partition is read."""
+        grid = self._first_grid
+        mark = Reading(grid, self.partitions[0].source).shared_mark
+        several = [f"{len(self.partitions):,} files, the first of them {grid.origin}"] * (len(self.partitions) > 1)
+        return [*several, *grid.how_read(), *([f"decimal {'point' if mark == '.' else 'comma'}"] if mark else [])]
+
+    def no_rows(self) -> InputError:
+        """Return the error that says why `batches` yielded nothing."""
+        selection = self.partitions[0].selection
+        if selection.span is not None:
+            return EmptyWindow(
+                f"{self.name}: the window is empty. No {self.role} row has {selection}.\n"
+                "Check that new rows arrive, and the source's `window`."
+            )
+        if not self._any_row(Selection()):
+            return InputError(f"{self.name}: it has a header and no rows.\nExport it again with its rows.")
+        for condition in selection.where:
+            if not self._any_row(Selection((condition,))):
+                return InputError(
+                    f"{self.name}: `where` matches no row, because in none {condition.words}.\n{self._hint(condition)}"
+                )
+        return InputError(
+            f"{self.name}: `where` matches no row. Each condition does, but not all at once: {selection}."
+        )
+
+    def _any_row(self, selection: Selection) -> bool:
+        return any(True for part in self.partitions for _ in replace(part, selection=selection).batches(Wanted()))
+
+    def _hint(self, condition: Condition) -> str:
+        for cells in self._looks_at(condition.column):
+            if values := cells.text().drop_null().unique().to_pylist():
+                return f"The column's first values are {listed(values, 8)}."
+        return "The column is empty, and an empty cell matches nothing."
+
+
+def _spelled(values: pa.Array) -> list[str | None]:
+    try:
+        text = as_text(values).to_pylist()
+    except pa.ArrowException:  # lists and the like
+        text = map(spell, values.to_pylist())
+    return [(cell or "").strip() or None for cell in text]

@@ -1,0 +1,134 @@
+"""The means of some measures in each cell of one partition of the rows."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from decision_lib.arrays import Array, Floats, Hashes, Ints
+from decision_lib.hashing import mix
+from decision_lib.intervals.bounds import PowerSums
+from decision_lib.intervals.means import Means, Support
+from decision_lib.rows import Rows
+from decision_lib.rows.groups import Cells
+from decision_lib.tally.keyed import KeyedSums, Sums
+from decision_lib.tally.measure import Measure
+
+_WIDTH = 2 + len(PowerSums._fields)  # n, count, and the power sums
+
+
+class _Adder:
+    """Sums columns by code. Measures share their masks, so each mask is counted once."""
+
+    def __init__(self, codes: Ints, size: int) -> None:
+        self.codes, self.size = codes, size
+        self._counts: dict[int, tuple[Array | None, Floats]] = {}
+
+    def __call__(self, column: Array) -> Floats:
+        if self.size == 1:
+            return np.array([np.count_nonzero(column) if column.dtype == bool else column.sum()], float)
+        return np.bincount(self.codes, column, self.size)
+
+    def count(self, mask: Array | None) -> Floats:
+        if id(mask) not in self._counts:
+            self._counts[id(mask)] = mask, self(np.ones(len(self.codes), bool) if mask is None else mask)
+        return self._counts[id(mask)][1]
+
+
+def power_sums(add: _Adder, weight: Floats, total: Floats) -> list[Floats]:
+    """Return the power sums of units, from each one's weight w and weighted total wx."""
+    w, s = weight, total
+    ww, ss = w * w, s * s
+    return [add(column) for column in (w, ww, ww * w, s, w * s, ss, ww * s, w * ss, ss * s)]
+
+
+class Breakdown:
+    def __init__(self) -> None:
+        self._keys: dict[int, str] = {}
+        self._supports: dict[str, Support | None] = {}
+        self._by_cell = KeyedSums()
+        self._by_subject: KeyedSums | None = None  # a subject's rows may come in any batch, so it stays open
+        self._plain = True
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def add(self, cells: Cells, measures: Mapping[str, Measure], rows: Rows) -> None:
+        add = _Adder(cells.codes, len(cells.keys))
+        present = add.count(None) > 0
+        self._keys.update(zip(cells.hashes[present].tolist(), np.array(cells.keys, object)[present], strict=True))
+        self._widen({name: measure.support for name, measure in measures.items()})
+        self._plain &= rows.weight is None and rows.subjects is None
+        columns = [add.count(None), *(c for name in self._supports for c in _sums(add, measures[name], rows))]
+        self._by_cell.add(Sums(cells.hashes[present], cells.hashes[present], np.array(columns)[:, present]))
+        if rows.subjects is not None:
+            self._add_subjects(cells.hashes[cells.codes], rows.subjects, measures, rows.weights)
+
+    def _add_subjects(self, cells: Hashes, subjects: Hashes, measures: Mapping[str, Measure], weight: Floats) -> None:
+        _, first, entry = np.unique(mix(subjects, cells), return_index=True, return_inverse=True)
+        add = _Adder(entry, len(first))
+        own = [measures[name] for name in self._with_intervals]
+        columns = [add(c) for m in own for c in (weight if m.among is None else weight * m.among, weight * m.x)]
+        self._by_subject = self._by_subject or KeyedSums()
+        self._by_subject.add(Sums(cells[first], subjects[first], np.array(columns)))
+
+    def merge(self, other: "Breakdown") -> None:
+        self._keys |= other._keys
+        self._widen(other._supports)
+        self._plain &= other._plain
+        self._by_cell.merge(other._by_cell)
+        if other._by_subject:
+            self._by_subject = self._by_subject or KeyedSums()
+            self._by_subject.merge(other._by_subject)
+
+    def result(self) -> "Table":
+        by_cell = self._by_cell.result()
+        order = np.argsort(by_cell.cells)
+        hashes, columns = by_cell.cells[order], by_cell.columns[:, order]
+        sums = dict(zip(self._supports, columns[1:].reshape(-1, _WIDTH, len(hashes)), strict=True))
+        if self._by_subject:
+            subjects = self._by_subject.result()
+            add = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes))
+            for name, weight, total in zip(self._with_intervals, subjects.columns[::2], subjects.columns[1::2], strict=True):
+                sums[name][2:] = power_sums(add, weight, total)
+        means = {
+            name: Means(n, count, PowerSums(*powers), self._supports[name] or Support(), self._plain)
+            for name, (n, count, *powers) in sums.items()
+        }
+        return Table([self._keys[cell] for cell in hashes.tolist()], columns[0].astype(int), means)
+
+    @property
+    def _with_intervals(self) -> list[str]:
+        return [name for name, support in self._supports.items() if support]
+
+    def _widen(self, supports: Mapping[str, Support | None]) -> None:
+        for name, support in supports.items():
+            known = self._supports.get(name)
+            self._supports[name] = known.widened(support) if known and support else support
+
+
+def _sums(add: _Adder, measure: Measure, rows: Rows) -> list[Floats]:
+    n, x, zero = add.count(measure.among), measure.x, np.zeros(add.size)
+    is_rate = bool(measure.support and measure.support.is_rate)
+    count = add(x) if is_rate else zero
+    needs_powers = measure.support is not None and rows.subjects is None
+    if rows.weight is not None:
+        weight = rows.weight if measure.among is None else rows.weight * measure.among
+        if needs_powers:
+            return [n, count, *power_sums(add, weight, weight * x)]
+        return [n, count, add(weight), zero, zero, add(weight * x), *[zero] * 5]
+    first = second = third = count if is_rate else add(x)
+    if needs_powers and not is_rate:
+        second, third = add(squared := x * x), add(squared * x)
+    return [n, count, n, n, n, first, first, second, first, second, third]
+
+
+class Table:
+    """A finished breakdown."""
+
+    def __init__(self, keys: list[str], rows: Ints, means: dict[str, Means]) -> None:
+        self.keys, self.rows, self.means = keys, rows, means
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {key: cell for cell, key in enumerate(self.keys)}

@@ -1,0 +1,82 @@
+"""What the tests of real deployments share: an isolated environment, the server's API, and the manual's own lines."""
+
+import os
+import re
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+ROOT = Path(__file__).parents[1]
+PATIENCE_SECONDS = 400
+
+
+def isolated_environment(home):
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PREFECT_", "DECISION_AUDIT_"))}
+    return inherited | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_WORKER_QUERY_SECONDS": "1",
+        "DO_NOT_TRACK": "1",
+        "NO_PROXY": "127.0.0.1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+def wait_for(look, what):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.5)
+    return found
+
+
+def from_the_manual(words):
+    """Return the one block of code in docs/operations.md that holds these words."""
+    blocks = re.findall(r"^```\w+\n(.*?)^```", (ROOT / "docs/operations.md").read_text(), re.DOTALL | re.MULTILINE)
+    [block] = [block for block in blocks if words in block]
+    return block
+
+
+class Api:
+    def __init__(self, url, auth_string=None):
+        self.url, self.auth = url, auth_string and tuple(auth_string.split(":", 1))
+
+    def call(self, method, path, body=None):
+        for _ in range(20):  # 503 is how a busy SQLite shows
+            response = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=120, trust_env=False)
+            if response.status_code != 503:
+                break
+            time.sleep(1)
+        return response.raise_for_status().content and response.json()
+
+    def is_up(self):
+        try:
+            return self.call("GET", "/health")
+        except httpx.TransportError:
+            return False
+
+    def deployment(self, name):
+        return self.call("GET", f"/deployments/name/{name}")
+
+    def runs(self, flow):
+        return self.call(
+            "POST", "/flow_runs/filter", {"flows": {"name": {"any_": [flow]}}, "sort": "EXPECTED_START_TIME_ASC"}
+        )
+
+    def ended(self, flow, count):
+        """Wait until at least so many runs of a flow have ended, and return those."""
+
+        def look():
+            runs = [run for run in self.runs(flow) if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
+            return len(runs) >= count and runs
+
+        return wait_for(look, f"{count} runs of {flow} to end")
+
+    def stop_the_clock(self, name):
+        """Keep the real time of day from starting a run in the middle of a test."""
+        deployment = self.deployment(name)
+        for schedule in deployment["schedules"]:
+            self.call("PATCH", f"/deployments/{deployment['id']}/schedules/{schedule['id']}", {"active": False})

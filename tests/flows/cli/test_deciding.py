@@ -1,0 +1,97 @@
+import pandas as pd
+import pytest
+
+from tests.small_audit import pumps, run_directly, spoil, write_audit
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("audit")
+    return run_directly(write_audit(folder), folder / "audits")
+
+
+@pytest.fixture
+def decide(run, command, tmp_path):
+    pumps(300, seed=1).drop(columns="failed").to_csv(tmp_path / "new.csv", index=False)
+    return lambda *arguments: command("decide", run.folder / "policy.json", *arguments)
+
+
+def audited_actions(run):
+    return list(pd.read_parquet(run.folder / "decisions.parquet")["action"])
+
+
+@pytest.mark.parametrize(("name", "read"), [("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet)])
+def test_the_audited_rows_get_the_audited_actions(run, decide, name, read):
+    status, summary, _ = decide("new.csv", "-o", name)
+    actions = audited_actions(run)
+
+    assert status == 0 and list(read(name)["action"]) == actions
+    assert summary.startswith("300 rows: ") and f"{actions.count('act')} act" in summary
+
+
+def test_flags_say_how_an_export_was_saved(run, decide):
+    rows = pumps(300, seed=1).assign(site="Zürich")
+    rows.to_csv("export.csv", index=False, sep=";", decimal=",", encoding="cp1252")
+
+    refused = decide("export.csv", "-o", "out.csv")
+    assert refused.status == 2 and "encoding" in refused.err
+    assert decide("export.csv", "-o", "out.csv", "--encoding", "cp1252", "--decimal", ",").status == 0
+    assert list(pd.read_csv("out.csv")["action"]) == audited_actions(run)
+
+
+def test_no_identifier_becomes_a_formula(decide, tmp_path):
+    pumps(1, seed=1).assign(pump="=1+1").to_csv("one.csv", index=False)
+    assert decide("one.csv", "-o", "out.csv").out.startswith("1 row: ")
+    assert "'=1+1" in (tmp_path / "out.csv").read_text(encoding="utf-8")
+
+
+def test_a_refusal_leaves_the_earlier_output_as_it_was(decide, tmp_path):
+    (tmp_path / "out.csv").write_text("earlier")
+    spoil(tmp_path / "new.csv")
+    status, _, message = decide("new.csv", "-o", "out.csv")
+
+    assert status == 2 and "row 6" in message
+    assert (tmp_path / "out.csv").read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"new.csv", "out.csv"}
+
+
+@pytest.mark.parametrize(
+    ("table", "output", "words"),
+    [
+        ("new.csv", "./new.csv", "is an input"),
+        ("*.csv", "new.csv", "is an input"),
+        (".", "new.csv", "is an input"),
+        ("new.csv", "out.xlsx", ".csv or .parquet"),
+        ("new.csv", "absent/out.csv", "no folder"),
+        ("new.csv", ".", "is a folder"),
+    ],
+)
+def test_a_wrong_output_is_refused(decide, tmp_path, table, output, words):
+    before = (tmp_path / "new.csv").read_bytes()
+    status, _, message = decide(table, "-o", output)
+
+    assert status == 2 and words in message
+    assert (tmp_path / "new.csv").read_bytes() == before
+
+
+def test_a_run_is_never_written_over(run, decide):
+    assert "a run never changes" in decide("new.csv", "-o", run.folder / "decisions.parquet").err
+
+
+def test_a_table_without_rows_is_named_as_such(decide, tmp_path):
+    pumps(0, seed=1).to_csv("empty.csv", index=False)
+    status, _, message = decide("empty.csv", "-o", "out.csv")
+    assert status == 2 and "empty.csv" in message and not (tmp_path / "out.csv").exists()
+
+
+def test_the_policy_in_force_is_checked_against_its_hash(tmp_path, command):
+    run = run_directly(write_audit(tmp_path), tmp_path / "audits")
+    command("approve", run.folder, "--by", "reviewer-a")
+    policy = tmp_path / "audits" / "pumps" / "policy-in-force.json"
+    assert command("decide", policy, "test", "-o", "out.csv").status == 0
+
+    policy.chmod(0o644)
+    policy.write_bytes(policy.read_bytes() + b"\n")
+    for arguments in (["decide", policy, "test", "-o", "out.csv"], ["run", "audit.yaml", "--direct", "--policy", policy]):
+        status, _, message = command(*arguments)
+        assert status == 2 and "does not match the hash" in message

@@ -1,0 +1,117 @@
+import os
+import signal
+import socket
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from distributed import LocalCluster, SchedulerPlugin
+
+from decision_flows.audit import audit_flow
+from decision_lib.errors import InputError
+from decision_tasks.archive import Run
+from tests.prefect_server import task_runs
+from tests.small_audit import left_in, pumps, run_directly, timeless, write_audit
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_api")]
+
+LOOPBACK = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **LOOPBACK) as cluster:
+        yield cluster
+
+
+def close_to(expected):
+    """Counts and text must be equal; sums may differ by 1e-9."""
+    if isinstance(expected, dict):
+        return {key: close_to(value) for key, value in expected.items()}
+    if isinstance(expected, list):
+        return [close_to(value) for value in expected]
+    return pytest.approx(expected, rel=1e-9, abs=1e-12) if isinstance(expected, float) else expected
+
+
+def assert_same_as_one_process(folder, spec):
+    spread, single = Run.at(folder), run_directly(spec, spec.parent / "single")
+    assert timeless(spread.record()) == close_to(timeless(single.record()))
+    assert left_in(spread.folder) == left_in(single.folder)
+    pd.testing.assert_frame_equal(*(pd.read_parquet(run.folder / "decisions.parquet") for run in (spread, single)))
+
+
+def test_each_partition_is_a_task_and_the_record_is_that_of_one_process(tmp_path, cluster, prefect_api, monkeypatch):
+    spec = write_audit(tmp_path, partitions=6)
+    monkeypatch.setenv("DECISION_AUDIT_SCHEDULER", cluster.scheduler_address)
+    state = audit_flow(str(spec), str(tmp_path / "out"), return_state=True)
+
+    assert_same_as_one_process(state.result(), spec)
+    names = [run.name.rpartition("-")[0] for run in task_runs(prefect_api, state, 6 + 12)]
+    assert (names.count("survey-partition"), names.count("evaluate-partition")) == (6, 6)
+
+
+def test_a_corrupt_partition_fails_the_audit_by_name(tmp_path, cluster):
+    spec = write_audit(tmp_path, partitions=0)
+    for number in range(4):
+        pumps(300, number + 1).to_parquet(tmp_path / "test" / f"{number}.parquet")
+    whole = (tmp_path / "test" / "2.parquet").read_bytes()
+    (tmp_path / "test" / "2.parquet").write_bytes(whole[:4] + b"\xff" * 6000 + whole[6004:])
+
+    with pytest.raises(InputError, match=r"2\.parquet"):
+        audit_flow(str(spec), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+    assert left_in(tmp_path / "out") == []
+
+
+class KillOneWorker(SchedulerPlugin):
+    """Kill the first worker that has written a part, while the scheduler has more partitions under way on it."""
+
+    def __init__(self, cluster):
+        self.pids = {nanny.worker_address: nanny.pid for nanny in cluster.workers.values()}
+        self.killed = None
+
+    def transition(self, key, start, finish, *args, worker=None, **details):
+        if finish == "memory" and "evaluate" in key and worker and not self.killed:
+            self.killed = worker
+            os.kill(self.pids[worker], signal.SIGKILL)
+
+
+def test_a_killed_worker_changes_nothing(tmp_path, cluster):
+    spec, plugin = write_audit(tmp_path, partitions=6), KillOneWorker(cluster)
+    cluster.scheduler.add_plugin(plugin)
+    folder = audit_flow(str(spec), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+
+    assert plugin.killed and plugin.killed not in cluster.scheduler.workers
+    assert_same_as_one_process(folder, spec)
+
+
+def test_a_worker_that_cannot_see_the_archive_gets_a_clear_message(tmp_path, cluster, monkeypatch):
+    @contextmanager
+    def on_another_disk(**settings):
+        yield SimpleNamespace(name=str(tmp_path / "not-mounted" / "probe"))
+
+    monkeypatch.setattr("decision_flows.cluster.NamedTemporaryFile", on_another_disk)
+    with pytest.raises(InputError, match="cannot see"):
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+
+
+def test_an_unreachable_scheduler_gets_a_clear_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("decision_flows.cluster.CONNECT_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=address)
+
+
+def test_a_scheduler_without_workers_gets_a_clear_message(tmp_path, monkeypatch):
+    monkeypatch.setattr("decision_flows.cluster.FIRST_WORKER_SECONDS", 0.2)
+    with LocalCluster(n_workers=0, **LOOPBACK) as idle, pytest.raises(InputError, match="has no workers"):
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=idle.scheduler_address)
+
+
+def test_a_missing_extra_gets_a_clear_message(tmp_path, monkeypatch, cluster):
+    monkeypatch.setitem(sys.modules, "prefect_dask.task_runners", None)
+    with pytest.raises(InputError, match=r"decision-audit\[dask\]"):
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)

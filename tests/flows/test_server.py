@@ -1,0 +1,50 @@
+import json
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from prefect.settings import PREFECT_API_URL, temporary_settings
+
+from tests.prefect_server import environment_without_server
+from tests.small_audit import left_in, spoil, write_audit
+
+
+@pytest.mark.slow
+def test_first_runs_at_once_on_the_temporary_server_are_quiet_and_record_every_task(tmp_path):
+    good, bad = write_audit(tmp_path / "good"), write_audit(tmp_path / "bad")
+    spoil(tmp_path / "bad" / "validation.csv")
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-c", "from decision_flows.cli import main; main()", "run", "audit.yaml", "--json"],
+            cwd=spec.parent,
+            env=environment_without_server(tmp_path / "home"),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for spec in (good, bad)
+    ]
+    (record, progress), (nothing, refusal) = (process.communicate(timeout=400) for process in processes)
+
+    assert [process.returncode for process in processes] == [0, 2], progress + refusal
+    assert json.loads(record)["name"] == "pumps" and nothing == ""
+    assert "Traceback" not in progress + refusal and " | " not in progress + refusal
+    assert refusal.count("is not a probability") == 1
+    assert left_in(bad.parent / "audits") == []
+    with closing(sqlite3.connect(tmp_path / "home" / "prefect.db")) as database:
+        states = database.execute("select state_type, count(*) from task_run group by 1").fetchall()
+    assert dict(states) == {"COMPLETED": 7, "FAILED": 1}
+
+
+def test_a_configured_server_that_is_down_gets_one_message(tmp_path, command):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{silent.getsockname()[1]}/api"
+        with temporary_settings({PREFECT_API_URL: f"http://me:hunter2@{place}"}):
+            status, _, message = command("run", write_audit(tmp_path))
+
+    assert status == 2
+    assert f"No Prefect server answers at http://{place}" in message and "--direct" in message

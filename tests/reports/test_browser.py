@@ -1,0 +1,150 @@
+"""The page in headless Chromium, with the network off."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from decision_reports import render_report
+from tests.reports.records import EXAMPLES, HOSTILE, hostile, record
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+PHONE, A4_TEXT = {"width": 360, "height": 740}, {"width": 680, "height": 1000}
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Open a record's page, and hold it to no request but its own and no message on the console."""
+
+    @contextmanager
+    def open_page(shown, **options):
+        path = tmp_path / "report.html"
+        path.write_text(render_report(shown), encoding="utf-8")
+        events = []
+        with browser.new_context(offline=True, **options) as context:
+            page = context.new_page()
+            page.on("request", lambda request: events.append(request.url))
+            page.on("console", lambda message: events.append(message.text))
+            page.on("pageerror", lambda error: events.append(error.message))
+            page.goto(path.as_uri())
+            yield page
+        assert events == [path.as_uri()]
+
+    return open_page
+
+
+def unfold(page):
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+
+
+def column(page, table, title):
+    headers = page.locator(f"#{table} thead th").all_text_contents()
+    index = next(index for index, header in enumerate(headers) if header.startswith(title))
+    return page.locator(f"#{table} tbody tr > :nth-child({index + 1})").all_text_contents()
+
+
+def assert_shows(text, *figures):
+    """The text's numbers are these figures, to the digits shown."""
+    words = [word for word in text.split() if word != "to"]
+    for word, figure in zip(words[: len(figures)], figures, strict=True):
+        digits = word.replace("−", "-").replace(",", "").rstrip("%")
+        last = (
+            10.0 ** -len(digits.partition(".")[2]) if "." in digits else 10.0 ** (len(digits) - len(digits.rstrip("0")))
+        )
+        assert float(digits) == pytest.approx(figure * (100 if "%" in word else 1), abs=0.5001 * last)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_figures_are_the_records(opened, name):
+    shown = record(name)
+    other = shown.policies.get("current") or shown.policies["naive"]
+    groups = sorted((g for g in shown.groups if g.by == shown.groups[0].by), key=lambda group: -group.cost.value)
+    with opened(shown) as page:
+        assert page.inner_text("#verdict").lower() == shown.verdict
+        assert_shows(page.inner_text("#key-cost b"), shown.policies["audited"].cost.value)
+        assert_shows(page.inner_text("#key-saving b"), abs(other.difference.value))
+        costs = sorted(shown.policies.items(), key=lambda item: (item[0] != "audited", item[1].cost.value))
+        for text, (_, policy) in zip(column(page, "policies", "Cost"), costs, strict=True):
+            assert_shows(text, policy.cost.value, policy.cost.low, policy.cost.high)
+        assert page.locator("#groups-0 tbody th").all_text_contents() == [group.level[0] for group in groups]
+        for text, group in zip(column(page, "groups-0", "Cost"), groups, strict=True):
+            assert_shows(text, group.cost.value, group.cost.low, group.cost.high)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_slider_and_sorting_work(opened, name):
+    shown = record(name)
+    with opened(shown) as page:
+        assert "as stated" in page.inner_text(".slider output")
+        for key, row in (("Home", shown.sensitivity.table[0]), ("End", shown.sensitivity.table[-1])):
+            page.press(".slider input", key)
+            assert_shows(page.locator(".readout dd:visible").first.inner_text(), row.policies["audited"])
+
+        sizes = sorted(group.rows for group in shown.groups if group.by == shown.groups[0].by)
+        for expected in (sizes[::-1], sizes):
+            page.click("#groups-0 thead th:nth-child(2) button")
+            assert page.locator("#groups-0 td:nth-child(2)").all_text_contents() == [f"{n:,}" for n in expected]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_axe_finds_no_serious_violation(opened, name):
+    # Axe's own probes would trip the page's policy, which the other tests hold to.
+    with opened(record(name), bypass_csp=True) as page:
+        unfold(page)
+        violations = Axe().run(page).response["violations"]
+    assert [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")] == []
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_it_fits_a_phone_and_a_sheet_of_paper(opened, name):
+    with opened(record(name), viewport=PHONE) as page:
+        unfold(page)
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        labels = page.eval_on_selector_all("svg text", "all => all.map(text => text.getBoundingClientRect().toJSON())")
+        assert all(box["height"] >= 11 and box["left"] >= 0 for box in labels)
+        page.emulate_media(media="print")
+        page.set_viewport_size(A4_TEXT)
+        assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT["width"]
+
+
+def test_it_reads_with_scripts_off(opened):
+    with opened(record("hospital"), java_script_enabled=False) as page:
+        assert page.locator("#ratios").is_visible()
+        assert not page.locator(".slider").is_visible()
+        page.click("#groups summary")
+        assert page.locator("#groups-0-errors").is_visible()
+
+
+def test_hostile_labels_show_as_typed_and_do_nothing(opened):
+    with opened(hostile(), viewport=PHONE, bypass_csp=True) as page:
+        unfold(page)
+        assert page.inner_text("h1") == HOSTILE
+        assert HOSTILE in page.locator("#groups-0 tbody th").all_text_contents()
+        assert page.evaluate("[window.hacked, document.images.length, document.scripts.length]") == [None, 0, 1]
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_the_policy_stops_a_script_that_is_not_ours(browser):
+    tampered = render_report(record("hospital")).replace("<main>", "<main><script>window.hacked = 1</script>")
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.set_content(tampered)
+        assert page.evaluate("window.hacked") is None
+        assert page.locator(".slider").is_visible()

@@ -1,0 +1,21 @@
+from decision_lib.tables import EmptyWindow
+from decision_tasks.notices import Standing, notice_of_breakage, notice_of_run
+from tests.small_audit import run_directly, write_audit
+
+
+def test_a_notice_holds_no_cell_and_none_of_the_specs_text(tmp_path):
+    about = {"title": "<!channel>", "cost_unit": "{{token}}"}
+    spec = write_audit(tmp_path, about=about, gates=[{"metric": "cost", "max": 0.001, "by": "site"}])
+    run = run_directly(spec, tmp_path / "out")
+    before = Standing(verdict="pass", alarm=False, findings=())
+    notice = notice_of_run(run, before, published="s3://audits/report.html", publication_failed=False)
+
+    assert "Northgate" in run.record().to_json()
+    assert not [text for text in ("Northgate", "Southfield", *about.values()) if text in notice.subject + notice.body]
+    assert "Before: passed." in notice.body and notice.body.endswith("Report: s3://audits/report.html")
+
+
+def test_an_empty_window_is_told_as_such():
+    notice = notice_of_breakage("pumps", EmptyWindow("scores.csv: its newest row is of 2026-01-10"))
+    assert notice.subject == "Audit of pumps: no rows in the window"
+    assert "2026" not in notice.body and "broken_run" in notice.reasons
