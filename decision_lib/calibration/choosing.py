@@ -83,8 +83,8 @@ def choose_calibrator(method: str, sample: Sample) -> Choice:
         return Choice()
     if not sample.information:
         raise InputError(
-            f"calibration: `{method}` cannot be fitted, since all {len(sample.outcome):,} validation rows have the same "
-            "outcome.\nGive validation rows with both outcomes, or audit today's rule with `calibration: none`."
+            f"calibration: `{method}` cannot be fitted, since all {len(sample.outcome):,} validation rows have the "
+            "same outcome.\nGive validation rows with both outcomes, or audit today's rule with `calibration: none`."
         )
     if method != "auto":
         return Choice(sample.fit(METHODS[method]))

@@ -23,7 +23,9 @@ class Isotonic(Method):
         values, tie = np.unique(forecast.value, return_inverse=True)
         total = np.bincount(tie, weight)
         seen = total > 0
-        fitted = optimize.isotonic_regression(np.bincount(tie, weight * outcome)[seen] / total[seen], weights=total[seen])
+        fitted = optimize.isotonic_regression(
+            np.bincount(tie, weight * outcome)[seen] / total[seen], weights=total[seen]
+        )
         ends = np.unique(np.concatenate([fitted.blocks[:-1], fitted.blocks[1:] - 1]))
         return cls(raw=values[seen][ends].tolist(), calibrated=fitted.x[ends].clip(0, 1).tolist())
 

@@ -68,7 +68,9 @@ def logistic_regression(features: list[Floats], outcome: Floats, weight: Floats)
     coefficients = np.zeros(len(x))
     coefficients[-1] = special.logit(np.clip(share @ outcome, 1e-9, 1 - 1e-9))
     if len(outcome) > 20_000:  # a thinned fit starts the real one a step or two from its end
-        coefficients = logistic_regression([feature[::16] for feature in features], outcome[::16], weight[::16] + 1e-300)
+        coefficients = logistic_regression(
+            [feature[::16] for feature in features], outcome[::16], weight[::16] + 1e-300
+        )
     loss, p = evaluate(coefficients)
     for _ in range(100):
         gradient = x @ (share * (p - outcome)) + RIDGE * coefficients

@@ -5,6 +5,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from pydantic import Field
 
+from decision_lib.arrays import Ints
 from decision_lib.calibration.base import Unchanged
 from decision_lib.calibration.continuous import Remap, Residual, Scale
 from decision_lib.calibration.isotonic import Isotonic
@@ -31,12 +32,14 @@ class Recalibration(Value):
     def apply(self, raw: Forecast, batch: Batch) -> Forecast:
         if not self.groups or not len(batch):
             return self.pooled.apply(raw)  # type: ignore[arg-type]
-        calibrators = [self.pooled, *self.groups.values()]
-        rows = rows_by_code(self.choice(group_cells(self.by, batch)))
-        parts = [calibrators[choice].apply(raw.take(own)) for choice, own in rows.items()]  # type: ignore[arg-type]
+        return self.apply_by(self.choice(group_cells(self.by, batch)), raw)
+
+    def apply_by(self, choice: Ints, raw: Forecast) -> Forecast:
+        calibrators, rows = [self.pooled, *self.groups.values()], rows_by_code(choice)
+        parts = [calibrators[code].apply(raw.take(own)) for code, own in rows.items()]  # type: ignore[arg-type]
         return parts[0].stitch(parts, list(rows.values()))
 
-    def choice(self, cells: Cells) -> np.ndarray:
+    def choice(self, cells: Cells) -> Ints:
         """Return each row's calibrator: 0 for the pooled one, else its group's place from 1."""
         place = {key: index for index, key in enumerate(self.groups, 1)}
         return np.array([place.get(key, 0) for key in cells.keys])[cells.codes]

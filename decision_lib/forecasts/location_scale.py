@@ -93,7 +93,9 @@ class LocationScale(ContinuousForecast):
 
     def expected_shortfall(self, quantity: float | Floats) -> Floats:
         certain = np.maximum(self.location - quantity, 0)
-        return np.where(self.scale > 0, self.scale * self.shape.expected_shortfall(self._standardise(quantity)), certain)
+        return np.where(
+            self.scale > 0, self.scale * self.shape.expected_shortfall(self._standardise(quantity)), certain
+        )
 
     def take(self, index: Ints | Mask) -> Self:
         return replace(self, location=self.location[index], scale=self.scale[index])

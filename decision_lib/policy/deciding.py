@@ -59,7 +59,7 @@ def _decide(policy: Policy, batch: Batch, drift_alarm: bool, cut: float | None) 
 
 def _rule(policy: Policy, batch: Batch, drift_alarm: bool) -> tuple[Mask, Ruling]:
     predicted = has_prediction(policy.prediction, batch)
-    _check(policy, batch, predicted)
+    _check(policy, batch)
     batch = batch if predicted.all() else batch.take(predicted)
     ruling = rule_on(policy, situation(policy, batch), flags_of(policy, batch))
     if drift_alarm:
@@ -68,9 +68,10 @@ def _rule(policy: Policy, batch: Batch, drift_alarm: bool) -> tuple[Mask, Ruling
     return predicted, ruling
 
 
-def _check(policy: Policy, batch: Batch, predicted: Mask) -> None:
+def _check(policy: Policy, batch: Batch) -> None:
     check_prediction(policy.prediction, batch)
-    check_costs_given(problem_of(policy), named(policy.abstention and policy.abstention.settings.cost), batch, predicted)
+    fee = named(policy.abstention and policy.abstention.settings.cost)
+    check_costs_given((*problem_of(policy).cost_columns, *fee), policy.prediction, batch)
     problem_of(policy).check_rows(batch)
     if (column := policy.columns.model_version) and policy.model_version:
         versions = batch.labels[column]

@@ -120,10 +120,10 @@ def wanted_to_decide(policy: Policy) -> Wanted:
     return policy._wanted
 
 
-def situation(policy: Policy, batch: Batch) -> Situation:
-    """Return what the policy sees of rows that all have a prediction."""
+def situation(policy: Policy, batch: Batch, problem: Problem | None = None) -> Situation:
+    """Return what the policy sees of rows that all have a prediction; `problem` replaces its own costs."""
     raw = read_forecast(policy.prediction, policy.classes, batch)
-    return Situation(problem_of(policy).on(batch), raw, policy.calibration.apply(raw, batch), batch)
+    return Situation((problem or problem_of(policy)).on(batch), raw, policy.calibration.apply(raw, batch), batch)
 
 
 def flags_of(policy: Policy, batch: Batch) -> Flags | None:

@@ -84,7 +84,8 @@ def identity_columns(policy: Policy, batch: Batch) -> dict[str, Column]:
     """Return what finds each row again: its id, its file, and its number there as a spreadsheet shows it."""
     id_column = {"id": batch.identifiers[policy.columns.id]} if policy.columns.id in batch.identifiers else {}
     file = Labels(np.zeros(len(batch), np.int8), (batch.origin,))
-    return {**id_column, "file": file, "row": batch.position + batch.first_row}
+    passed_over = 0 if batch.passed_over is None else batch.passed_over
+    return {**id_column, "file": file, "row": batch.position + batch.first_row + passed_over}
 
 
 def as_table(columns: Mapping[str, Column]) -> pa.Table:

@@ -11,7 +11,12 @@ from decision_lib.spec.decision import Decision
 
 __all__ = ["Problem", "build_problem"]
 
-_PROBLEMS: dict[str, type[Problem]] = {"threshold": Threshold, "matrix": Matrix, "go_no_go": GoNoGo, "quantity": Quantity}
+_PROBLEMS: dict[str, type[Problem]] = {
+    "threshold": Threshold,
+    "matrix": Matrix,
+    "go_no_go": GoNoGo,
+    "quantity": Quantity,
+}
 
 
 def build_problem(decision: Decision, classes: Sequence[str] = ()) -> Problem:

@@ -144,6 +144,10 @@ class Problem(ABC):
     def check(self, forecast: Any, outcome: Floats) -> tuple[Floats, Mask]:
         """Return a chance that the decision rests on, and whether it came true."""
 
+    def confidently_wrong(self, forecast: Any, action: Array, outcome: Floats) -> Mask:
+        """Return the rows that erred though the forecast gave that a chance of 10% at most."""
+        return self.error(action, outcome) & (self.doubt(forecast, action) <= 0.1 + TIE)
+
     # What it is compared with
 
     def model_free_rules(self) -> dict[str, Rule]:

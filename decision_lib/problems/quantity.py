@@ -85,7 +85,9 @@ class Quantity(Problem):
             return np.asarray(best)
         # The expected cost is convex, so the best step is a neighbour; it need not be the nearer one.
         lower, upper = self._step_down(best), self._step_up(best)
-        return np.where(self.expected_cost(forecast, upper) < self.expected_cost(forecast, lower) * (1 - TIE), upper, lower)
+        return np.where(
+            self.expected_cost(forecast, upper) < self.expected_cost(forecast, lower) * (1 - TIE), upper, lower
+        )
 
     def naive(self, forecast: ContinuousForecast) -> Array:
         return self.feasible(forecast.point)
@@ -118,13 +120,18 @@ class Quantity(Problem):
         quantity = self.bayes(forecast)
         return forecast.chance_below(quantity, inclusive=True), outcome <= quantity
 
+    def confidently_wrong(self, forecast: ContinuousForecast, action: Array, outcome: Floats) -> Mask:
+        return (outcome < forecast.quantile(0.05)) | (outcome > forecast.quantile(0.95))
+
     def fitted_rules(self, raw: ContinuousForecast, outcome: Floats, weight: Floats) -> dict[str, Rule]:
         margin = float(np.average(self.bayes(raw) - raw.point, weights=weight))
         return {"fixed_margin": Margin(margin=margin), "best_constant": self._best_constant(outcome, weight)}
 
     def _best_constant(self, outcome: Floats, weight: Floats) -> Constant:
         share = weight * (self._shortfall + self._excess)
-        best = np.quantile(outcome, np.sum(weight * self._shortfall) / share.sum(), weights=share, method="inverted_cdf")
+        best = np.quantile(
+            outcome, np.sum(weight * self._shortfall) / share.sum(), weights=share, method="inverted_cdf"
+        )
         best = np.clip(best, *self._limits)
         choices = (self._step_down(best), self._step_up(best)) if self.decision.step else (best,)
         return Constant(action=float(min(choices, key=lambda amount: float(self.cost(amount, outcome) @ weight))))

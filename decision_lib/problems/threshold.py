@@ -35,7 +35,8 @@ class Threshold(TwoWay):
         d = self.decision
         if d.action_cost is None:
             tn, fn, fp, tp = (
-                self.price(cost or 0.0) for cost in (d.true_negative, d.false_negative, d.false_positive, d.true_positive)
+                self.price(cost or 0.0)
+                for cost in (d.true_negative, d.false_negative, d.false_positive, d.true_positive)
             )
             return Cells(tn, fn * self.factor, fp, tp)
         action, event = self.price(d.action_cost), self.price(d.event_cost or 0.0) * self.factor
@@ -67,7 +68,9 @@ class Threshold(TwoWay):
     def costs_in_words(self, words: Words) -> tuple[str, ...]:
         d = self.decision
         if d.action_cost is not None:
-            share = f"the share in “{d.effectiveness}”" if isinstance(d.effectiveness, str) else percent(d.effectiveness)
+            share = (
+                f"the share in “{d.effectiveness}”" if isinstance(d.effectiveness, str) else percent(d.effectiveness)
+            )
             return (
                 f"Acting costs {words.price(d.action_cost)}.",
                 f"The event costs {words.price(d.event_cost or 0.0)}.",

@@ -10,9 +10,10 @@ from itertools import pairwise
 import numpy as np
 
 from decision_lib.arrays import Hashes, Ints
+from decision_lib.errors import InputError
 from decision_lib.hashing import hash_text
 from decision_lib.spec.columns import Columns, GroupColumn
-from decision_lib.tables.batch import Batch, Labels
+from decision_lib.tables import MAX_LEVELS, Batch, Labels
 
 _BETWEEN = "\x1f"  # joins the keys of an intersection's levels; an empty cell's key is ""
 
@@ -27,6 +28,10 @@ class Cells:
     @cached_property
     def hashes(self) -> Hashes:
         return np.array([hash_text(key) for key in self.keys], np.uint64)
+
+    @property
+    def present(self) -> list[str]:
+        return [self.keys[code] for code in np.flatnonzero(np.bincount(self.codes))]
 
     @staticmethod
     def whole(rows: int, key: str = "") -> Cells:
@@ -84,6 +89,18 @@ def grouping_named(names: str | Sequence[str] | None, columns: Columns) -> tuple
     listed = {group.column: group for grouping in reversed(columns.groups) for group in grouping}
     names = (names,) if isinstance(names, str) else names or ()
     return tuple(listed.get(name) or GroupColumn(column=name) for name in names)
+
+
+def check_levels(grouping: Sequence[GroupColumn], levels: int, rows: int | None = None) -> None:
+    """Refuse a grouping that is really an identifier. `rows` is given once all have been counted."""
+    nearly_unique = rows is not None and len(grouping) == 1 and levels > 100 and levels >= 0.9 * rows
+    if levels > MAX_LEVELS or nearly_unique:
+        columns = " by ".join(f'"{group.column}"' for group in grouping)
+        size = f"{levels:,} levels in {rows:,} rows" if nearly_unique else f"more than {MAX_LEVELS:,} levels"
+        raise InputError(
+            f"The grouping {columns} has {size}, so it is an identifier rather than a group.\n"
+            "Name it as `columns.id` or `columns.subject`; or, if it holds numbers, give it `bins`."
+        )
 
 
 def rows_by_code(codes: Ints) -> dict[int, Ints]:

@@ -13,6 +13,7 @@ from decision_lib.rows.wanted import for_outcome, union
 from decision_lib.spec import Spec
 from decision_lib.tables import Table, parse_duration
 from decision_lib.tables.batch import Batch, Wanted
+from decision_lib.tables.window import in_utc
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def read_late_outcomes(spec: Spec, table: Table, reader: OutcomeReader, as_of: d
     for batch, wrong in zip(batches, np.split(differs, np.cumsum([len(b) for b in batches])), strict=False):
         if wrong.any():
             raise batch.refusal(wrong, id_column, "this id has another outcome too", "Keep one outcome for each id.")
-    ripe = np.datetime64((as_of - parse_duration(source.after)).replace(tzinfo=None), "us") if source.after else None
+    ripe = np.datetime64(in_utc(as_of) - parse_duration(source.after), "us") if source.after else None
     return LateOutcomes(distinct, agreed, 0.0 if source.absent == "negative" else np.nan, ripe)
 
 

@@ -1,21 +1,21 @@
 """The boundary: every row is checked here, once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from decision_lib.arrays import Floats, Hashes, Mask
 from decision_lib.forecasts.reading import check_prediction, has_prediction
 from decision_lib.hashing import draw, hash_identifiers, hash_text, mix
-from decision_lib.problems import Problem, build_problem
+from decision_lib.problems import build_problem
 from decision_lib.problems.rules import Logged
 from decision_lib.rows.late import LateOutcomes
 from decision_lib.rows.outcomes import OutcomeReader
 from decision_lib.rows.rows import Rows
 from decision_lib.rows.wanted import named
 from decision_lib.spec import Spec
+from decision_lib.spec.columns import Prediction
 from decision_lib.tables.batch import Batch, Partition, Wanted
 
 
@@ -33,20 +33,20 @@ class RowReader:
 
     def read(self, partition: Partition) -> Iterator[Rows]:
         for batch in partition.batches(self.wanted):
-            for check in self.checks():
-                check(batch)
+            self._check(batch)
             yield self.rows(partition, batch)
 
-    def checks(self) -> list[Callable[[Batch], object]]:
+    def _check(self, batch: Batch) -> None:
         spec, problem = self.spec, build_problem(self.spec.decision, self.outcomes.classes)
-        predictions = [spec.prediction, *spec.challengers.values()]
-        checks: list[Callable[[Batch], object]] = [
-            partial(check_prediction, p) for p in predictions if set(p.columns) <= set(self.wanted.numbers)
-        ]
-        checks += [self._check_costs, problem.check_rows, self._check_weight]
-        if spec.current and spec.current.column in (self.wanted.labels if problem.names_actions else ()):
-            checks.append(partial(Logged(column=spec.current.column).read, problem))
-        return checks
+        for prediction in (spec.prediction, *spec.challengers.values()):
+            if set(prediction.columns) <= batch.numbers.keys():
+                check_prediction(prediction, batch)
+        check_costs_given((*problem.cost_columns, *fee_columns(spec)), spec.prediction, batch)
+        problem.check_rows(batch)
+        if spec.columns.weight:
+            check_weight(spec.columns.weight, batch)
+        if spec.current and spec.current.column and problem.names_actions and spec.current.column in batch.labels:
+            Logged(column=spec.current.column).read(problem, batch)
 
     def rows(self, partition: Partition, batch: Batch) -> Rows:
         columns = self.spec.columns
@@ -73,21 +73,21 @@ class RowReader:
         by_class = np.select([outcome == 0, outcome == 1], self.class_weights, 1.0)
         return by_class if weight is None else weight * by_class
 
-    def _check_costs(self, batch: Batch) -> None:
-        spec = self.spec
-        fees = named(spec.abstain and spec.abstain.cost, *(action.measure for action in spec.domain.action))
-        check_costs_given(build_problem(spec.decision), fees, batch, has_prediction(spec.prediction, batch))
 
-    def _check_weight(self, batch: Batch) -> None:
-        if (column := self.spec.columns.weight) and (wrong := ~(batch.numbers[column] >= 0)).any():
-            weight = batch.numbers[column][wrong][0]
-            complaint = "the weight is empty" if np.isnan(weight) else f"{weight:g} is a negative weight"
-            raise batch.refusal(wrong, column, complaint, "Give every row a weight of 0 or more.")
+def fee_columns(spec: Spec) -> tuple[str, ...]:
+    return named(spec.abstain and spec.abstain.cost, *(action.measure for action in spec.domain.action))
 
 
-def check_costs_given(problem: Problem, fees: tuple[str, ...], batch: Batch, predicted: Mask) -> None:
-    for column in (*problem.cost_columns, *fees):
-        if column in batch.numbers and (empty := np.isnan(batch.numbers[column]) & predicted).any():
+def check_weight(column: str, batch: Batch) -> None:
+    if (wrong := ~(batch.numbers[column] >= 0)).any():
+        weight = batch.numbers[column][wrong][0]
+        complaint = "the weight is empty" if np.isnan(weight) else f"{weight:g} is a negative weight"
+        raise batch.refusal(wrong, column, complaint, "Give every row a weight of 0 or more.")
+
+
+def check_costs_given(columns: Sequence[str], prediction: Prediction, batch: Batch) -> None:
+    for column in (column for column in columns if column in batch.numbers):
+        if (empty := np.isnan(batch.numbers[column]) & has_prediction(prediction, batch)).any():
             raise batch.refusal(empty, column, "the cost is empty", "Give the row its cost, even if 0.")
 
 

@@ -55,7 +55,6 @@ def for_forecast(spec: Spec) -> Wanted:
     costs = build_problem(spec.decision).cost_columns
     return union(
         Wanted(numbers=(*spec.prediction.columns, *costs, *named(spec.columns.weight)), times=named(spec.columns.time)),
-        Wanted(numbers=named(spec.abstain and spec.abstain.cost)),
         for_groups(grouping_named(spec.calibration.by, spec.columns)),
     )
 
@@ -71,6 +70,6 @@ def wanted_by(spec: Spec) -> Wanted:
         for_actions(spec.current and spec.current.column, build_problem(spec.decision)),
         *(for_groups(grouping_named(by, spec.columns)) for by in bys),
         *(Wanted(numbers=challenger.columns) for challenger in spec.challengers.values()),
-        Wanted(numbers=named(*(action.measure for action in spec.domain.action))),
+        Wanted(numbers=named(spec.abstain and spec.abstain.cost, *(action.measure for action in spec.domain.action))),
         Wanted(labels=named(spec.columns.model_version)),
     )

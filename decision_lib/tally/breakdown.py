@@ -1,7 +1,6 @@
 """The means of some measures in each cell of one partition of the rows."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from decision_lib.rows import Rows
 from decision_lib.rows.groups import Cells
 from decision_lib.tally.keyed import KeyedSums, Sums
 from decision_lib.tally.measure import Measure
+from decision_lib.tally.table import NO_INTERVAL, Table
 
 _WIDTH = 2 + len(PowerSums._fields)  # n, count, and the power sums
 
@@ -59,7 +59,9 @@ class Breakdown:
         self._keys.update(zip(cells.hashes[present].tolist(), np.array(cells.keys, object)[present], strict=True))
         self._widen({name: measure.support for name, measure in measures.items()})
         self._plain &= rows.weight is None and rows.subjects is None
-        columns = [add.count(None), *(c for name in self._supports for c in _sums(add, measures[name], rows))]
+        distinct = {id(measure): measure for measure in measures.values()}  # policies that agree share theirs
+        sums = {key: _sums(add, measure, rows) for key, measure in distinct.items()}
+        columns = [add.count(None), *(column for name in self._supports for column in sums[id(measures[name])])]
         self._by_cell.add(Sums(cells.hashes[present], cells.hashes[present], np.array(columns)[:, present]))
         if rows.subjects is not None:
             self._add_subjects(cells.hashes[cells.codes], rows.subjects, measures, rows.weights)
@@ -81,21 +83,32 @@ class Breakdown:
             self._by_subject = self._by_subject or KeyedSums()
             self._by_subject.merge(other._by_subject)
 
-    def result(self) -> "Table":
+    def result(self, keys: Sequence[str] | None = None) -> Table:
+        """Return the cells with these keys, empty ones too; by default, all that have rows."""
         by_cell = self._by_cell.result()
         order = np.argsort(by_cell.cells)
-        hashes, columns = by_cell.cells[order], by_cell.columns[:, order]
-        sums = dict(zip(self._supports, columns[1:].reshape(-1, _WIDTH, len(hashes)), strict=True))
+        hashes = by_cell.cells[order]
+        columns = np.pad(by_cell.columns[:, order], ((0, 0), (0, 1)))  # the last cell stands for any empty one
+        sums = dict(zip(self._supports, columns[1:].reshape(-1, _WIDTH, len(hashes) + 1), strict=True))
         if self._by_subject:
             subjects = self._by_subject.result()
-            add = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes))
-            for name, weight, total in zip(self._with_intervals, subjects.columns[::2], subjects.columns[1::2], strict=True):
+            add = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes) + 1)
+            for name, weight, total in zip(
+                self._with_intervals, subjects.columns[::2], subjects.columns[1::2], strict=True
+            ):
                 sums[name][2:] = power_sums(add, weight, total)
+        place = {self._keys[cell]: index for index, cell in enumerate(hashes.tolist())}
+        keys = sorted(place) if keys is None else list(keys)
+        chosen = np.array([place.get(key, -1) for key in keys], np.intp)
         means = {
-            name: Means(n, count, PowerSums(*powers), self._supports[name] or Support(), self._plain)
+            name: Means(n, count, PowerSums(*powers), self._supports[name] or NO_INTERVAL, self._plain).take(chosen)
             for name, (n, count, *powers) in sums.items()
         }
-        return Table([self._keys[cell] for cell in hashes.tolist()], columns[0].astype(int), means)
+        return Table(keys, columns[0, chosen].astype(int), means)
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self._keys.values())
 
     @property
     def _with_intervals(self) -> list[str]:
@@ -121,14 +134,3 @@ def _sums(add: _Adder, measure: Measure, rows: Rows) -> list[Floats]:
     if needs_powers and not is_rate:
         second, third = add(squared := x * x), add(squared * x)
     return [n, count, n, n, n, first, first, second, first, second, third]
-
-
-class Table:
-    """A finished breakdown."""
-
-    def __init__(self, keys: list[str], rows: Ints, means: dict[str, Means]) -> None:
-        self.keys, self.rows, self.means = keys, rows, means
-
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return {key: cell for cell, key in enumerate(self.keys)}

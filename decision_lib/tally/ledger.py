@@ -13,9 +13,16 @@ from decision_lib.policy.choices import Choices, Status
 from decision_lib.problems import Problem
 from decision_lib.problems.base import Price
 from decision_lib.rows import Rows
+from decision_lib.spec.decision import Abstain
+from decision_lib.spec.domain import DomainAction
 from decision_lib.tally.measure import Measure, both
 
 Fees = dict[Status, float | str]  # what a row costs that is not answered
+
+
+def fees_of(abstain: Abstain | None, domain_action: DomainAction) -> Fees:
+    fees = {Status.ABSTAINED: abstain and abstain.cost, Status.MEASURED: domain_action.measure}
+    return {status: fee for status, fee in fees.items() if fee is not None}
 
 
 @dataclass(frozen=True)
@@ -41,14 +48,19 @@ class Ledger:
                 answered_cost = np.where(choices.status == status, self.fee(status), answered_cost)
         return answered_cost
 
+    def costs(self, choices: Choices) -> Floats:
+        """Return what each row cost; meaningless where its outcome is unknown."""
+        return self.with_fees(choices, self.problem.cost(choices.action, self.rows.filled_outcome))
+
     def cost(self, choices: Choices) -> Measure:
-        values = self.with_fees(choices, self.problem.cost(choices.action, self.rows.filled_outcome))
+        values = self.costs(choices)
         low, high = self._range_with_fees if choices.status is not None else self._range
         return Measure.amount(values, both(self.labelled, choices.covered), low, high)
 
     def difference(self, cost: Measure, other: Measure) -> Measure:
         """Return one cost minus another, row by row."""
-        assert cost.support and other.support
+        if cost is other:  # the same by construction, so no row could differ
+            return Measure.amount(np.zeros(len(self.rows)), cost.among, 0.0, 0.0)
         widest = self.problem.widest_difference()
         if self.fees:
             low, high = self._range_with_fees
@@ -57,7 +69,7 @@ class Ledger:
         among = cost.among if cost.among is other.among else both(cost.among, other.among)
         return Measure.amount(cost.values - other.values, among, -widest, widest)
 
-    def figures(self, choices: Choices, forecast: Forecast) -> dict[str, Measure]:
+    def figures(self, choices: Choices, forecast: Forecast | None = None) -> dict[str, Measure]:
         """Return the measures behind the record's figures."""
         action, outcome = choices.action, self.rows.filled_outcome
         answered = both(choices.answered, choices.covered)

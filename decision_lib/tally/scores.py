@@ -102,7 +102,9 @@ class BinaryScorer(Scorer):
         logits, edge = self.blocks.lowest, np.isinf(self.blocks.lowest)
         moved = np.clip(logits[edge], *edge_logits(np.append(logits, self.blocks.highest)))
         negatives, positives = self.blocks.sums[:2, edge]
-        return float((self.sums["log_loss"] + negatives @ softplus(moved) + positives @ softplus(-moved)) / self.sums["weight"])
+        return float(
+            (self.sums["log_loss"] + negatives @ softplus(moved) + positives @ softplus(-moved)) / self.sums["weight"]
+        )
 
     @property
     def error(self) -> float:
@@ -124,16 +126,22 @@ class BinaryScorer(Scorer):
     def probes(self, forecast: BinaryForecast, outcome: Floats) -> Iterator[Probe]:
         if forecast.is_distribution:
             keys = tuple(map(str, range(len(self._bin_edges) + 1)))
-            yield Probe(Cells(np.searchsorted(self._bin_edges, forecast.logit), keys), forecast.probability, outcome == 1)
+            yield Probe(
+                Cells(np.searchsorted(self._bin_edges, forecast.logit), keys), forecast.probability, outcome == 1
+            )
 
     def histogram(self, classes: Sequence[str]) -> Histogram | None:
         if not len(self.blocks.lowest):
             return None
         values = self.blocks.lowest if self.scale == "score" else special.expit(self.blocks.lowest).round(12)
-        edges = np.histogram_bin_edges(values, 20, None if self.scale == "score" else (0, min(1, values[-1] * 1.0001) or 1))
+        edges = np.histogram_bin_edges(
+            values, 20, None if self.scale == "score" else (0, min(1, values[-1] * 1.0001) or 1)
+        )
         counts = (np.histogram(values, edges, weights=rows)[0].round().astype(int) for rows in self.blocks.sums[2:])
         of = "raw score" if self.scale == "score" else "raw probability"
-        return Histogram(of=of, edges=edges.tolist(), counts={c: n.tolist() for c, n in zip(classes, counts, strict=True)})
+        return Histogram(
+            of=of, edges=edges.tolist(), counts={c: n.tolist() for c, n in zip(classes, counts, strict=True)}
+        )
 
 
 def corp_split(brier: float, negatives: Floats, positives: Floats) -> dict[str, float]:
@@ -161,7 +169,9 @@ class ClassScorer(Scorer):
         truth = forecast.log_probabilities[np.arange(len(outcome)), outcome.astype(np.intp)]
         ruled_out = np.isinf(truth)
         self.at_zero = min(self.at_zero, log_half_smallest(forecast.log_probabilities))
-        self.sums.update(weight=weight.sum(), ruled_out=weight @ ruled_out, log_loss=-weight[~ruled_out] @ truth[~ruled_out])
+        self.sums.update(
+            weight=weight.sum(), ruled_out=weight @ ruled_out, log_loss=-weight[~ruled_out] @ truth[~ruled_out]
+        )
         [(cells, confidence, right)] = self.probes(forecast, outcome)
         for name, column in (("gap", weight * (right - confidence)), ("right", right), ("wrong", ~right)):
             self.sums[name] += np.bincount(cells.codes, column, CONFIDENCE_BINS)

@@ -11,9 +11,10 @@ from decision_lib.intervals.means import Means
 from decision_lib.intervals.tails import Units
 from decision_lib.rows import Rows
 from decision_lib.rows.groups import Cells, rows_by_code
-from decision_lib.tally.breakdown import Breakdown, Table
+from decision_lib.tally.breakdown import Breakdown
 from decision_lib.tally.keyed import KeyedSums, Sums
 from decision_lib.tally.measure import Measure
+from decision_lib.tally.table import Table
 
 _DROPPED_BITS = np.uint64(48)  # leaves 16 bins for each power of two
 

@@ -1,0 +1,134 @@
+"""Every policy's figures on all test rows, and where the audited one's saving comes from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal
+
+from decision_lib.evidence.scene import Scene
+from decision_lib.fitting import Plan
+from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.model import Policy, rule_on
+from decision_lib.problems import Problem
+from decision_lib.problems.rules import Bayes
+from decision_lib.record.decision import Capacity, Challenger, Step
+from decision_lib.record.figures import Estimate, PolicyFigures
+from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.breakdown import Breakdown
+from decision_lib.tally.measure import Measure
+from decision_lib.tally.table import Table, under
+
+_RATES = ("false_positive_rate", "false_negative_rate")
+
+
+class Policies(Accumulator):
+    def __init__(self) -> None:
+        self._overall = Breakdown()
+
+    def add(self, scene: Scene) -> None:
+        entrants = scene.policies | {f"challenger {name}": choices for name, choices in scene.challengers.items()}
+        if scene.proposed:
+            entrants["proposal"] = scene.proposed.final
+        measures: dict[str, Measure] = {}
+        for name, choices in entrants.items():
+            figures = scene.figures(choices)
+            if name not in ("audited", "bayes"):  # only these two rest on the recalibrated forecast
+                figures = {key: measure for key, measure in figures.items() if key != "promised_service_level"}
+            measures |= under(name, figures | {"difference": scene.saving(scene.audited, against=choices)})
+        steps = _choices_by_step(scene)
+        for before, after in pairwise(waterfall_steps(scene.plan)):
+            saving = scene.saving(steps[after], against=steps[before])
+            measures |= under(f"step {after}", {"cost": scene.cost(steps[after]), "saving": saving})
+        for on, used, uncapped in _capacities(scene):
+            measures |= under(f"cap {on}", {"rate": used, "cost": scene.saving(uncapped, against=scene.audited)})
+        if "raw_bayes" in scene.policies:
+            measures["miscalibration"] = scene.saving(scene.policies["bayes"], against=scene.policies["raw_bayes"])
+        self._overall.add(scene.cells(), measures, scene.rows)
+
+    @cached_property
+    def table(self) -> Table:
+        return self._overall.result()
+
+    def figures(self, name: str, problem: Problem, **more: Any) -> PolicyFigures:
+        own = self.table.under(name)
+        [fields] = own.figures(self.table.under("best_constant").means.get("cost"))
+        if name == "audited":
+            del fields["difference"]
+        fields["rows"] = fields["reject_rate"].n
+        labelled = float(own.means["cost"].sums.w[0])
+        shares = {}
+        for rate in (rate for rate in _RATES if labelled and rate in own.means):
+            sums = own.means[rate].sums
+            shares |= {rate: float(sums.wx[0]) / labelled, f"{rate}/among": float(sums.w[0]) / labelled}
+        return problem.complete(PolicyFigures(**fields, **more), shares)
+
+    def challenger(self, name: str, policy: Policy, problem: Problem) -> Challenger:
+        figures = self.figures(f"challenger {name}", problem, threshold=policy.rule.threshold(problem))
+        return Challenger(name=name, calibration=policy.calibration.pooled.method, **dict(figures))
+
+    def waterfall(self, plan: Plan) -> tuple[Step, ...]:
+        first, *rest = waterfall_steps(plan)
+        start = Step(step=first, cost=self.table.under(_start_policy(plan)).column("cost")[0])
+        return (start, *(Step(step=step, **self.table.under(f"step {step}").cells()[0]) for step in rest)) if rest else ()
+
+    def capacities(self, policy: Policy) -> tuple[Capacity, ...]:
+        return tuple(
+            Capacity(on=on, max_rate=max_rate, binding=binding, **self.table.under(f"cap {on}").cells()[0])
+            for on, max_rate, binding in _caps(policy)
+        )
+
+    def cost_of_miscalibration(self) -> Estimate | None:
+        return self.table.column("miscalibration")[0] if "miscalibration" in self.table.means else None
+
+
+def _start_policy(plan: Plan) -> str:
+    return next(name for name in ("current", "naive", "audited") if name in (*plan.contest.rules, "audited"))
+
+
+def waterfall_steps(plan: Plan) -> list[Any]:
+    """Return the steps from today's rule, or else the one that ignores costs, to the audited policy."""
+    policy, rules, start = plan.policy, plan.contest.rules, _start_policy(plan)
+    by_costs = isinstance(policy.rule, Bayes) and policy.decision == plan.spec.decision
+    steps = {
+        start: start != "audited",
+        "cost_rule": by_costs and start != "audited",
+        "recalibration": by_costs and "raw_bayes" in rules and plan.recalibrates,
+        "rule": not by_costs and policy.rule != rules.get(start) and start != "audited",
+        "capacity": getattr(policy.decision, "max_action_rate", None),
+        "abstention": policy.abstention,
+        "domain": policy.domain_action.kind != "flag" or any(c.policy.domain_action.kind != "flag" for c in plan.folds.values()),
+    }
+    return [step for step, taken in steps.items() if taken] if start != "audited" else ["rule"]
+
+
+def _choices_by_step(scene: Scene) -> dict[str, Choices]:
+    ruling = scene.ruling
+    return scene.policies | {
+        "cost_rule": scene.policies.get("raw_bayes", ruling.by_rule),
+        "recalibration": ruling.by_rule,
+        "rule": ruling.by_rule,
+        "capacity": ruling.within_capacity,
+        "abstention": ruling.with_abstention,
+        "domain": ruling.final,
+    }
+
+
+def _caps(policy: Policy) -> Iterator[tuple[Literal["actions", "reviews"], float, bool]]:
+    if max_rate := getattr(policy.decision, "max_action_rate", None):
+        yield "actions", max_rate, policy.min_priority is not None
+    if policy.abstention and (max_rate := policy.abstention.settings.max_rate):
+        yield "reviews", max_rate, policy.abstention.min_saving > 0
+
+
+def _capacities(scene: Scene) -> Iterator[tuple[str, Measure, Choices]]:
+    """Yield for each cap the rows that use it, and the choices without it."""
+    policy, final = scene.contest.policy, scene.audited
+    for on, _, binding in _caps(policy):
+        if on == "actions":
+            used, free = (final.action == 1) & (final.statuses == Status.ANSWERED), policy.replace(min_priority=None)
+        else:
+            used = final.statuses == Status.ABSTAINED
+            free = policy.replace(abstention=policy.abstention and policy.abstention.replace(min_saving=0.0))
+        yield on, Measure(used), rule_on(free, scene.ruling.at, scene.ruling.flags).final if binding else final

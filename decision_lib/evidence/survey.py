@@ -1,0 +1,95 @@
+"""The first, light pass over the test rows. It finds what the second must know beforehand: ranks, and a time span."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from decision_lib.arrays import Floats
+from decision_lib.fitting import Plan
+from decision_lib.forecasts.reading import has_prediction
+from decision_lib.loading import Part
+from decision_lib.policy.abstention import doubt_of
+from decision_lib.policy.model import situation
+from decision_lib.problems.rules import Situation
+from decision_lib.rows import Rows
+from decision_lib.rows.wanted import for_groups, named, union
+from decision_lib.tables import Wanted
+from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.ranks import Blocks, Ranks, block_reaching
+from decision_lib.tally.scores import Scorer, scorer_for
+
+COVERAGES = tuple(tenths / 10 for tenths in range(10, 0, -1))
+
+
+class Survey(Accumulator):
+    def __init__(self) -> None:
+        self.scorers: dict[str, Scorer] = {}
+        self.sums: Counter[Any] = Counter()
+        self._doubts: Ranks | None = None
+        self._moments: list[np.datetime64] = []
+
+    def add(self, plan: Plan, at: Situation, rows: Rows) -> None:
+        known = rows.weights * rows.labelled
+        forecasts = {"raw": at.raw} | ({"calibrated": at.forecast} if plan.recalibrates else {})
+        labelled = np.flatnonzero(rows.labelled)
+        for name, forecast in forecasts.items():
+            judged = forecast if len(labelled) == len(rows) else forecast.take(labelled)
+            self.scorers.setdefault(name, scorer_for(forecast)).add(judged, rows.outcome[labelled], known[labelled])
+        if at.problem.actions:
+            self.sums.update(constant_costs=at.problem.constant_costs(rows.filled_outcome, known))
+        if abstain := plan.abstain:
+            fee = rows.batch.numbers[abstain.cost] if isinstance(abstain.cost, str) else abstain.cost
+            self.sums.update(abstaining=np.sum(known * fee))
+        if at.forecast.is_distribution:
+            action = at.problem.bayes(at.forecast)
+            risk = at.problem.cost if at.problem.risk == "cost" else at.problem.error
+            self._doubts = self._doubts or Ranks()
+            self._doubts.add(doubt_of(at, action), rows.weights, known, known * risk(action, rows.filled_outcome))
+        if (column := plan.spec.columns.time) and len(times := (t := rows.batch.times[column])[~np.isnat(t)]):
+            self._moments += [times.min(), times.max()]
+
+    def finished(self) -> Survey:
+        """Compact what has been added, before it travels."""
+        for ranks in (self._doubts, *(getattr(scorer, "ranks", None) for scorer in self.scorers.values())):
+            if ranks:
+                ranks.result()
+        return self
+
+    @cached_property
+    def doubts(self) -> Blocks | None:
+        """By doubt of the Bayes rule: the weight of all rows, that of the labelled, and their risk."""
+        return self._doubts.result() if self._doubts else None
+
+    @cached_property
+    def coverage_cuts(self) -> Floats:
+        """The doubt up to which rows are answered, for each of `COVERAGES`."""
+        assert self.doubts
+        cuts = self.doubts.highest[block_reaching(self.doubts.sums[0], np.array(COVERAGES))]
+        return np.append(np.inf, cuts[1:])
+
+    @cached_property
+    def span(self) -> tuple[np.datetime64, np.datetime64] | None:
+        return (min(self._moments), max(self._moments)) if self._moments else None
+
+    @cached_property
+    def best_constant(self) -> int | None:
+        """The action that is cheapest in hindsight, or None if abstaining is."""
+        costs = self.sums["constant_costs"]
+        least = costs.min()
+        if "abstaining" in self.sums and self.sums["abstaining"] < least - 1e-9 * abs(least):
+            return None
+        return int(np.argmax(costs <= least + 1e-9 * abs(least)))
+
+
+def survey_partition(plan: Plan, partition: Part) -> Survey:
+    survey, policy = Survey(), plan.policy
+    fee = Wanted(numbers=named(plan.abstain and plan.abstain.cost))
+    for rows in partition.narrowed(union(for_groups(policy.calibration.by), fee)).rows():
+        predicted = rows.take(has_prediction(policy.prediction, rows.batch))
+        for contest, own in plan.assign(predicted) if len(predicted) else ():
+            survey.add(plan, situation(contest.policy, own.batch, plan.problem), own)
+    return survey.finished()

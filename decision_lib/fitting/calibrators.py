@@ -1,0 +1,52 @@
+"""The second stage: recalibrating the model and its challengers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from decision_lib.calibration.base import Method
+from decision_lib.calibration.choosing import FAMILIES, FEWEST_TO_TRUST, METHODS, Choice, Sample, choose_calibrator
+from decision_lib.calibration.recalibration import Recalibration
+from decision_lib.fitting.holdout import set_aside
+from decision_lib.forecasts.reading import read_forecast
+from decision_lib.loading import Loaded
+from decision_lib.rows import Rows
+from decision_lib.rows.groups import Cells, group_cells, grouping_named, rows_by_code
+from decision_lib.spec import Spec
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    calibration: Recalibration = field(default_factory=Recalibration)
+    choice: Choice = field(default_factory=Choice)
+    information: int | None = None  # the rows of the rarer outcomes that it had to learn from
+
+
+def recalibrate(loaded: Loaded) -> Recalibrated:
+    return fit_calibration(loaded.spec, loaded.problem.classes, loaded.validation and loaded.validation.rows)
+
+
+def fit_calibration(spec: Spec, classes: tuple[str, ...], rows: Rows | None) -> Recalibrated:
+    if rows is None:
+        return Recalibrated()
+    fitting, _ = set_aside(spec, rows)
+    labelled = fitting.take(fitting.labelled & (fitting.weights > 0))
+    forecast = read_forecast(spec.prediction, classes, labelled.batch)
+    sample = Sample(forecast, labelled.outcome, labelled.weights, labelled.units)
+    choice = choose_calibrator(spec.calibration.method, sample)
+    by, groups = grouping_named(spec.calibration.by, spec.columns), {}
+    if by:
+        chosen = choice.calibrator.method
+        method = FAMILIES[type(forecast)].plain if chosen == "none" else METHODS[chosen]
+        groups = fit_each_group(method, sample, group_cells(by, labelled.batch))
+    return Recalibrated(Recalibration(pooled=choice.calibrator, by=by, groups=groups), choice, sample.information)
+
+
+def fit_each_group(
+    method: type[Method], sample: Sample, cells: Cells, only: Iterable[int] | None = None
+) -> dict[str, Method]:
+    """Return a calibrator for each group that has the rows for one."""
+    rows = rows_by_code(cells.codes)
+    samples = {cells.keys[code]: sample.take(rows[code]) for code in (rows if only is None else only) if code in rows}
+    return {key: samples[key].fit(method) for key in sorted(samples) if samples[key].information >= FEWEST_TO_TRUST}

@@ -1,0 +1,29 @@
+"""Cuts that use up a capacity or reach a coverage. None falls inside a block of ties."""
+
+import numpy as np
+
+from decision_lib.arrays import Floats
+from decision_lib.tally.ranks import block_reaching
+
+
+def capacity_cut(priority: Floats, weight: Floats, capacity: float) -> float | None:
+    """Return the priority above which the rows' weight fits the capacity, or None if all fit.
+
+    >>> capacity_cut(np.array([1.0, 2, 2, 3]), np.ones(4), capacity=2)
+    2.0
+    """
+    values, block = np.unique(priority, return_inverse=True)
+    too_many = np.cumsum(np.bincount(block, weight)[::-1]) > capacity * (1 + 1e-12)
+    return float(values[::-1][too_many.argmax()]) if too_many.any() else None
+
+
+def coverage_cut(doubt: Floats, weight: Floats, coverage: float) -> float:
+    """Return the least doubt up to which at least this share of the rows lie.
+
+    >>> coverage_cut(np.array([0.1, 0.2, 0.2, 0.3]), np.ones(4), coverage=0.5)
+    0.2
+    """
+    if coverage == 1:
+        return np.inf
+    values, block = np.unique(doubt, return_inverse=True)
+    return float(values[block_reaching(np.bincount(block, weight), coverage)])

@@ -1,0 +1,139 @@
+"""The third stage: the policy, and all else that judging the test rows needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from decision_lib.arrays import Hashes
+from decision_lib.errors import InputError
+from decision_lib.fitting.calibrators import Recalibrated, fit_calibration
+from decision_lib.fitting.comparisons import Contest, contest_of
+from decision_lib.fitting.holdout import cross_fold
+from decision_lib.fitting.policies import fit_domain, fit_policy, with_drift_reference
+from decision_lib.loading import Loaded
+from decision_lib.policy.model import FittedOn, Policy
+from decision_lib.problems import Problem
+from decision_lib.rows import Rows
+from decision_lib.rows.groups import rows_by_code
+from decision_lib.spec import Spec
+from decision_lib.spec.decision import Abstain
+from decision_lib.tables import Table
+from decision_lib.tally.ledger import Fees, fees_of
+
+_NONE: Hashes = np.empty(0, np.uint64)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The validation rows' identities, sorted, where test rows could share them."""
+
+    places: Hashes = field(default_factory=_NONE.copy)
+    cases: Hashes = field(default_factory=_NONE.copy)
+    subjects: Hashes = field(default_factory=_NONE.copy)
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    problem: Problem  # at the spec's costs, which price every policy
+    recalibrated: Recalibrated
+    contest: Contest
+    folds: dict[int, Contest]  # where rows are cross-fitted: by the fold that each was fitted without
+    proposal: Policy | None
+    seen: Seen
+
+    @property
+    def policy(self) -> Policy:
+        return self.contest.policy
+
+    @property
+    def recalibrates(self) -> bool:
+        calibrations = (contest.policy.calibration for contest in (self.contest, *self.folds.values()))
+        return any(each.pooled.method != "none" or each.groups for each in calibrations)
+
+    @property
+    def abstain(self) -> Abstain | None:
+        return self.spec.abstain or (self.policy.abstention and self.policy.abstention.settings)
+
+    @property
+    def fees(self) -> Fees:
+        """What a row costs that is not answered: as the spec says, else as a frozen policy does."""
+        own = self.policy.domain_action
+        actions = (own,) if own in self.spec.domain.action else ()
+        measuring = (action for action in (*actions, *self.spec.domain.action, own) if action.measure is not None)
+        return fees_of(self.abstain, next(measuring, own))
+
+    def assign(self, rows: Rows) -> Iterator[tuple[Contest, Rows]]:
+        """Yield the rows with the contest that has not seen them."""
+        if not self.folds:
+            yield self.contest, rows
+            return
+        for code, own in rows_by_code(cross_fold(rows) + 1).items():
+            yield self.folds.get(code - 1, self.contest), rows.take(own)
+
+
+def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
+    spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
+    rows = loaded.validation and loaded.validation.rows
+    policy = frozen if frozen and rows is None else _exported(loaded, recalibrated, rows)
+    folds = _cross_fitted(loaded, policy, rows) if rows is not None and loaded.cross_fit else {}
+    proposal = policy if frozen and not _alike(policy, frozen) else None
+    contest = contest_of(frozen or policy, spec, problem, rows)
+    return Plan(spec, problem, recalibrated, contest, folds, proposal, _seen(loaded, rows))
+
+
+def _exported(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Policy:
+    domain = fit_domain(loaded.spec, loaded.training, rows)
+    policy = fit_policy(loaded.spec, loaded.problem, recalibrated.calibration, domain, rows)
+    if rows is not None and loaded.validation_table:
+        policy = with_drift_reference(policy, rows).replace(fitted_on=_fitted_on(loaded, loaded.validation_table, rows))
+    return policy.replace(model_version=loaded.model_version)
+
+
+def _fitted_on(loaded: Loaded, table: Table, rows: Rows) -> FittedOn:
+    times = rows.batch.times[loaded.spec.columns.time] if loaded.spec.columns.time else np.empty(0, "M8[us]")
+    times = times[~np.isnat(times)]
+    return FittedOn(
+        inputs=table.inputs,
+        rows=int(rows.labelled.sum()),
+        split_seed=loaded.spec.seed if loaded.partitions[0].split else None,
+        first_time=times.min().item() if len(times) else None,
+        last_time=times.max().item() if len(times) else None,
+    )
+
+
+def _cross_fitted(loaded: Loaded, whole: Policy, rows: Rows) -> dict[int, Contest]:
+    spec, problem, fold = loaded.spec, loaded.problem, cross_fold(rows)
+    contests = {}
+    for held_out in np.unique(fold).tolist():
+        others = rows.take(fold != held_out)
+        _check_rows_remain(loaded, others)
+        calibration = fit_calibration(spec, problem.classes, others).calibration
+        domain = whole.domain if loaded.training is not None else fit_domain(spec, None, others)
+        contests[held_out] = contest_of(fit_policy(spec, problem, calibration, domain, others), spec, problem, others)
+    return contests
+
+
+def _check_rows_remain(loaded: Loaded, others: Rows) -> None:
+    if not len(others):
+        raise InputError(
+            f"{loaded.test_table.name}: too few rows, or subjects, have an outcome to fit on some and judge on others."
+            "\nGive more; or name the table as `test`, with `calibration: none`."
+        )
+
+
+def _alike(policy: Policy, other: Policy) -> bool:
+    """Where the rows came from makes no difference."""
+    return policy.replace(fitted_on=other.fitted_on).to_json() == other.to_json()
+
+
+def _seen(loaded: Loaded, rows: Rows | None) -> Seen:
+    if rows is None or loaded.cross_fit:
+        return Seen()
+    files = {partition.identity for partition in loaded.tables["validation"].partitions} if "validation" in loaded.tables else set()
+    shares_a_file = any(part.partition.identity in files for part in loaded.partitions)
+    hashes = (rows.places if shares_a_file else None, rows.cases, rows.subjects)
+    return Seen(*(_NONE if each is None else np.sort(each) for each in hashes))

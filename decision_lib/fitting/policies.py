@@ -1,0 +1,125 @@
+"""Fitting one policy: its rule, capacity, abstention, domain action and drift reference, in that order."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from decision_lib.calibration.recalibration import Recalibration
+from decision_lib.domain import Domain, learn_domain
+from decision_lib.drift import learn_reference
+from decision_lib.fitting.abstaining import certified, within_aim
+from decision_lib.fitting.cuts import capacity_cut
+from decision_lib.fitting.holdout import set_aside
+from decision_lib.forecasts.reading import read_forecast
+from decision_lib.hashing import hash_identifiers, mix
+from decision_lib.policy.abstention import Abstention
+from decision_lib.policy.model import Policy, Ruling, flags_of, priority, problem_of, rule_on, situation
+from decision_lib.policy.observing import observe
+from decision_lib.problems import Problem
+from decision_lib.problems.rules import Bayes, Rule, current_rule
+from decision_lib.record.domain import PricedAction
+from decision_lib.rows import Rows
+from decision_lib.rows.groups import grouping_named
+from decision_lib.spec import Spec
+from decision_lib.tables import Batch
+from decision_lib.tally.ledger import Ledger, fees_of
+
+FEWEST_OUTSIDE_TO_PRICE = 20
+
+
+def fitted_rules(spec: Spec, problem: Problem, rows: Rows) -> dict[str, Rule]:
+    rows = rows.take(rows.labelled)
+    raw = read_forecast(spec.prediction, problem.classes, rows.batch)
+    return problem.on(rows.batch).fitted_rules(raw, rows.outcome, rows.weights)
+
+
+def fit_domain(spec: Spec, training: Batch | None, validation: Rows | None) -> Domain | None:
+    features = spec.columns.features
+    if not features:
+        return None
+    if training is not None:
+        subjects = training.identifiers.get(spec.columns.subject or "")
+        rows, learned_from = training, "training"
+        units = mix(np.arange(len(training)), np.uint64(spec.seed)) if subjects is None else hash_identifiers(subjects)
+    elif validation is not None:
+        fitting, _ = set_aside(spec, validation)
+        rows, learned_from, units = fitting.batch, "validation", fitting.units
+    else:
+        rows, learned_from, units = None, None, None
+    return learn_domain(
+        rows,
+        numeric=[feature.column for feature in features if not feature.categorical],
+        categorical=[feature.column for feature in features if feature.categorical],
+        ranges=spec.domain.ranges,
+        units=units,
+        learned_from=learned_from,
+    )
+
+
+def fit_policy(
+    spec: Spec, problem: Problem, calibration: Recalibration, domain: Domain | None, rows: Rows | None
+) -> Policy:
+    settings = spec.abstain
+    abstention = settings and Abstention(settings=settings, by=grouping_named(settings.by, spec.columns))
+    fitting, certifying = (None, None) if rows is None else set_aside(spec, rows)
+    policy = Policy(
+        name=spec.name,
+        columns=spec.columns,
+        prediction=spec.prediction,
+        classes=problem.classes,
+        decision=spec.decision,
+        calibration=calibration,
+        rule=_rule(spec, problem, fitting),
+        domain=domain,
+        domain_action=spec.domain.action[0],
+        on_drift=spec.domain.on_drift,
+    )
+    if fitting is None or certifying is None:
+        return policy.replace(abstention=abstention)
+    at = situation(policy, fitting.batch)
+    policy = policy.replace(min_priority=_capacity(spec, rule_on(policy, at, None), fitting))
+    if abstention and not abstention.settings.max_error_rate:
+        action = rule_on(policy, at, None).final.action
+        policy = policy.replace(abstention=within_aim(abstention, at, action, fitting.weights))
+    if len(spec.domain.action) > 1:
+        policy = _with_cheapest_domain_action(spec, policy, fitting)
+    if abstention and abstention.settings.max_error_rate:
+        policy = policy.replace(abstention=certified(abstention, policy, certifying))
+    return policy
+
+
+def with_drift_reference(policy: Policy, rows: Rows) -> Policy:
+    ruling = rule_on(policy, situation(policy, rows.batch), flags_of(policy, rows.batch))
+    chance_rate, chance_units = (domain.chance_rate, domain.chance_units) if (domain := policy.domain) else (None, None)
+    reference = learn_reference(observe(policy, ruling, rows), chance_rate=chance_rate, chance_units=chance_units)
+    return policy.replace(drift=reference)
+
+
+def _rule(spec: Spec, problem: Problem, rows: Rows | None) -> Rule:
+    if spec.rule == "current" and spec.current:
+        return current_rule(spec.current)
+    return fitted_rules(spec, problem, rows)["tuned"] if spec.rule == "tuned" and rows is not None else Bayes()
+
+
+def _capacity(spec: Spec, ruling: Ruling, rows: Rows) -> float | None:
+    if not (max_rate := getattr(spec.decision, "max_action_rate", None)):
+        return None
+    acted = ruling.final.action == 1
+    return capacity_cut(priority(ruling.at)[acted], rows.weights[acted], max_rate * rows.weights.sum())
+
+
+def _with_cheapest_domain_action(spec: Spec, policy: Policy, rows: Rows) -> Policy:
+    flags, actions = flags_of(policy, rows.batch), spec.domain.action
+    assert flags
+    outside = rows.take(flags.outside & rows.labelled & (rows.weights > 0))
+    costs: list[float | None] = [None] * len(actions)
+    if len(outside) >= FEWEST_OUTSIDE_TO_PRICE:
+        at, everywhere = situation(policy, outside.batch), np.ones(len(outside), bool)
+        usual = rule_on(policy, at, None).final
+        for index, action in enumerate(actions):
+            ledger = Ledger(at.problem, outside, fees_of(spec.abstain, action))
+            cost = ledger.cost(usual.overruled(everywhere, action, problem_of(policy)))
+            costs[index] = float(np.average(cost.values, weights=outside.weights))
+    best = min(range(len(actions)), key=lambda index: costs[index] or 0.0)
+    prices = (PricedAction(action=str(a), cost=costs[i], chosen=i == best) for i, a in enumerate(actions))
+    return policy.replace(domain_action=actions[best], domain_prices=tuple(prices))

@@ -1,0 +1,60 @@
+"""Tables that know how to become rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from decision_lib.errors import InputError
+from decision_lib.forecasts.reading import has_prediction
+from decision_lib.rows import Rows
+from decision_lib.rows.reader import RowReader, in_validation_half
+from decision_lib.rows.wanted import for_forecast, for_identity, for_outcome, union
+from decision_lib.tables import Partition, Table, Wanted
+
+
+@dataclass(frozen=True)
+class Part:
+    """One partition of the test rows. Any process can read it."""
+
+    partition: Partition
+    reader: RowReader
+    shares_table: bool = False  # with the validation rows
+    split: bool = False  # so that those are left out here
+
+    @property
+    def name(self) -> str:
+        return self.partition.name
+
+    def rows(self) -> Iterator[Rows]:
+        for rows in self.reader.read(self.partition):
+            yield rows.take(~in_validation_half(rows)) if self.split else rows
+
+    def narrowed(self, wanted: Wanted) -> Part:
+        """Return the same rows with fewer columns: the forecast's, the outcome, and these."""
+        spec = self.reader.spec
+        identity = for_identity(spec.columns) if self.shares_table or self.reader.late else Wanted()
+        wanted = union(for_forecast(spec), for_outcome(spec), identity, wanted)
+        return replace(self, reader=replace(self.reader, wanted=wanted))
+
+
+def parts_of(table: Table, reader: RowReader, prevalence: float | None) -> list[Part]:
+    reader = replace(reader, several_files=len(table.partitions) > 1)
+    if prevalence is not None:
+        reader = replace(reader, class_weights=_class_weights(table, reader, prevalence))
+    return [Part(partition, reader) for partition in table.partitions]
+
+
+def _class_weights(table: Table, reader: RowReader, prevalence: float) -> tuple[float, float]:
+    """Return the weights that restore the prevalence. A positive keeps its own, and a negative stands for many."""
+    weights = np.zeros(2)
+    for partition in table.partitions:
+        for rows in Part(partition, reader).narrowed(Wanted()).rows():
+            counted = rows.labelled & has_prediction(reader.spec.prediction, rows.batch)
+            weights += np.bincount(rows.outcome[counted].astype(np.intp), rows.weights[counted], 2)
+    negatives, positives = weights.tolist()
+    if not (negatives and positives):
+        raise InputError(f"{table.name}: `prevalence` needs both outcomes among the {table.role} rows.")
+    return positives / negatives * (1 - prevalence) / prevalence, 1.0

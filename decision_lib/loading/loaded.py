@@ -1,0 +1,130 @@
+"""Loading: from a spec to rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from decision_lib.loading.feeds import Part, parts_of
+from decision_lib.loading.needs import check_decision, check_fittable, check_frozen
+from decision_lib.loading.sources import open_tables, read_classes, source_of, with_features_resolved
+from decision_lib.loading.validation import Validation, model_version, read_all, read_share, usable
+from decision_lib.policy import Policy
+from decision_lib.policy.model import wanted_to_decide
+from decision_lib.problems import Problem, build_problem
+from decision_lib.record.provenance import Input
+from decision_lib.rows import wanted_by
+from decision_lib.rows.late import read_late_outcomes
+from decision_lib.rows.reader import RowReader
+from decision_lib.rows.wanted import for_features, named, union
+from decision_lib.spec import Spec
+from decision_lib.tables import Batch, Table, Wanted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Loaded:
+    spec: Spec  # it knows which features are categorical
+    problem: Problem
+    tables: Mapping[str, Table]
+    partitions: tuple[Part, ...]
+    validation: Validation | None
+    training: Batch | None
+    model_version: str | None
+    cross_fit: bool
+    frozen: Policy | None
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return tuple(each for table in self.tables.values() for each in table.inputs)
+
+    @property
+    def test_table(self) -> Table:
+        return self.tables.get("test") or self.tables["table"]
+
+    @property
+    def validation_table(self) -> Table | None:
+        return self.tables.get("validation") or self.tables.get("table")
+
+    def check_unchanged(self) -> None:
+        for table in self.tables.values():
+            table.check_unchanged()
+
+
+def load(
+    spec: Spec,
+    *,
+    as_of: datetime | None = None,
+    policy: Policy | None = None,
+    scratch: Path | None = None,
+    frames: Mapping[str, pd.DataFrame] | None = None,
+) -> Loaded:
+    """Open the sources, and read the rows that fitting needs. `policy` is one to be audited frozen."""
+    as_of = as_of or datetime.now(UTC)
+    tables = open_tables(spec, as_of, scratch, frames or {})
+    spec = with_features_resolved(spec, next(iter(tables.values())), policy)
+    outcomes = read_classes(spec, tables)
+    problem = build_problem(spec.decision, outcomes.classes)
+    check_decision(spec, problem)
+    if policy:
+        check_frozen(spec, problem, policy)
+    late = read_late_outcomes(spec, tables["outcomes"], outcomes, as_of) if "outcomes" in tables else None
+
+    def parts(role: str, wanted: Wanted) -> list[Part]:
+        source = source_of(spec, role)
+        return parts_of(tables[role], RowReader(spec, wanted, outcomes, source.missing, late), source.prevalence)
+
+    wanted = union(wanted_by(spec), _wanted_by_frozen(policy))
+    rows, cross_fit = None, False
+    if "table" in tables:
+        test = parts("table", wanted)
+        rows, cross_fit = read_share(test, False if policy else spec.data.cross_fit)
+        test = [replace(part, shares_table=True, split=not cross_fit) for part in test]
+    else:
+        test = parts("test", wanted)
+        rows = read_all(parts("validation", _wanted_to_fit(spec))) if "validation" in tables else None
+    fitted_table = tables.get("validation") or tables.get("table")
+    if fitted_table and rows is None and not policy:
+        raise fitted_table.no_rows()
+    validation = None if rows is None else usable(spec, rows)
+    outcome_count = int(validation.rows.labelled.sum()) if validation else 0
+    if outcome_count or not policy:
+        check_fittable(spec, fitted_table and fitted_table.name, outcome_count)
+    version = validation.model_version if validation else model_version(spec, (r for p in test for r in p.rows()))
+    return Loaded(
+        spec=spec,
+        problem=problem,
+        tables=tables,
+        partitions=tuple(test),
+        validation=validation if outcome_count else None,
+        training=_read_training(spec, tables.get("training")),
+        model_version=version,
+        cross_fit=cross_fit and outcome_count > 0,
+        frozen=policy,
+    )
+
+
+def _wanted_to_fit(spec: Spec) -> Wanted:
+    """Today's logged actions are only compared with, so validation rows need not have them."""
+    return wanted_by(spec if spec.rule == "current" else spec.replace(current=None))
+
+
+def _wanted_by_frozen(policy: Policy | None) -> Wanted:
+    if policy is None:
+        return Wanted()
+    return union(wanted_to_decide(policy), Wanted(numbers=named(policy.domain_action.measure)))
+
+
+def _read_training(spec: Spec, table: Table | None) -> Batch | None:
+    if table is None:
+        return None
+    subject = named(spec.columns.subject)
+    wanted = union(for_features(spec.columns.features), Wanted(identifiers=subject, optional=frozenset(subject)))
+    if not (batches := list(table.batches(wanted))):
+        raise table.no_rows()
+    return Batch.concatenate(batches)

@@ -1,0 +1,65 @@
+"""The rows that everything is fitted on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from decision_lib.forecasts.reading import has_prediction
+from decision_lib.labels import label_key
+from decision_lib.loading.feeds import Part
+from decision_lib.rows import Rows
+from decision_lib.rows.reader import in_validation_half
+from decision_lib.spec import Spec
+
+FEWEST_OUTCOMES_TO_SPLIT = 1000
+
+
+@dataclass(frozen=True)
+class Validation:
+    rows: Rows  # each has a prediction, by one version of the model; some may lack an outcome
+    model_version: str | None = None
+    no_prediction: int = 0
+    other_version: int = 0
+
+
+def read_all(parts: Sequence[Part]) -> Rows | None:
+    batches = [rows for part in parts for rows in part.rows()]
+    return Rows.concatenate(batches) if batches else None
+
+
+def read_share(parts: Sequence[Part], cross_fit: bool | None) -> tuple[Rows | None, bool]:
+    """Return one table's validation rows, and whether they are all its labelled rows, to be cross-fitted."""
+    batches, outcomes, whole = [], 0, False
+    for rows in (rows for part in parts for rows in part.rows()):
+        outcomes += np.count_nonzero(rows.labelled)
+        whole = bool(outcomes < FEWEST_OUTCOMES_TO_SPLIT) if cross_fit is None else cross_fit
+        batches.append(rows.take(rows.labelled if whole else in_validation_half(rows)))
+    if not batches:
+        return None, False
+    rows = Rows.concatenate(batches)
+    return (rows, True) if whole else (rows.take(in_validation_half(rows)), False)
+
+
+def usable(spec: Spec, rows: Rows) -> Validation:
+    predicted = rows.take(has_prediction(spec.prediction, rows.batch))
+    version = model_version(spec, [predicted])
+    own = predicted
+    if spec.columns.model_version and version:
+        versions = predicted.batch.labels[spec.columns.model_version]
+        own = predicted.take(versions.look_up({label_key(version): True}, unknown=False, empty=False))
+    return Validation(own, version, len(rows) - len(predicted), len(predicted) - len(own))
+
+
+def model_version(spec: Spec, batches: Iterable[Rows]) -> str | None:
+    """Return the spec's version where the rows have it, or have none; else that of the latest row."""
+    stated = spec.about.model_version
+    for rows in batches if spec.columns.model_version else ():
+        versions = rows.batch.labels[str(spec.columns.model_version)]
+        known = versions.codes >= 0
+        if stated and versions.look_up({label_key(stated): True}, unknown=False, empty=False).any():
+            return stated
+        if known.any():
+            times = rows.batch.times[spec.columns.time].view(np.int64) if spec.columns.time else np.arange(len(rows))
+            return str(versions.levels[versions.codes[known][times[known].argsort(kind="stable")[-1]]])
+    return None if spec.columns.model_version else stated
