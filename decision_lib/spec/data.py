@@ -1,8 +1,9 @@
 """Where the rows come from."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from decision_lib.spec.fields import Share, Text, Texts, as_list, one_of
 from decision_lib.value import Value
@@ -29,6 +30,7 @@ class Source(Value):
 
     path: Text | None = None
     query: Text | None = None
+    """SQL. It may use the bounds of `window` as :window_start and :window_end."""
     connection: Text | None = None
     """The name of the environment variable that holds the database's URL."""
     where: dict[Text, Bounds | Texts] = {}
@@ -57,6 +59,13 @@ class Source(Value):
     @classmethod
     def _from_path(cls, value: Any) -> Any:
         return value if isinstance(value, dict | Source) else {"path": str(value)}
+
+    @field_validator("connection")
+    @classmethod
+    def _names_a_variable(cls, value: str | None) -> str | None:
+        if value is not None and not re.fullmatch(r"\w+", value):  # a URL here would be stored with its password
+            raise ValueError("write the name of an environment variable that holds the URL, such as SCORES_DB")
+        return value
 
     @model_validator(mode="after")
     def _path_or_query(self) -> Self:

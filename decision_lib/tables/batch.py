@@ -77,6 +77,17 @@ class Batch:
     def __len__(self) -> int:
         return len(self.position)
 
+    @staticmethod
+    def empty(origin: str, wanted: Wanted) -> Batch:
+        return Batch(
+            origin,
+            np.arange(0),
+            numbers=dict.fromkeys(wanted.numbers, np.empty(0)),
+            labels=dict.fromkeys(wanted.labels, Labels(np.empty(0, np.int32), ())),
+            identifiers=dict.fromkeys(wanted.identifiers, pa.array([], pa.string())),
+            times=dict.fromkeys(wanted.times, np.empty(0, "M8[us]")),
+        )
+
     def row_number(self, index: int) -> int:
         """Return the number that a spreadsheet shows for one of these rows."""
         passed_over = 0 if self.passed_over is None else int(self.passed_over[index])

@@ -123,7 +123,8 @@ def spell(value: Any) -> str | None:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, float | np.floating):
-        return None if np.isnan(value) else str(int(value)) if value.is_integer() and abs(value) < 2**63 else str(value)
+        whole = value.is_integer() and abs(float(value)) < 2**63
+        return None if np.isnan(value) else str(int(value) if whole else value)
     if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
         return str(value.date())
     return value.hex() if isinstance(value, bytes) else str(value)
@@ -132,7 +133,7 @@ def spell(value: Any) -> str | None:
 def from_python(values: Sequence[Any]) -> pa.Array:
     """Return a column of Python values, None for empty: of one type where they have one, else `MIXED`."""
     kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 and kinds < {float, int, bool, str}:
+    if len(kinds) == 1 and kinds.issubset((float, int, bool, str)):
         try:
             return pa.array(values)
         except OverflowError:
@@ -141,8 +142,13 @@ def from_python(values: Sequence[Any]) -> pa.Array:
     real = float | Decimal | np.floating
     if not any(issubclass(kind, real) for kind in kinds):
         return text
-    numbers = pa.array([float(value) if isinstance(value, real) else None for value in values], pa.float64())
+    numbers = pa.array([_real(value) if isinstance(value, real) else None for value in values], pa.float64())
     return pa.StructArray.from_arrays([text, numbers], fields=list(MIXED))
+
+
+def _real(value: Any) -> float | None:
+    """A decimal without a fraction stays text, which keeps every digit of a long identifier."""
+    return None if isinstance(value, Decimal) and value.as_tuple().exponent == 0 else float(value)
 
 
 def as_mixed(values: pa.Array) -> pa.Array:

@@ -41,7 +41,7 @@ def reason(error: BaseException, url: str) -> str:
     text = re.sub(r"\w+://[^\s'\"]+", lambda found: without_credentials(found[0]), text)
     user, query = (found[0] if (found := part.search(url)) else "" for part in (_USER, _QUERY))
     secrets = [*user.removesuffix("@").split(":", 1), *re.findall(r"=([^&]+)", query)] if is_url(url) else []
-    for secret in sorted({form for secret in secrets if secret for form in (secret, unquote(secret))}, key=len)[::-1]:
+    for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
     return "".join(filter(str.isprintable, text))[:300].rstrip(".")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import glob
 import hashlib
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -16,11 +18,13 @@ from typing import Any
 import pyarrow as pa
 
 from decision_lib.errors import InputError
+from decision_lib.tables.cells import quoted
 from decision_lib.tables.faults import is_url, reading_from, without_credentials
 
 MAX_FILES = 100_000
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz", ".zip": "zip"}
-_VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
+_READ_AHEAD_BYTES = 4 << 20
+_VERSION_KEYS = ("size", "ETag", "etag", "generation", "mtime", "LastModified", "Last-Modified", "created")
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,18 @@ class File:
     def unpacked(self) -> Iterator[Any]:
         with self.open(streaming=self.compression != "zip") as stream:
             yield self._unpack(stream)
+
+    @contextmanager
+    def text(self, encoding: str | None) -> Iterator[Any]:
+        """Open the unpacked bytes as UTF-8, with their byte-order mark if they have one."""
+        encoding = encoding or "utf-8"
+        try:
+            encoding = "utf-8" if codecs.lookup(encoding).name == "utf-8-sig" else encoding
+            "".encode(encoding)
+        except LookupError:
+            raise InputError(f"{self.name}: {quoted(encoding)} is not an `encoding`, as `cp1252` is.") from None
+        with self.unpacked() as stream:
+            yield pa.transcoding_input_stream(pa.input_stream(stream, compression=None), encoding, "utf-8")
 
     def _unpack(self, stream: Any) -> Any:
         if self.compression == "zip":
@@ -113,12 +129,39 @@ def _file_system(url: str) -> tuple[Any, str]:
     return system, path
 
 
-def _open(location: str, streaming: bool) -> Any:
+@contextmanager
+def _open(location: str, streaming: bool) -> Iterator[Any]:
     if not is_url(location):
-        return pa.OSFile(location)
-    system, path = _file_system(location)
-    whole = streaming and location.startswith("http")  # not every web server serves ranges
-    return system.open(path, "rb", **({"block_size": 0} if whole else {}))
+        stream = pa.OSFile(location)
+    else:
+        system, path = _file_system(location)  # held while reading: an archive closes with it
+        if not streaming:
+            stream = system.open(path, "rb", cache_type="none")  # reading ahead would fetch columns not needed
+        elif location.startswith("http"):  # not every web server serves ranges
+            stream = io.BufferedReader(_Download(system.open(path, "rb", block_size=0)))
+        else:
+            stream = system.open(path, "rb", block_size=_READ_AHEAD_BYTES)
+    with stream:
+        yield stream
+
+
+class _Download(io.RawIOBase):
+    """A web server's answer, which gives what has arrived. Buffered, it gives as many bytes as are asked for."""
+
+    def __init__(self, answer: Any) -> None:
+        self._answer = answer
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        arrived = self._answer.read(len(buffer))
+        buffer[: len(arrived)] = arrived
+        return len(arrived)
+
+    def close(self) -> None:
+        self._answer.close()
+        super().close()
 
 
 def _stamp(location: str) -> tuple[Any, ...]:
@@ -174,15 +217,26 @@ def _find_remote(url: str) -> dict[str, str]:
     web = url.startswith("http")
     wildcard = None if web else re.search(r"[*?\[]", path)
     if web or (not wildcard and system.info(path)["type"] == "file"):
-        return {without_credentials(url).rstrip("/").rpartition("/")[2]: url}
+        return {without_credentials(_chain_of(url)[0]).rstrip("/").rpartition("/")[2]: url}
     root = path[: wildcard.start()].rpartition("/")[0] if wildcard else path.rstrip("/")
     matches = system.glob(path, detail=True) if wildcard else {path: {"type": "directory"}}
     found = [
         file for match, info in matches.items() for file in ([match] if info["type"] == "file" else system.find(match))
     ]
     names = [file.removeprefix(root).lstrip("/") for file in found if not file.endswith("/")]
-    base = url.rstrip("/").removesuffix(path.rstrip("/").removeprefix(root))
-    return {name: f"{base}/{name}" for name in names if not _hidden(name)}
+    own, outer = _chain_of(url)
+    base = own.rstrip("/").removesuffix(path.rstrip("/").removeprefix(root))
+    return {name: f"{base}/{name}{outer}" for name in names if not _hidden(name)}
+
+
+def _chain_of(url: str) -> tuple[str, str]:
+    """Split off where an archive lies.
+
+    >>> _chain_of("zip://*.csv::s3://logs/2025.zip")
+    ('zip://*.csv', '::s3://logs/2025.zip')
+    """
+    found = re.fullmatch(r"(.*?://.*?)(::\w+://.*)", url)
+    return (found[1], found[2]) if found else (url, "")
 
 
 def _hidden(name: str) -> bool:

@@ -14,6 +14,8 @@ from decision_lib.tables.batch import Batch
 
 BATCH_ROWS = 131_072
 FIRST_LOOK_ROWS = 1_000
+MAX_COLUMNS = 20_000
+MAX_ROW_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Request:
     labels: frozenset[int] = frozenset()  # needed only as labels
     # Given a column's least and greatest value in some rows, whether any of those rows can pass the filter.
     may_pass: Sequence[tuple[int, Callable[[pa.Array], bool]]] = field(default=())
+    batch_rows: int = BATCH_ROWS
 
 
 class Grid(ABC):
@@ -56,9 +59,10 @@ class Grid(ABC):
     @abstractmethod
     def chunks(self, request: Request) -> Iterator[Chunk]: ...
 
-    @abstractmethod
     def first_look(self, columns: Sequence[int], rows: int = FIRST_LOOK_ROWS) -> Mapping[int, pa.Array]:
         """Return the first rows of some columns."""
+        first = next(self.chunks(Request(columns, batch_rows=max(rows, 1))), None)
+        return {column: first.columns[column][:rows] if first else pa.nulls(0) for column in columns}
 
     @abstractmethod
     def how_read(self) -> list[str]: ...

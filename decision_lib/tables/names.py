@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from decision_lib.errors import InputError
 from decision_lib.labels import tidy
 from decision_lib.tables.batch import Labels
-from decision_lib.tables.cells import Cells, as_mask, decoded, is_text
+from decision_lib.tables.cells import MIXED, Cells, as_mask, decoded, is_text
 
 MAX_LEVELS = 10_000
 _WITH_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
@@ -47,8 +47,8 @@ def read_identifiers(cells: Cells, decimal_commas: Callable[[], bool]) -> pa.Arr
     values = decoded(cells.values)
     if pa.types.is_integer(values.type):
         return values.cast(pa.string())
-    if pa.types.is_floating(values.type):
-        _check_digits_kept(cells, values)
+    if pa.types.is_floating(values.type) or values.type == MIXED:
+        _check_digits_kept(cells, values.flatten()[1] if values.type == MIXED else values)
     text = cells.text()
     for mark in ".,":
         if pc.ends_with(text, mark + "0").true_count and (mark == "." or decimal_commas()):

@@ -8,6 +8,8 @@ from decision_lib.spec.data import Source
 from decision_lib.tables.files import File
 from decision_lib.tables.formats.columnar import ArrowGrid, ParquetGrid
 from decision_lib.tables.formats.delimited import DelimitedGrid
+from decision_lib.tables.formats.json_lines import JsonLinesGrid
+from decision_lib.tables.formats.workbook import WorkbookGrid
 from decision_lib.tables.grid import Grid
 
 
@@ -24,6 +26,10 @@ _FORMATS = (
     _CSV,
     Format("Parquet", (".parquet", ".parq", ".pq"), ParquetGrid),
     Format("Arrow", (".arrow", ".feather", ".ipc", ".arrows"), ArrowGrid),
+    Format("JSON Lines", (".jsonl", ".ndjson", ".json"), JsonLinesGrid, ("encoding",)),
+    Format(
+        "a workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), WorkbookGrid, ("sheet", "header_row", "skip_rows")
+    ),
 )
 _SETTINGS = ("encoding", "separator", "sheet", "header_row", "skip_rows")
 

@@ -1,6 +1,6 @@
 """Parquet and Arrow files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from decision_lib.spec.data import Source
 from decision_lib.tables.cells import is_number, is_text, is_time
 from decision_lib.tables.files import File
-from decision_lib.tables.grid import BATCH_ROWS, FIRST_LOOK_ROWS, Chunk, Grid, Request, one_array
+from decision_lib.tables.grid import Chunk, Grid, Request, one_array
 
 _BUFFER_BYTES = 1 << 20  # without a buffer, a whole row group is read at once, however large
 
@@ -24,7 +24,8 @@ class ParquetGrid(Grid):
         self.headers = tuple(self._schema.names)
         self._leaves = {self._metadata.schema.column(leaf).path: leaf for leaf in range(self._metadata.num_columns)}
 
-    def chunks(self, request: Request, rows: int = BATCH_ROWS) -> Iterator[Chunk]:
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        rows = request.batch_rows
         names = [self.headers[column] for column in request.columns]
         coded = [self.headers[column] for column in request.columns if self._coded(column, request)]
         with self._file.open() as stream:
@@ -73,10 +74,6 @@ class ParquetGrid(Grid):
                 return False
         return True
 
-    def first_look(self, columns: Sequence[int], rows: int = FIRST_LOOK_ROWS) -> Mapping[int, pa.Array]:
-        first = next(self.chunks(Request(columns), max(rows, 1)), None)
-        return {column: first.columns[column][:rows] if first else pa.nulls(0) for column in columns}
-
     def how_read(self) -> list[str]:
         return [f"Parquet, {self._metadata.num_rows:,} rows"]
 
@@ -94,20 +91,16 @@ class ArrowGrid(Grid):
         options = pa.ipc.IpcReadOptions(included_fields=list(columns))
         return (pa.ipc.open_file if self._seekable else pa.ipc.open_stream)(stream, options=options)
 
-    def chunks(self, request: Request, rows: int = BATCH_ROWS) -> Iterator[Chunk]:
+    def chunks(self, request: Request) -> Iterator[Chunk]:
         columns, start = sorted(request.columns) or [0], 0
         with self._file.open() as stream:
             reader = self._reader(stream, columns)
             stored = map(reader.get_batch, range(reader.num_record_batches)) if self._seekable else reader
-            for batch in _regrouped(stored, rows):
+            for batch in _regrouped(stored, request.batch_rows):
                 batch.validate(full=True)  # the format has no checksum
                 arrays = dict(zip(columns, map(one_array, batch.columns), strict=True))
                 yield Chunk(self.rows_from(start, batch.num_rows), arrays)
                 start += batch.num_rows
-
-    def first_look(self, columns: Sequence[int], rows: int = FIRST_LOOK_ROWS) -> Mapping[int, pa.Array]:
-        first = next(self.chunks(Request(columns), max(rows, 1)), None)
-        return {column: first.columns[column][:rows] if first else pa.nulls(0) for column in columns}
 
     def how_read(self) -> list[str]:
         return ["Arrow"]

@@ -4,9 +4,8 @@ import codecs
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,11 +19,13 @@ from decision_lib.tables.faults import wrong_encoding
 from decision_lib.tables.files import File
 from decision_lib.tables.formats import dialect
 from decision_lib.tables.formats.layout import HEADER_SEARCH_ROWS, LAST_ROWS, Block, Row, SheetGrid, extent
-from decision_lib.tables.grid import BATCH_ROWS, FIRST_LOOK_ROWS, Request, one_array
+from decision_lib.tables.grid import BATCH_ROWS, FIRST_LOOK_ROWS, MAX_ROW_BYTES, Request, one_array
+from decision_lib.tables.numbers import EMPTY_WORDS
 
 _TOP_BYTES = 256 << 10
 _MOST_BLOCK_BYTES = 24 << 20
 _OTHER_FORMATS = {b"PAR1": ".parquet", b"ARROW1": ".arrow", b"PK\3\4": ".xlsx or .zip", b"\x1f\x8b": ".csv.gz"}
+_NO_NUMBER = ["", *EMPTY_WORDS, *map(str.upper, EMPTY_WORDS)]
 _LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -46,22 +47,11 @@ class DelimitedGrid(SheetGrid):
         self._width = max(len(self.headers), max(widths, key=widths.count, default=0))
         self._block_bytes = min(BATCH_ROWS * len(text) // max(text.count("\n"), text.count("\r"), 1), _MOST_BLOCK_BYTES)
 
-    @contextmanager
-    def _utf8(self) -> Iterator[Any]:
-        encoding = self.source.encoding or "utf-8"
-        try:
-            encoding = "utf-8" if codecs.lookup(encoding).name == "utf-8-sig" else encoding
-            "".encode(encoding)
-        except LookupError:
-            raise InputError(f"{self.origin}: {quoted(encoding)} is not an `encoding`, as `cp1252` is.") from None
-        with self._file.unpacked() as stream:
-            yield pa.transcoding_input_stream(pa.input_stream(stream, compression=None), encoding, "utf-8")
-
     def _top_text(self) -> str:
         """Return the first whole lines: enough to hold the header and some rows."""
-        with self._utf8() as stream:
+        with self._file.text(self.source.encoding) as stream:
             top = b""
-            while (more := stream.read(_TOP_BYTES)) and len(top := top + more) <= dialect.MAX_ROW_BYTES:
+            while (more := stream.read(_TOP_BYTES)) and len(top := top + more) <= MAX_ROW_BYTES:
                 lines = max(top.count(b"\n"), top.count(b"\r"))
                 if len(more) == _TOP_BYTES and lines > HEADER_SEARCH_ROWS + (self.source.header_row or 0):
                     break
@@ -85,34 +75,38 @@ class DelimitedGrid(SheetGrid):
 
     def blocks(self, request: Request) -> Iterator[Block]:
         row, rest = self.header_row + 1, b""
-        with self._utf8() as stream:
+        with self._file.text(self.source.encoding) as stream:
             stream.read(self._bom + self._data_start)
             while data := rest + (more := stream.read(self._block_bytes)):
-                end = dialect.end_of_records(data, self._separator) if len(more) == self._block_bytes else len(data)
-                data, rest = data[:end], data[end:]
-                if data:
-                    block = self._parse(data, request, row)
+                # A \r at the end may have its \n yet to come.
+                end = dialect.end_of_line(data, len(data) - data.endswith(b"\r")) if more else len(data)
+                while end and isinstance(block := self._parse(data[:end], request), int):
+                    if not more:
+                        raise self._unclosed(data[: block + 1], row)
+                    end = dialect.end_of_line(data, block)
+                rest = data[end:]
+                if end and isinstance(block, Block):
                     row += len(block.empty)
                     yield block
-                if len(rest) > dialect.MAX_ROW_BYTES:
+                if len(rest) > MAX_ROW_BYTES + self._block_bytes:
                     raise self._overlong(row)
 
-    def _parse(self, data: bytes, request: Request, row: int) -> Block:
-        has_quotes = b'"' in data
-        spaced_quotes = has_quotes and (f'{self._separator} "'.encode() in data or b'\n "' in data or data[:2] == b' "')
-        block = None if spaced_quotes else self._parse_quickly(data, request)
-        if has_quotes and (block is None or len(block.empty) != data.count(b"\n") or not data.endswith(b"\n")):
-            self._check_quotes(data, row)  # a cell spans lines, and a stray quote would swallow rows so
-        return block or self._parse_slowly(data, request)
+    def _parse(self, data: bytes, request: Request) -> Block | int:
+        """Return the rows, or else where a quoted cell starts that does not end among them."""
+        if b'"' not in data:
+            return self._parse_quickly(data, request) or self._parse_slowly(data, request)
+        block = None if dialect.has_spaced_quotes(data, self._separator) else self._parse_quickly(data, request)
+        # A stray quote swallows rows. Where each line is one row, only the last can hold one.
+        row_a_line = block is not None and data.endswith(b"\n") and len(block.empty) == data.count(b"\n")
+        start = dialect.open_quote(data, self._separator, dialect.end_of_line(data, len(data) - 2) * row_a_line)
+        return start if start is not None else block or self._parse_slowly(data, request)
 
-    def _check_quotes(self, data: bytes, row: int) -> None:
-        start = dialect.open_quote(data, self._separator)
-        if start is not None:
-            row += sum(1 for _ in dialect.records(data[: start + 1].decode(), self._separator)) - 1
-            raise InputError(
-                f"{self.origin}, row {row}: a quote opens a cell and is not closed.\n"
-                "The file may be truncated. If the quote belongs to the text, double it and put the cell in quotes."
-            )
+    def _unclosed(self, up_to_quote: bytes, first_row: int) -> InputError:
+        row = first_row + sum(1 for _ in dialect.records(up_to_quote.decode(), self._separator)) - 1
+        return InputError(
+            f"{self.origin}, row {row}: a quote opens a cell and is not closed.\n"
+            "The file may be truncated. If the quote belongs to the text, double it and put the cell in quotes."
+        )
 
     def _parse_quickly(self, data: bytes, request: Request) -> Block | None:
         """Return None where the rows are not all of one width."""
@@ -143,8 +137,10 @@ class DelimitedGrid(SheetGrid):
             table = arrow_csv.read_csv(
                 pa.BufferReader(data),
                 arrow_csv.ReadOptions(column_names=list(map(str, range(self._width)))),
-                arrow_csv.ParseOptions(self._separator, newlines_in_values=b'"' in data, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(column_types=names, include_columns=list(names), null_values=["", "NA"]),
+                arrow_csv.ParseOptions(
+                    delimiter=self._separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(column_types=names, include_columns=list(names), null_values=_NO_NUMBER),
             )
             return dict(zip(types, map(one_array, table.columns), strict=True))
         return None
@@ -180,7 +176,7 @@ class DelimitedGrid(SheetGrid):
 
     def _overlong(self, row: int) -> InputError:
         return InputError(
-            f"{self.origin}, row {row}: this row does not end within {dialect.MAX_ROW_BYTES >> 20} MB.\n"
+            f"{self.origin}, row {row}: this row does not end within {MAX_ROW_BYTES >> 20} MB.\n"
             "Look for a quote that is not closed, and check that this is a CSV file."
         )
 

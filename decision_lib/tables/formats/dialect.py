@@ -10,9 +10,9 @@ from itertools import islice
 from decision_lib.errors import InputError
 from decision_lib.tables.cells import quoted
 from decision_lib.tables.formats.layout import HEADER_SEARCH_ROWS, Row
+from decision_lib.tables.grid import MAX_ROW_BYTES
 from decision_lib.tables.numbers import looks_like_number
 
-MAX_ROW_BYTES = 4 << 20
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}  # on a tie, the first wins
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n|\r|\n|$)', re.IGNORECASE)
 
@@ -46,6 +46,8 @@ def find_separator(text: str) -> str:
     best = max(scores, key=scores.__getitem__, default=None)
     if best and scores[best][0]:
         return best
+    if best and not text.strip(f"{best} \r\n"):
+        return best  # only empty cells
     return ";" if "," in scores else ","  # one column, where a comma belongs to a cell
 
 
@@ -69,20 +71,19 @@ def _well_quoted(separator: str) -> re.Pattern[bytes]:
     return re.compile(rf'(?:[^"]++|{within_cell}|{on_one_line}|{on_several})*+'.encode())
 
 
-def open_quote(block: bytes, separator: str) -> int | None:
+def has_spaced_quotes(block: bytes, separator: str) -> bool:
+    """Return whether a cell's opening quote follows a space, which makes it text to pyarrow."""
+    ends = re.escape(separator) + r"\r\n"
+    return b' "' in block and re.search(rf'[{ends}] +"(?!"[^"{ends}])'.encode(), b"\n" + block) is not None
+
+
+def open_quote(block: bytes, separator: str, start: int = 0) -> int | None:
     """Return where a quoted cell starts that does not end within the block."""
-    found = _well_quoted(separator).match(block)
+    found = _well_quoted(separator).match(block, start)
     return found.end() if found and found.end() < len(block) else None
 
 
-def end_of_records(block: bytes, separator: str) -> int:
-    """Return where the last whole record ends, or 0."""
-    end = _end_of_line(block, len(block) - block.endswith(b"\r"))  # its \n may be yet to come
-    while b'"' in block and block.count(b'"', 0, end) % 2 and (start := open_quote(block[:end], separator)) is not None:
-        end = _end_of_line(block, start)
-    return end
-
-
-def _end_of_line(block: bytes, before: int) -> int:
+def end_of_line(block: bytes, before: int) -> int:
+    """Return where the last line ends that does so before some place, or 0."""
     newline = block.rfind(b"\n", 0, before)
     return max(newline, block.rfind(b"\r", newline + 1, before)) + 1

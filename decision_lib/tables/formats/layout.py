@@ -1,5 +1,6 @@
 """How people lay out a sheet: a title above the header, empty rows, units below it, totals at the end."""
 
+import math
 import re
 from abc import abstractmethod
 from collections import Counter, deque
@@ -15,13 +16,12 @@ from decision_lib.errors import InputError
 from decision_lib.spec.data import Source
 from decision_lib.tables.batch import Batch
 from decision_lib.tables.cells import quoted
-from decision_lib.tables.grid import Chunk, Grid, Request
+from decision_lib.tables.grid import MAX_COLUMNS, Chunk, Grid, Request
 from decision_lib.tables.numbers import EMPTY_WORDS, looks_like_number
 
 Row: TypeAlias = Sequence[str]  # cells without stray spaces
 
 HEADER_SEARCH_ROWS = 200
-MAX_COLUMNS = 20_000
 LAST_ROWS = 50  # how many are looked at for totals
 _TOTAL = re.compile(
     r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt\w*|average|mean|合计|合計|합계|итого)"
@@ -56,10 +56,10 @@ def find_header(rows: Sequence[Row]) -> int:
     full = [index for index in used if _filled(rows[index]) >= fullest and extent(rows[index]) <= width]
     first = next((index for index in full if not _is_detail(rows[index])), full[0])
     above = [index for index in used if index < first and not _is_detail(rows[index])]
-    if above and not _all_text(rows[first]) and _heads(rows[above[-1]], rows[first]):
-        return above[-1]  # it leaves a column unnamed, as pandas does its index
+    if not _all_text(rows[first]) and (heading := [index for index in above if _heads(rows[index], rows[first])]):
+        return heading[-1]  # it leaves a column unnamed, as pandas does its index
     # Above a narrow table, export details are as full as its rows. They end where the data's numbers start for good.
-    later = [index for index in full[1:10] if index > first and _starts_table(rows, index)]
+    later = [index for index in full[1:10] if index > first and rows[index] != rows[first] and _starts(rows, index)]
     return later[-1] if later and fullest <= 3 else first
 
 
@@ -73,7 +73,7 @@ def _heads(row: Row, below: Row) -> bool:
     return _all_text(row) and 2 * _filled(row) > _filled(below)
 
 
-def _starts_table(rows: Sequence[Row], index: int) -> bool:
+def _starts(rows: Sequence[Row], index: int) -> bool:
     row = rows[index]
     named = _all_text(row) and all(row[: extent(row)]) and not any(cell.lower() in EMPTY_WORDS for cell in row)
     return named and not any(rows[index - 1]) and index + 1 < len(rows) and not _all_text(rows[index + 1])
@@ -134,13 +134,14 @@ class SheetGrid(Grid):
     def _kept(self, blocks: Iterable[Block]) -> Iterator[tuple[Block, Ints, Mask]]:
         """Yield each block with its row numbers and the rows to keep, once it is known not to hold the last rows."""
         from_end = -self._skipped[self._skipped < 0]
+        needed = from_end.max(initial=LAST_ROWS)
         held: deque[tuple[Block, Ints, Mask]] = deque()
         start = self.header_row + 1
         for block in blocks:
             numbers = np.arange(start, start + len(block.empty))
             start += len(numbers)
             held.append((block, numbers, ~block.empty & ~np.isin(numbers, self._skipped)))
-            while sum(int((~later.empty).sum()) for later, _, _ in list(held)[1:]) >= from_end.max(initial=3):
+            while sum(int((~later.empty).sum()) for later, _, _ in list(held)[1:]) >= needed:
                 yield held.popleft()
         filled = np.concatenate([np.arange(0), *(numbers[~block.empty] for block, numbers, _ in held)])
         self._check_last_rows(filled, [row for block, _, _ in held for row in block.last_rows])
@@ -171,6 +172,8 @@ class SheetGrid(Grid):
         for back in range(min(3, len(rows) - 1), 0, -1):
             if word := _total_in(rows[-back], rows[:-back]):
                 raise self._not_a_case(int(numbers[-back]), f"totals ({quoted(word)})", list(range(-back, 0)))
+        if rows and (amount := _sum_in(rows[-1], rows[-LAST_ROWS:-1])):
+            raise self._not_a_case(int(numbers[-1]), f"totals ({quoted(amount)})", [-1])
 
     def _not_a_case(self, number: int, kind: str, skip: list[int]) -> InputError:
         return InputError(
@@ -187,3 +190,23 @@ def _total_in(row: Row, others: Sequence[Row]) -> str | None:
     same = [other for other in others if column < len(other) and other[column] == row[column]]
     gaps = _filled(row) < min(map(_filled, (other for other in others if other not in same)), default=0)
     return row[column] if gaps or not same else None
+
+
+def _sum_in(row: Row, above: Sequence[Row]) -> str | None:
+    """Return the cell that gives away totals without a word: in a row with gaps and no text, it sums those above."""
+    if len(above) < 2 or _filled(row) >= min(map(_filled, above)) or not all(map(looks_like_number, filter(None, row))):
+        return None
+    for column, cell in enumerate(row):
+        total, parts = _roughly(cell), [_roughly(other[column]) for other in above if column < len(other)]
+        more_above = len(above) == LAST_ROWS - 1
+        adds_up = math.isclose(total, sum(parts), rel_tol=1e-3) or (more_above and total > sum(parts))
+        if adds_up and sum(part > 0 for part in parts) > 1 and min(parts) >= 0:
+            return cell
+    return None
+
+
+def _roughly(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return 0.0
