@@ -8,6 +8,18 @@ import numpy as np
 from decision_lib.labels import label_key
 from decision_lib.record.figures import Estimate, GroupName
 
+METRICS = {
+    "cost": "Cost",
+    "saving": "Saving",
+    "error_rate": "Error rate",
+    "reject_rate": "Share deferred",
+    "action_rate": "Share acted on",
+    "false_positive_rate": "False alarm rate",
+    "false_negative_rate": "Miss rate",
+    "shortfall_rate": "Shortfall rate",
+    "flag_rate": "Share outside the domain",
+}
+
 
 def number(value: float | None, digits: int = 3) -> str:
     """
@@ -70,7 +82,7 @@ class Words:
         return given.get(label_key(key), key)
 
     def action(self, action: str) -> str:
-        plain = {"act": "Act", "leave": "Leave", "go": "Go", "no_go": "No go"}
+        plain = {"act": "Act", "leave": "Leave", "go": "Go", "no_go": "No go", "abstain": "Hand to a person"}
         return self.name(action) if self.name(action) != action else plain.get(action, action)
 
     def price(self, cost: float | str) -> str:

@@ -38,7 +38,11 @@ class Groups(Accumulator):
             labelled = scene.ledger.labelled
             measures |= {"predicted": Measure.mean(chance, labelled), "observed": Measure(happened, labelled)}
         for grouping in scene.plan.spec.columns.groups:
-            own = {"own calibrator": _own_saving(scene, grouping)} if grouping in scene.plan.contest.own_calibrators else {}
+            own = (
+                {"own calibrator": _own_saving(scene, grouping)}
+                if grouping in scene.plan.contest.own_calibrators
+                else {}
+            )
             self._breakdowns[grouping].add(scene.cells(grouping), measures | own, scene.rows)
             check_levels(grouping, len(self._breakdowns[grouping]))
 
@@ -46,8 +50,8 @@ class Groups(Accumulator):
         return tuple(group for grouping in self._breakdowns for group in self._groups(grouping, spellings))
 
     def _groups(self, grouping: Grouping, spellings: Spellings) -> Iterator[Group]:
-        keys = self._breakdowns[grouping].keys
-        table = self._breakdowns[grouping].result([keys[place] for place in spellings.in_order(grouping, keys)])
+        keys = spellings.in_order(grouping, self._breakdowns[grouping].keys)
+        table = self._breakdowns[grouping].result(keys)
         check_levels(grouping, len(keys), int(table.rows.sum()))
         figures = table.under("figures")
         columns = (
@@ -59,7 +63,9 @@ class Groups(Accumulator):
         )
         for key, fields, relative, calibration, challengers in zip(*columns, strict=True):
             name = spellings.name(grouping, key)
-            yield Group(**name, **fields, relative_action_rate=relative, calibration=calibration, challengers=challengers)
+            yield Group(
+                **name, **fields, relative_action_rate=relative, calibration=calibration, challengers=challengers
+            )
 
 
 def _own_saving(scene: Scene, grouping: Grouping) -> Measure:
@@ -86,7 +92,9 @@ def _calibrations(table: Table) -> list[GroupCalibration]:
         off |= own.bounds(tail)[0] > 0
     return [
         GroupCalibration(predicted=mean, observed=rate, miscalibrated=wrong, saving=saving)
-        for mean, rate, wrong, saving in zip(predicted.tolist(), table.column("observed"), off.tolist(), savings, strict=True)
+        for mean, rate, wrong, saving in zip(
+            predicted.tolist(), table.column("observed"), off.tolist(), savings, strict=True
+        )
     ]
 
 

@@ -43,8 +43,10 @@ class Policies(Accumulator):
             measures |= under(f"step {after}", {"cost": scene.cost(steps[after]), "saving": saving})
         for on, used, uncapped in _capacities(scene):
             measures |= under(f"cap {on}", {"rate": used, "cost": scene.saving(uncapped, against=scene.audited)})
+        if scene.contest.policy.abstention:
+            measures["abstention"] = scene.saving(steps["abstention"], against=steps["capacity"])
         if "raw_bayes" in scene.policies:
-            measures["miscalibration"] = scene.saving(scene.policies["bayes"], against=scene.policies["raw_bayes"])
+            measures["recalibration"] = scene.saving(scene.policies["bayes"], against=scene.policies["raw_bayes"])
         self._overall.add(scene.cells(), measures, scene.rows)
 
     @cached_property
@@ -69,9 +71,9 @@ class Policies(Accumulator):
         return Challenger(name=name, calibration=policy.calibration.pooled.method, **dict(figures))
 
     def waterfall(self, plan: Plan) -> tuple[Step, ...]:
-        first, *rest = waterfall_steps(plan)
-        start = Step(step=first, cost=self.table.under(_start_policy(plan)).column("cost")[0])
-        return (start, *(Step(step=step, **self.table.under(f"step {step}").cells()[0]) for step in rest)) if rest else ()
+        first, *rest = waterfall_steps(plan) or [None]
+        steps = [Step(step=step, **self.table.under(f"step {step}").cells()[0]) for step in rest]
+        return (Step(step=first, cost=self.table.under(first).column("cost")[0]), *steps) if steps else ()
 
     def capacities(self, policy: Policy) -> tuple[Capacity, ...]:
         return tuple(
@@ -79,28 +81,26 @@ class Policies(Accumulator):
             for on, max_rate, binding in _caps(policy)
         )
 
-    def cost_of_miscalibration(self) -> Estimate | None:
-        return self.table.column("miscalibration")[0] if "miscalibration" in self.table.means else None
-
-
-def _start_policy(plan: Plan) -> str:
-    return next(name for name in ("current", "naive", "audited") if name in (*plan.contest.rules, "audited"))
+    def saving_by(self, step: Literal["recalibration", "abstention"]) -> Estimate | None:
+        return self.table.column(step)[0] if step in self.table.means else None
 
 
 def waterfall_steps(plan: Plan) -> list[Any]:
     """Return the steps from today's rule, or else the one that ignores costs, to the audited policy."""
-    policy, rules, start = plan.policy, plan.contest.rules, _start_policy(plan)
+    policy, rules = plan.policy, plan.contest.rules
+    start = next((name for name in ("current", "naive") if name in rules), None)
     by_costs = isinstance(policy.rule, Bayes) and policy.decision == plan.spec.decision
+    policies = [policy, *(contest.policy for contest in plan.folds.values())]
     steps = {
-        start: start != "audited",
-        "cost_rule": by_costs and start != "audited",
+        start: True,
+        "cost_rule": by_costs,
         "recalibration": by_costs and "raw_bayes" in rules and plan.recalibrates,
-        "rule": not by_costs and policy.rule != rules.get(start) and start != "audited",
+        "rule": not by_costs and policy.rule != rules.get(start),
         "capacity": getattr(policy.decision, "max_action_rate", None),
         "abstention": policy.abstention,
-        "domain": policy.domain_action.kind != "flag" or any(c.policy.domain_action.kind != "flag" for c in plan.folds.values()),
+        "domain": any(each.domain_action.kind != "flag" for each in policies),
     }
-    return [step for step, taken in steps.items() if taken] if start != "audited" else ["rule"]
+    return [step for step, taken in steps.items() if taken] if start else []
 
 
 def _choices_by_step(scene: Scene) -> dict[str, Choices]:

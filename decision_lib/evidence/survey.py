@@ -71,6 +71,15 @@ class Survey(Accumulator):
         cuts = self.doubts.highest[block_reaching(self.doubts.sums[0], np.array(COVERAGES))]
         return np.append(np.inf, cuts[1:])
 
+    @property
+    def summary_error(self) -> float:
+        """The most that a rank statistic, or a coverage, can be off through merged blocks."""
+        errors = [scorer.error for scorer in self.scorers.values()]
+        if self.doubts:
+            weight = self.doubts.sums[0]
+            errors.append(float(np.max(weight * self.doubts.merged) / (weight.sum() or 1)))
+        return max(errors)
+
     @cached_property
     def span(self) -> tuple[np.datetime64, np.datetime64] | None:
         return (min(self._moments), max(self._moments)) if self._moments else None

@@ -40,7 +40,9 @@ def certified(plain: Abstention, policy: Policy, rows: Rows) -> Abstention:
     cells = group_cells(by, rows.batch)
     groups = {cells.keys[code]: own[answered[own]] for code, own in rows_by_code(cells.codes).items()}
     delta, void = (1 - plain.settings.confidence) / max(len(groups), 1), _void(rows)
-    found = {key: Certificate() if void else certify(doubt[own], error[own], risk, delta) for key, own in groups.items()}
+    found = {
+        key: Certificate() if void else certify(doubt[own], error[own], risk, delta) for key, own in groups.items()
+    }
     holds, needed = bool(found) and all(each.holds for each in found.values()), rows_needed(risk, delta)
     spellings = Spellings.of(by, rows.batch)
     guarantee = Guarantee(
@@ -52,12 +54,16 @@ def certified(plain: Abstention, policy: Policy, rows: Rows) -> Abstention:
         rows_needed=needed,
         reason=None if holds else void or _shortfall(list(found.values()), int(answered.sum()), risk, needed, bool(by)),
         groups=tuple(
-            GroupGuarantee(**spellings.name(by, key), certified=each.holds, rows=len(groups[key]), coverage=each.coverage)
+            GroupGuarantee(
+                **spellings.name(by, key), certified=each.holds, rows=len(groups[key]), coverage=each.coverage
+            )
             for key, each in sorted(found.items() if by else ())
         ),
     )
     cuts = {key: each.max_doubt for key, each in sorted(found.items())}
-    return plain.replace(max_doubt=-np.inf if by else cuts.get("", -np.inf), max_doubts=cuts if by else {}, guarantee=guarantee)
+    return plain.replace(
+        max_doubt=-np.inf if by else cuts.get("", -np.inf), max_doubts=cuts if by else {}, guarantee=guarantee
+    )
 
 
 def _doubts_and_errors(policy: Policy, rows: Rows) -> tuple[Floats, Mask, Mask]:

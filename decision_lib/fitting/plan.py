@@ -133,7 +133,11 @@ def _alike(policy: Policy, other: Policy) -> bool:
 def _seen(loaded: Loaded, rows: Rows | None) -> Seen:
     if rows is None or loaded.cross_fit:
         return Seen()
-    files = {partition.identity for partition in loaded.tables["validation"].partitions} if "validation" in loaded.tables else set()
+    files = (
+        {partition.identity for partition in loaded.tables["validation"].partitions}
+        if "validation" in loaded.tables
+        else set()
+    )
     shares_a_file = any(part.partition.identity in files for part in loaded.partitions)
     hashes = (rows.places if shares_a_file else None, rows.cases, rows.subjects)
     return Seen(*(_NONE if each is None else np.sort(each) for each in hashes))

@@ -69,6 +69,7 @@ def fit_policy(
         classes=problem.classes,
         decision=spec.decision,
         calibration=calibration,
+        rule_name=spec.rule,
         rule=_rule(spec, problem, fitting),
         domain=domain,
         domain_action=spec.domain.action[0],

@@ -65,6 +65,10 @@ class ContinuousForecast(Forecast):
     def expected_shortfall(self, quantity: float | Floats) -> Floats:
         """E[max(y − quantity, 0)]."""
 
+    def extrapolated(self, level: float | Floats) -> int:
+        """Return for how many rows this quantile is not one that the model gave, or between two."""
+        return 0
+
     def columns(self, classes: Sequence[str]) -> dict[str, Floats]:
         return {"mean": self.mean, "spread": self.spread}
 

@@ -66,6 +66,10 @@ class QuantileForecast(ContinuousForecast):
         above = np.maximum(highest, 0) + self._upper_tail * _decay(-highest, self._upper_tail)
         return np.asarray(inner @ np.diff(self.levels) + self.levels[0] * below + (1 - self.levels[-1]) * above)
 
+    def extrapolated(self, level: float | Floats) -> int:
+        beyond = (level < self.levels[0] - 1e-9) | (level > self.levels[-1] + 1e-9)
+        return int(np.count_nonzero(np.broadcast_to(beyond, len(self.values))))
+
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.levels, self.values[index])
 

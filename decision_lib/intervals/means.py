@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -67,6 +68,11 @@ class Means:
     def take(self, cells: Ints | Mask) -> Means:
         sums = PowerSums(*(column[cells] for column in self.sums))
         return Means(self.n[cells], self.count[cells], sums, self.support, self.plain)
+
+    @staticmethod
+    def concatenate(parts: Sequence[Means]) -> Means:
+        n, count, *sums = map(np.concatenate, zip(*((part.n, part.count, *part.sums) for part in parts), strict=True))
+        return Means(n, count, PowerSums(*sums), parts[0].support, parts[0].plain)
 
     def times(self, factor: float | Floats) -> Means:
         """Return what so many times the rows would give, if they looked the same."""

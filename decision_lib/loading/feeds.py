@@ -12,7 +12,7 @@ from decision_lib.forecasts.reading import has_prediction
 from decision_lib.rows import Rows
 from decision_lib.rows.reader import RowReader, in_validation_half
 from decision_lib.rows.wanted import for_forecast, for_identity, for_outcome, union
-from decision_lib.tables import Partition, Table, Wanted
+from decision_lib.tables import Batch, Partition, Table, Wanted
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ class Part:
     def rows(self) -> Iterator[Rows]:
         for rows in self.reader.read(self.partition):
             yield rows.take(~in_validation_half(rows)) if self.split else rows
+
+    def no_rows(self) -> Rows:
+        return self.reader.rows(self.partition, Batch.empty(self.name, self.reader.wanted))
 
     def narrowed(self, wanted: Wanted) -> Part:
         """Return the same rows with fewer columns: the forecast's, the outcome, and these."""

@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Loaded:
-    spec: Spec  # it knows which features are categorical
+    stated_spec: Spec
+    spec: Spec  # which also knows the features that are categorical
     problem: Problem
     tables: Mapping[str, Table]
     partitions: tuple[Part, ...]
@@ -67,7 +68,7 @@ def load(
     """Open the sources, and read the rows that fitting needs. `policy` is one to be audited frozen."""
     as_of = as_of or datetime.now(UTC)
     tables = open_tables(spec, as_of, scratch, frames or {})
-    spec = with_features_resolved(spec, next(iter(tables.values())), policy)
+    stated_spec, spec = spec, with_features_resolved(spec, next(iter(tables.values())), policy)
     outcomes = read_classes(spec, tables)
     problem = build_problem(spec.decision, outcomes.classes)
     check_decision(spec, problem)
@@ -97,6 +98,7 @@ def load(
         check_fittable(spec, fitted_table and fitted_table.name, outcome_count)
     version = validation.model_version if validation else model_version(spec, (r for p in test for r in p.rows()))
     return Loaded(
+        stated_spec=stated_spec,
         spec=spec,
         problem=problem,
         tables=tables,

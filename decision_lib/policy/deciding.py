@@ -43,7 +43,7 @@ def decide_table(policy: Policy, table: Table, drift_alarm: bool, top: int | Non
     empty = True
     for batch in table.batches(wanted):
         empty = False
-        yield as_table(identity_columns(policy, batch) | _decide(policy, batch, drift_alarm, cut))
+        yield as_table(identity_columns(policy.columns.id, batch) | _decide(policy, batch, drift_alarm, cut))
     if empty:
         raise table.no_rows()
 

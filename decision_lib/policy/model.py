@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
@@ -69,6 +69,7 @@ class Policy(Stored):
     classes: tuple[str, ...] = ()
     decision: Decision
     calibration: Recalibration = Recalibration()
+    rule_name: Literal["bayes", "tuned", "current"] = "bayes"
     rule: Rule
     min_priority: float | None = None
     """Where a cap on actions binds: the expected saving, else the score, that a row must exceed."""

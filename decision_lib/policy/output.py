@@ -37,15 +37,24 @@ def decision_columns(policy: Policy, ruling: Ruling, *, drift_alarm: bool = Fals
     return columns
 
 
-def action_column(actions: tuple[str, ...], choices: Choices) -> Column:
-    """Return the actions' names, with `abstain` and `measure`; or the quantities, empty where not answered."""
-    if not actions:
-        return choices.action if choices.answered is None else np.where(choices.answered, choices.action, np.nan)
-    names = tuple(dict.fromkeys((*actions, "abstain", "measure")))
+def action_names(actions: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*(actions or ("provide",)), "abstain", "measure")))
+
+
+def action_labels(actions: tuple[str, ...], choices: Choices) -> Labels:
+    """Return the actions' names, with `abstain` and `measure`. Every quantity is `provide`."""
+    names, action = action_names(actions), choices.action if actions else np.zeros(len(choices.action), np.int8)
     if choices.status is None:
-        return Labels(choices.action, names)
+        return Labels(action, names)
     unanswered = np.array([0, names.index("abstain"), names.index("measure")], np.int16)[choices.status]
-    return Labels(np.where(choices.status == Status.ANSWERED, choices.action, unanswered), names)
+    return Labels(np.where(choices.status == Status.ANSWERED, action, unanswered), names)
+
+
+def action_column(actions: tuple[str, ...], choices: Choices) -> Column:
+    """Return the actions' names; or the quantities, empty where not answered."""
+    if actions:
+        return action_labels(actions, choices)
+    return choices.action if choices.answered is None else np.where(choices.answered, choices.action, np.nan)
 
 
 def _reasons(policy: Policy, ruling: Ruling, drift_alarm: bool) -> Ints:
@@ -80,9 +89,9 @@ def for_all_rows(columns: Mapping[str, Column], predicted: Mask) -> dict[str, Co
     return {name: widened(column) for name, column in columns.items()}
 
 
-def identity_columns(policy: Policy, batch: Batch) -> dict[str, Column]:
+def identity_columns(id_name: str | None, batch: Batch) -> dict[str, Column]:
     """Return what finds each row again: its id, its file, and its number there as a spreadsheet shows it."""
-    id_column = {"id": batch.identifiers[policy.columns.id]} if policy.columns.id in batch.identifiers else {}
+    id_column = {"id": batch.identifiers[id_name]} if id_name and id_name in batch.identifiers else {}
     file = Labels(np.zeros(len(batch), np.int8), (batch.origin,))
     passed_over = 0 if batch.passed_over is None else batch.passed_over
     return {**id_column, "file": file, "row": batch.position + batch.first_row + passed_over}

@@ -111,6 +111,10 @@ class Problem(ABC):
     def doubt(self, forecast: Any, action: Array) -> Floats:
         """Return how unsure each action is: the chance that it errs, or the forecast's spread."""
 
+    def beyond_supplied(self, raw: Any) -> int:
+        """Return how many rows' decisions rest on a quantile beyond those that the model gave."""
+        return 0
+
     # After the outcome
 
     @abstractmethod

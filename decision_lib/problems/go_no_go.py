@@ -50,6 +50,11 @@ class GoNoGo(TwoWay):
         below = forecast.chance_below(self.target, inclusive=self.rising)
         return 1 - below if self.rising else below
 
+    def beyond_supplied(self, raw: ContinuousForecast) -> int:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chance = np.divide(self.cells.waste, self.cells.waste + self.cells.benefit)
+        return raw.extrapolated(1 - chance if self.rising else chance)
+
     def happened(self, outcome: Floats) -> Mask:
         return outcome > self.target if self.rising else outcome < self.target
 

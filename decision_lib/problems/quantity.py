@@ -99,6 +99,9 @@ class Quantity(Problem):
     def doubt(self, forecast: ContinuousForecast, action: Array) -> Floats:
         return forecast.spread
 
+    def beyond_supplied(self, raw: ContinuousForecast) -> int:
+        return raw.extrapolated(critical_level(self._shortfall, self._excess))
+
     def cost(self, action: Array, outcome: Floats) -> Floats:
         return np.asarray(np.maximum(self._shortfall * (outcome - action), self._excess * (action - outcome)))
 

@@ -29,6 +29,10 @@ class Estimate(Value):
     """With weights, subjects or unbounded costs the interval has no guarantee."""
     effective_n: float | None = Field(default=None, exclude_if=_unset)
 
+    def negated(self) -> "Estimate":
+        value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
+        return self.replace(value=value, low=low, high=high)
+
 
 class Figures(Value):
     """A figure that the kind of decision lacks is null."""

@@ -49,8 +49,8 @@ class Spellings:
         levels = tuple(self._by_key[group.column, part][0] if part else None for group, part in parts)
         return {"by": tuple(group.column for group in grouping), "level": levels}
 
-    def in_order(self, grouping: Sequence[GroupColumn], keys: Sequence[str]) -> list[int]:
-        """Return the places of the keys as a reader would sort them: bins and numbers rising, the empty cell last."""
+    def in_order(self, grouping: Sequence[GroupColumn], keys: Sequence[str]) -> list[str]:
+        """Return the keys as a reader would sort them: bins and numbers rising, the empty cell last."""
 
         def rank(group: GroupColumn, key: str) -> tuple[int, float, str]:
             if key and group.bins:
@@ -58,7 +58,7 @@ class Spellings:
             number = key.removeprefix("-").replace(".", "", 1).isdecimal()
             return (0, float(key), key) if number else (1 if key else 2, 0, key)
 
-        return sorted(range(len(keys)), key=lambda place: list(map(rank, grouping, level_keys(keys[place]))))
+        return sorted(keys, key=lambda key: list(map(rank, grouping, level_keys(key))))
 
     def merged_columns(self) -> list[str]:
         """Return the columns in which one level is spelled in several ways."""

@@ -52,6 +52,10 @@ class Scorer(ABC):
     def probes(self, forecast: Any, outcome: Floats) -> Iterator[Probe]:
         """Probe rows in the second pass, when every row has been added."""
 
+    @abstractmethod
+    def inverted(self) -> bool:
+        """Return whether the forecast does worse than chance, by three standard errors."""
+
     def histogram(self, classes: Sequence[str]) -> Histogram | None:
         return None
 
@@ -97,6 +101,13 @@ class BinaryScorer(Scorer):
         if (brier := self.mean("brier")) is None:
             return dict.fromkeys(("brier", "miscalibration", "discrimination", "uncertainty", "log_loss", "auroc"))
         return {"brier": brier, **corp_split(brier, negatives, positives), "log_loss": self._log_loss(), **auroc}
+
+    def inverted(self) -> bool:
+        negatives, positives = self.blocks.sums[2:].sum(axis=1)
+        auroc = self.scores()["auroc"]
+        return auroc is not None and bool(
+            auroc < 0.5 - 3 * np.sqrt((negatives + positives + 1) / 12 / negatives / positives)
+        )
 
     def _log_loss(self) -> float:
         logits, edge = self.blocks.lowest, np.isinf(self.blocks.lowest)
@@ -172,6 +183,9 @@ class ClassScorer(Scorer):
         self.sums.update(
             weight=weight.sum(), ruled_out=weight @ ruled_out, log_loss=-weight[~ruled_out] @ truth[~ruled_out]
         )
+        classes = forecast.value.shape[1]
+        for name, column in (("outcomes", outcome.astype(np.intp)), ("likeliest", forecast.point)):
+            self.sums[name] += np.bincount(column, minlength=classes)
         [(cells, confidence, right)] = self.probes(forecast, outcome)
         for name, column in (("gap", weight * (right - confidence)), ("right", right), ("wrong", ~right)):
             self.sums[name] += np.bincount(cells.codes, column, CONFIDENCE_BINS)
@@ -185,6 +199,12 @@ class ClassScorer(Scorer):
             return dict.fromkeys(("log_loss", "ece"))
         log_loss = (self.sums["log_loss"] - self.sums["ruled_out"] * self.at_zero) / weight
         return {"log_loss": float(log_loss), "ece": float(np.abs(self.sums["gap"]).sum() / weight)}
+
+    def inverted(self) -> bool:
+        """Chance is the agreement that the same mixes of likeliest classes and outcomes would have if independent."""
+        right, rows = np.sum(self.sums["right"]), np.sum(self.sums["outcomes"])
+        chance = np.dot(self.sums["outcomes"], self.sums["likeliest"]) / max(rows, 1) ** 2
+        return bool(right < rows * chance - 3 * np.sqrt(rows * chance * (1 - chance)))
 
     def probes(self, forecast: ClassForecast, outcome: Floats) -> Iterator[Probe]:
         confidence = forecast.probabilities.max(axis=1)
@@ -210,7 +230,15 @@ class ContinuousScorer(Scorer):
             inside=weight @ inside,
             unsure=weight @ unsure,
             squared_z=weight[unsure] @ z**2,
+            products=(columns := np.array([np.ones(len(outcome)), forecast.point, outcome])) @ columns.T,
         )
+
+    def inverted(self) -> bool:
+        products = self.sums["products"]
+        rows, sums = products[0, 0], products[0, 1:]
+        [xx, xy], [_, yy] = products[1:, 1:] - np.outer(sums, sums) / max(rows, 1)
+        varies = xx > 1e-9 * products[1, 1] and yy > 1e-9 * products[2, 2]
+        return bool(varies and xy < -3 * np.sqrt(xx * yy / rows))
 
     def scores(self) -> dict[str, float | None]:
         return {

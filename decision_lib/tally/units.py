@@ -23,6 +23,9 @@ class UnitTally:
     def __init__(self) -> None:
         self._breakdown, self._bins, self._by_subject = Breakdown(), KeyedSums(), False
 
+    def __len__(self) -> int:
+        return len(self._breakdown)
+
     def add(self, cells: Cells, measure: Measure, rows: Rows) -> None:
         self._breakdown.add(cells, {"metric": measure}, rows)
         w = rows.weights if measure.among is None else rows.weights * measure.among
@@ -39,8 +42,12 @@ class UnitTally:
         self._bins.merge(other._bins)
         self._by_subject |= other._by_subject
 
-    def table(self) -> Table:
-        return self._breakdown.result()
+    @property
+    def keys(self) -> list[str]:
+        return self._breakdown.keys
+
+    def table(self, keys: Sequence[str]) -> Table:
+        return self._breakdown.result(keys)
 
     def units(self, keys: Sequence[str], like: Means) -> list[Units]:
         """Return the units of each of these cells."""

@@ -1,0 +1,59 @@
+"""An account of every test row, and of the oddities among them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from decision_lib.arrays import Hashes
+from decision_lib.evidence.scene import Scene
+from decision_lib.forecasts.reading import crossed_quantiles
+from decision_lib.hashing import is_among
+from decision_lib.rows.groups import grouping_named
+from decision_lib.rows.spellings import Spellings
+from decision_lib.spec.columns import GroupColumn
+from decision_lib.tally.accumulator import Accumulator
+
+
+class Accounts(Accumulator):
+    def __init__(self) -> None:
+        self.rows: Counter[str] = Counter()
+        self.weights: Counter[Any] = Counter()  # of the labelled rows, by class
+        self.spellings, self.versions = Spellings(), Spellings()
+        self._cases: list[Hashes] = []
+
+    def add(self, scene: Scene) -> None:
+        spec, rows, seen = scene.plan.spec, scene.rows, scene.plan.seen
+        overlap = is_among(rows.places, seen.places)
+        if rows.cases is not None:
+            overlap |= is_among(rows.cases, seen.cases)
+            self._cases.append(rows.cases)
+        spread = spec.prediction.sd or spec.prediction.variance
+        masks = {
+            "unlabelled": ~rows.labelled,
+            "too_young": rows.too_young,
+            "overlap": overlap,
+            "shared_subject": None if rows.subjects is None else is_among(rows.subjects, seen.subjects),
+            "zero_sd": rows.batch.numbers[spread] == 0 if spread else None,
+            "no_version": rows.batch.labels[column].codes < 0 if (column := spec.columns.model_version) else None,
+        }
+        self.rows.update({name: int(np.count_nonzero(mask)) for name, mask in masks.items() if mask is not None})
+        self.rows.update(test=len(rows), crossed=crossed_quantiles(spec.prediction, rows.batch))
+        self.rows.update(beyond_quantiles=scene.at.problem.beyond_supplied(scene.at.raw))
+        if outcomes := scene.at.problem.outcomes:
+            state, known = scene.at.problem.state(rows.filled_outcome), rows.weights * rows.labelled
+            self.weights.update(dict(enumerate(np.bincount(state, known, len(outcomes)).tolist())))
+        groupings = (*spec.columns.groups, *(grouping_named(gate.by, spec.columns) for gate in spec.gates))
+        self.spellings.add((group for grouping in groupings for group in grouping), rows.batch)
+        self.versions.add([GroupColumn(column=column)] if column else [], rows.batch)
+
+    def repeated_ids(self) -> int:
+        """Return how many rows repeat the id of an earlier one."""
+        cases = np.concatenate([np.empty(0, np.uint64), *self._cases])
+        cases.sort()
+        return int(np.count_nonzero(cases[1:] == cases[:-1]))
+
+    def model_versions(self) -> tuple[str, ...]:
+        return tuple(sorted(version for _, version in self.versions.rows))

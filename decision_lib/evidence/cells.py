@@ -1,0 +1,46 @@
+"""The table of actions by outcomes, with each cell's share of the cost."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import product
+
+import numpy as np
+
+from decision_lib.arrays import Floats
+from decision_lib.evidence.scene import Scene
+from decision_lib.policy.output import action_labels, action_names
+from decision_lib.problems import Problem
+from decision_lib.record.decision import Cell
+from decision_lib.tally.accumulator import Accumulator
+
+MOST_CELLS = 2500  # beyond that, empty ones are left out
+
+
+class ActionsByOutcomes(Accumulator):
+    def __init__(self) -> None:
+        self._sums: Counter[str] = Counter()
+
+    def add(self, scene: Scene) -> None:
+        problem, rows = scene.at.problem, scene.rows
+        if not problem.outcomes:
+            return
+        actions, width = action_labels(problem.actions, scene.audited), len(problem.outcomes)
+        cell = actions.codes.astype(np.intp) * width + problem.state(rows.filled_outcome)
+        columns = (rows.labelled, rows.weights * scene.cost(scene.audited).x)
+        self._sums.update(cells=np.array([np.bincount(cell, c, len(actions.levels) * width) for c in columns]))
+
+    def result(self, problem: Problem) -> tuple[Cell, ...]:
+        if not self._sums:
+            return ()
+        sums: Floats = np.asarray(self._sums["cells"])
+        counts, costs = sums
+        total = costs.sum() if costs.min() >= 0 else 0  # a share of gains and losses that cancel would mislead
+        names = product(action_names(problem.actions), problem.outcomes)
+        return tuple(
+            Cell(
+                action=action, outcome=outcome, rows=round(rows), cost=cost, cost_share=cost / total if total else None
+            )
+            for (action, outcome), rows, cost in zip(names, counts.tolist(), costs.tolist(), strict=True)
+            if rows or (action in problem.actions and len(counts) <= MOST_CELLS)
+        )

@@ -1,0 +1,103 @@
+"""Which outcomes are known, and what the predictions say of the rest."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+
+from decision_lib.evidence.scene import Scene
+from decision_lib.intervals.means import Means
+from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.output import action_labels
+from decision_lib.problems import Problem
+from decision_lib.problems.two_way import TwoWay
+from decision_lib.record.decision import YieldForecast
+from decision_lib.record.model import MissingOutcomes
+from decision_lib.rows.groups import Cells
+from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.breakdown import Breakdown
+from decision_lib.tally.measure import Measure
+
+MATERIAL_RATIO = 0.9  # of the lowest labelled share to the highest
+MATERIAL_SHIFT = 0.25  # of the mean prediction, in standard deviations
+ASSUMPTION = (
+    "It is the mean expected cost under the recalibrated predictions. That holds if only the inputs have shifted since "
+    "validation. It can be off by a third if the outcomes' mix has changed, and cannot see a model that has gone stale."
+)
+
+
+class Outcomes(Accumulator):
+    def __init__(self) -> None:
+        self._known: dict[str, Breakdown] = defaultdict(Breakdown)
+        self._sums: Counter[Any] = Counter()
+
+    def add(self, scene: Scene) -> None:
+        at, rows, known = scene.at, scene.rows, {"known": Measure(scene.rows.labelled)}
+        self._known["overall"].add(scene.cells(), known, rows)
+        for name in scene.policies.keys() & {"audited", "current"}:
+            self._known[name].add(_by_action(at.problem, scene.policies[name]), known, rows)
+        point = at.raw.point.astype(float)
+        for labelled, own in ((True, rows.labelled), (False, ~rows.labelled)):
+            values = point[own]
+            self._sums.update({("moments", labelled): np.array([len(values), values.sum(), values @ values])})
+        if at.forecast.is_distribution:
+            expected = scene.ledger.with_fees(
+                scene.audited, at.problem.expected_cost(at.forecast, scene.audited.action)
+            )
+            self._sums.update(expected=expected @ rows.weights, weight=rows.weights.sum())
+        if at.forecast.is_distribution and isinstance(at.problem, TwoWay) and not rows.labelled.all():
+            tried = ~rows.labelled & (scene.audited.action == 1) & (scene.audited.statuses == Status.ANSWERED)
+            chance, gain = at.problem.chance(at.forecast)[tried], at.problem.gain(at.forecast)[tried]
+            self._sums.update(tried=len(chance), found=chance.sum(), variance=chance @ (1 - chance), gain=gain.sum())
+
+    def result(self) -> MissingOutcomes:
+        by_action = self._known["audited"].result()
+        estimated = self._sums["expected"] / self._sums["weight"] if self._sums["weight"] else None
+        return MissingOutcomes(
+            known=self._known["overall"].result().column("known")[0],
+            known_by_action=dict(zip(by_action.keys, by_action.column("known"), strict=True)),
+            selective=any(_differ(each.result().means["known"]) for each in self._known.values()),
+            estimated_cost=estimated,
+            assumption=ASSUMPTION if estimated is not None else "",
+        )
+
+    def unlabelled_differ(self) -> bool:
+        """Whether the rows without an outcome have clearly other predictions than those with one."""
+        n, total, squares = np.array([self._sums["moments", True], self._sums["moments", False]]).T
+        if n.min() < 10:
+            return False
+        gap, variance = abs(np.diff(total / n)[0]), np.maximum(squares / n - (total / n) ** 2, 0)
+        return bool(gap > 3 * np.sqrt(np.sum(variance / n)) and gap > MATERIAL_SHIFT * np.sqrt(variance.mean()) > 0)
+
+    def yield_forecast(self) -> YieldForecast | None:
+        """The interval takes the recalibrated chances as right, and the rows as independent."""
+        if "tried" not in self._sums:
+            return None
+        tried, found, reach = self._sums["tried"], self._sums["found"], 1.96 * math.sqrt(self._sums["variance"])
+        return YieldForecast(
+            rows=int(self._sums["moments", False][0]),
+            tried=tried,
+            expected_found=found,
+            low=max(math.floor(found - reach), 0),
+            high=min(math.ceil(found + reach), tried),
+            expected_gain=self._sums["gain"],
+        )
+
+
+def _by_action(problem: Problem, choices: Choices) -> Cells:
+    labels = action_labels(problem.actions, choices)
+    codes = labels.codes if choices.covered is None else np.where(choices.covered, labels.codes, len(labels.levels))
+    return Cells(codes.astype(np.intp), (*labels.levels, "none logged"))
+
+
+def _differ(known: Means) -> bool:
+    """Whether one action's rows are labelled materially less often than another's, beyond chance."""
+    known = known.take(known.sums.w > 0)
+    if len(known.n) < 2:
+        return False
+    low, high = known.bounds(0.1 / len(known.n))
+    clearly_less = (high[:, None] < low) & (known.value[:, None] < MATERIAL_RATIO * known.value)
+    return bool(clearly_less.any())

@@ -1,0 +1,113 @@
+"""Findings about the rows themselves."""
+
+import numpy as np
+
+from decision_lib.findings.case import Case, Findings, finding
+from decision_lib.wording import listed, number, percent
+
+FEWEST_EFFECTIVE_ROWS = 30
+
+
+def shared_rows(case: Case) -> Findings:
+    mend = "Judge on rows that nothing was fitted on: separate the two sources with “where”, or give one table."
+    if case.obstacles.overlap:
+        rows = case.counts["overlap"]
+        shared = f"The validation data also hold {case.rows(rows)}" if rows else "The policy was fitted on these rows"
+        yield finding("overlap", "critical", f"{shared}, so the figures may flatter the rule.", mend)
+        return
+    tables, fitted_on = case.loaded.tables, case.plan.policy.fitted_on
+    copies = [{(i.sha256, i.filter) for i in tables[role].inputs} for role in ("validation", "test") if role in tables]
+    if len(copies) == 2 and copies[0] & copies[1]:
+        yield finding("identical_files", "critical", "A test file is an exact copy of a validation file.", mend)
+    span, first, last = case.survey.span, fitted_on.first_time, fitted_on.last_time
+    unsplit = case.loaded.frozen and fitted_on.split_seed is None
+    if unsplit and span and first and last and span[0] < np.datetime64(last) and np.datetime64(first) < span[1]:
+        message = f"The policy was fitted on rows up to {last:%Y-%m-%d}, and some test rows are from that time."
+        yield finding("same_period", "warning", message, "If they are the same rows, start the test window later.")
+    if shared_subjects := case.counts["shared_subject"]:
+        message = f"The validation data share a subject with {case.rows(shared_subjects)}."
+        yield finding(
+            "shared_subjects", "note", message, "The figures speak for known subjects more than for new ones."
+        )
+
+
+def repeated_ids(case: Case) -> Findings:
+    if repeats := case.tally.accounts.repeated_ids():
+        yield finding(
+            "repeated_id",
+            "warning",
+            f"An earlier row's id recurs in {case.rows(repeats)}. Each was counted as a case of its own.",
+            "Remove the duplicates; or, if one person or machine has several rows, name the column as “subject”.",
+        )
+
+
+def missing_values(case: Case) -> Findings:
+    rows = case.record.rows
+    if left_out := rows.no_prediction:
+        share = left_out / (left_out + rows.test)
+        yield finding(
+            "no_prediction",
+            "warning" if share >= 0.01 else "note",
+            f"The model gave no prediction for {case.rows(left_out)} ({percent(share)}), which no figure includes.",
+            "Find out why, and what is done with such cases in production.",
+        )
+    current = case.record.policies.get("current")
+    if current and current.rows < rows.test:
+        message = f"No action is logged for {case.rows(rows.test - current.rows)}; today's rule is judged on the rest."
+        yield finding("incomplete_current", "warning", message, "Check that the logged ones are typical of all.")
+    for challenger in case.record.challengers:
+        if challenger.rows < rows.test:
+            message = (
+                f"The challenger “{challenger.name}” has no prediction for {case.rows(rows.test - challenger.rows)}."
+            )
+            yield finding("incomplete_challenger", "note", message, "Go by its paired difference, not by its cost.")
+    if columns := case.tally.accounts.spellings.merged_columns():
+        message = f"In {listed(columns)}, levels that differ only in letter case or spelling count as one group."
+        yield finding("merged_spellings", "note", message, "If they are different groups, give them distinct names.")
+
+
+def missing_outcomes(case: Case) -> Findings:
+    rows, outcomes = case.record.rows, case.record.outcomes
+    if rows.unlabelled == rows.test:
+        message = f"No test {case.words.row} has an outcome yet, so cost and errors cannot be measured."
+        yield finding("no_outcomes", "warning", message, "Audit again when outcomes have arrived.")
+    elif outcomes.selective:
+        yield finding(
+            "selective_outcomes",
+            "critical",
+            "Outcomes are known more often after one action than another, so cost and error rates may be far off.",
+            f"Follow up a random sample of the {case.words.rows} whose outcome is not known.",
+        )
+    elif rows.unlabelled:
+        message = f"The outcome is not known for {case.rows(rows.unlabelled)} ({percent(rows.unlabelled / rows.test)})"
+        if case.tally.outcomes.unlabelled_differ():
+            advice = "Cost and error rates may not hold for them. Follow up a random sample."
+            yield finding(
+                "unlabelled_differ", "warning", f"{message}, and their predictions differ from the rest.", advice
+            )
+        else:
+            yield finding("unlabelled", "note", f"{message}. Cost and error rates leave them out.")
+
+
+def thin_evidence(case: Case) -> Findings:
+    weights, names = case.tally.accounts.weights, case.plan.problem.outcomes
+    seen = [names[state] for state, weight in weights.items() if weight]
+    if len(seen) == 1:
+        yield finding(
+            "one_class",
+            "warning",
+            f"Every known test outcome is “{case.words.name(seen[0])}”. The cost stands, but some rates are undefined.",
+            "Check the outcome column and “positive”, or audit more rows.",
+        )
+    effective = case.audited.cost.effective_n
+    if effective is not None and effective < min(FEWEST_EFFECTIVE_ROWS, case.audited.cost.n):
+        yield finding(
+            "few_effective_rows",
+            "warning",
+            f"With their weights or subjects the test rows count as {number(effective, 2)} independent ones, so the "
+            "intervals may be too narrow.",
+            "Audit more subjects, or rows of more even weight.",
+        )
+
+
+CHECKS = (shared_rows, missing_outcomes, repeated_ids, missing_values, thin_evidence)

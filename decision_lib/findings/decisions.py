@@ -1,0 +1,121 @@
+"""Findings about the rule, its costs and its limits."""
+
+from decision_lib.findings.case import Case, Findings, above, below, finding
+from decision_lib.problems.two_way import TwoWay
+from decision_lib.wording import percent
+
+FRAGILE_FACTOR = 1.5
+
+
+def gates(case: Case) -> Findings:
+    for gate in case.record.gates:
+        if gate.status == "fail":
+            advice = (
+                "Do not approve this policy as it is: mend the model or the rule, or record why the breach is accepted."
+            )
+            yield finding("gate_failed", "critical", gate.reason, advice)
+
+
+def costs(case: Case) -> Findings:
+    problem = case.plan.problem
+    if action := problem.always_best:
+        message = (
+            f"At these costs “{case.words.action(action)}” is best whatever happens, so the model changes nothing."
+        )
+        yield finding("one_action_always_best", "critical", message, "Check the costs, and their signs.")
+    elif isinstance(problem, TwoWay) and not problem.cost_columns and problem.cells.benefit < 0:
+        message = "At these costs acting pays only when there is no event, so the rule acts on the lowest chances."
+        yield finding("reversed_costs", "critical", message, "Check the costs; a gain is a negative cost.")
+    if case.obstacles.other_costs:
+        message = (
+            "The policy was fitted for other costs. It decided as it would, and the spec's costs priced the result."
+        )
+        yield finding("other_costs", "warning", message, "Fit a policy for today's costs, or adopt the proposed one.")
+
+
+def rivals(case: Case) -> Findings:
+    policies, words = case.record.policies, case.words
+    constant, current = (
+        policies[name].difference if name in policies else None for name in ("best_constant", "current")
+    )
+    if constant and constant.value is not None and not above(constant) and not case.plan.problem.always_best:
+        verb = "is not shown to beat" if constant.value > 0 else "does no better than"
+        yield finding(
+            "no_better_than_constant",
+            "critical" if below(constant) else "warning",
+            f"The rule {verb} one that needs no model: {policies['best_constant'].description}",
+            "More test rows may show a saving." if constant.value > 0 else "At these costs the model adds nothing.",
+        )
+    if current and below(current):
+        message = f"The rule costs {words.per_row(current.negated())} more than today's."
+        yield finding("worse_than_current", "critical", message, "Keep today's rule, unless a limit requires this one.")
+    bayes = policies["bayes"].difference if "bayes" in policies else None
+    if bayes and below(bayes) and case.record.decision.rule == "current":
+        message = f"A rule based on the costs would save {words.per_row(bayes.negated())}."
+        yield finding("cheaper_rule", "warning", message, "Audit that rule: “rule: bayes”.")
+
+
+def fragile_ratio(case: Case) -> Findings:
+    sensitivity = case.record.sensitivity
+    for even in sensitivity.break_even if sensitivity else ():
+        factor, saving = even.low_factor or even.high_factor, case.record.policies[even.against].difference
+        if (
+            sensitivity
+            and factor
+            and even.against == "current"
+            and above(saving)
+            and max(factor, 1 / factor) < FRAGILE_FACTOR
+        ):
+            change = f"{percent(abs(factor - 1))} {'lower' if factor < 1 else 'higher'}"
+            message = f"If {sensitivity.varies} is {change} than stated, today's rule does as well."
+            yield finding("fragile_cost_ratio", "warning", message, "Have that cost confirmed before switching.")
+
+
+def promises(case: Case) -> Findings:
+    delivered, promised = case.audited.service_level, case.audited.promised_service_level
+    if delivered and promised is not None and below(delivered, promised - 0.01):
+        message = (
+            f"The need was met in {percent(delivered.value)} of {case.words.rows}; {percent(promised)} was promised."
+        )
+        yield finding("service_level_missed", "warning", message, "Recalibrate on recent rows.")
+    for cap in case.record.decision.capacities:
+        if above(cap.rate, cap.max_rate * 1.1):
+            message = f"The cap on {cap.on} is {percent(cap.max_rate)}, and {percent(cap.rate.value)} were needed."
+            yield finding("capacity_exceeded", "warning", message, "The cut was set on validation rows; refit it.")
+        if cap.binding and above(cap.cost):
+            message = f"The cap of {percent(cap.max_rate)} on {cap.on} costs {case.words.per_row(cap.cost)}."
+            yield finding("capacity_binds", "note", message, "Weigh that against the cost of more capacity.")
+
+
+def guarantee(case: Case) -> Findings:
+    selective, error = case.record.selective, case.audited.error_rate
+    if selective and selective.caseload and below(saving := selective.caseload.saving):
+        message = (
+            f"Handing {case.words.rows} to people costs {case.words.per_row(saving.negated())} more than it saves."
+        )
+        yield finding("abstention_costs_more", "note", message, "With “abstain.cost” alone, only those that pay are.")
+    if not (selective and (promise := selective.guarantee)):
+        return
+    limit = percent(promise.max_error_rate)
+    if not promise.certified:
+        advice = "Certify on more, or fresher, independent rows; or allow a higher error rate."
+        yield finding(
+            "not_certified", "warning", f"An error rate of {limit} is not certified. {promise.reason}", advice
+        )
+    if promise.coverage and above(error, promise.max_error_rate):
+        message = f"The error rate was to stay within {limit}, and is {percent(error.value)} on the test rows."
+        yield finding("guarantee_broken", "critical", message, "Certify again on rows like these.")
+    elif promise.certified and not promise.groups and case.record.groups:
+        message = (
+            f"The certified error rate of {limit} holds for all answered rows, and promises nothing for any one group."
+        )
+        yield finding("guarantee_overall_only", "note", message, "To certify each group, set “abstain.by”.")
+
+
+def outlook(case: Case) -> Findings:
+    if (proposal := case.record.proposal) and above(proposal.saving):
+        message = f"A refit on the fresh validation rows would save {case.words.per_row(proposal.saving)}."
+        yield finding("refit_saves", "warning", message, "Review the proposal, and adopt it with “approve --proposal”.")
+
+
+CHECKS = (gates, costs, rivals, fragile_ratio, promises, guarantee, outlook)

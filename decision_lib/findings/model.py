@@ -1,0 +1,107 @@
+"""Findings about the model's predictions."""
+
+import math
+
+from decision_lib.calibration.choosing import FEWEST_TO_TRUST
+from decision_lib.findings.case import Case, Findings, above, below, finding
+from decision_lib.wording import listed, percent
+
+
+def inverted(case: Case) -> Findings:
+    if case.survey.scorers["raw"].inverted():
+        yield finding(
+            "inverted_model",
+            "critical",
+            "The predictions point the wrong way: they do worse than chance on the test rows.",
+            "Check “positive”, and that each prediction column belongs to the outcome or class it is listed under.",
+        )
+
+
+def too_few_to_calibrate(case: Case) -> Findings:
+    information, spec = case.plan.recalibrated.information, case.plan.spec
+    if information is not None and information < FEWEST_TO_TRUST and spec.calibration.method != "none":
+        what = f"{information:,} of the rarer outcomes" if case.plan.problem.classes else case.rows(information, "")
+        unchanged = case.plan.recalibrated.calibration.pooled.method == "none"
+        effect = "so the predictions were left as they are" if unchanged else "so the recalibration is unsure"
+        advice = f"Give validation data with at least {FEWEST_TO_TRUST}, and better 100."
+        yield finding("few_events", "warning", f"The validation data hold only {what}, {effect}.", advice)
+    if pooled := case.record.calibration.pooled_rows:
+        message = f"Thin or unseen groups, with {case.rows(pooled)}, use the calibrator for all rows."
+        yield finding("pooled_calibrator", "note", message)
+
+
+def miscalibrated(case: Case) -> Findings:
+    calibration, words = case.record.calibration, case.words
+    if (cost := calibration.cost_of_miscalibration) and above(cost):
+        message = f"The raw predictions are miscalibrated: taking them at face value costs {words.per_row(cost)} more."
+        yield finding("miscalibrated", "note", message, "Decide with the policy file, which recalibrates them.")
+    elif cost and below(cost):
+        message = f"Recalibration made the decisions dearer on the test rows, by {words.per_row(cost.negated())}."
+        advice = "The validation rows may be too few, or unlike the test rows. Refit on recent ones."
+        yield finding("recalibration_hurts", "warning", message, advice)
+    points = calibration.reliability.calibrated if calibration.reliability else ()
+    off = [
+        point
+        for point in points
+        if point.observed.n
+        and _far_off(point.predicted, point.observed.value or 0, point.observed.effective_n or point.observed.n)
+    ]
+    if off and case.record.decision.rule == "bayes":
+        worst = max(off, key=lambda point: abs(point.predicted - (point.observed.value or 0)))
+        fitted = case.loaded.validation and case.plan.spec.calibration.method != "none"
+        yield finding(
+            "decides_on_miscalibrated",
+            "warning",
+            f"The rule relies on chances that are off: where {percent(worst.predicted)} was predicted, "
+            f"{percent(worst.observed.value)} was seen.",
+            "Refit on rows like the test rows." if fitted else "Recalibrate on validation rows: “calibration: auto”.",
+        )
+
+
+def _far_off(predicted: float, observed: float, n: float) -> bool:
+    """Whether a gap is 4 standard errors, 10 rows, 2 points, and a quarter of the way to the nearer end."""
+    gap, variance = abs(observed - predicted), max(predicted * (1 - predicted), observed * (1 - observed))
+    return gap > max(4 * math.sqrt(variance / n), 10 / n, 0.02, min(predicted, 1 - predicted) / 4)
+
+
+def odd_forecasts(case: Case) -> Findings:
+    counts, prediction = case.counts, case.plan.spec.prediction
+    if counts["beyond_quantiles"]:
+        levels = sorted(prediction.quantiles or ())
+        yield finding(
+            "quantile_beyond_supplied",
+            "warning",
+            f"The costs call for a quantile beyond those given ({levels[0]:g} to {levels[-1]:g}), so for "
+            f"{case.rows(counts['beyond_quantiles'])} it was extrapolated.",
+            "Have the model predict that quantile.",
+        )
+    if counts["crossed"]:
+        yield finding(
+            "crossed_quantiles", "note", f"Quantiles cross in {case.rows(counts['crossed'])}, and were sorted."
+        )
+    if counts["zero_sd"]:
+        message = f"The model claims to be certain, with no spread, for {case.rows(counts['zero_sd'])}."
+        yield finding("zero_sd", "note", message, "Check that 0 does not stand for a missing value.")
+    if prediction.mean and len(prediction.columns) == 1 and not case.plan.recalibrates:
+        message = "The prediction is a mean with no spread, so the rule takes it as certain and ignores the costs."
+        yield finding(
+            "no_uncertainty", "warning", message, "Give an “sd”, or validation rows to learn the spread from."
+        )
+
+
+def challengers(case: Case) -> Findings:
+    better = [(c.name, c.difference.negated()) for c in case.record.challengers if c.difference and below(c.difference)]
+    if better:
+        name, saving = max(better, key=lambda each: each[1].value or 0)
+        message = f"The challenger “{name}” would save {case.words.per_row(saving)}."
+        yield finding("challenger_better", "warning", message, "Audit it in full, and consider switching to it.")
+
+
+def left_out(case: Case) -> Findings:
+    if case.record.rows.validation == 0 and not case.loaded.frozen:
+        names = [f"“{name}”" for name in case.plan.problem.fitted_rule_names]
+        missing = listed(["recalibration", "the drift check", *names])
+        yield finding("no_validation", "note", f"There are no validation rows, so {missing} are left out.")
+
+
+CHECKS = (inverted, too_few_to_calibrate, miscalibrated, odd_forecasts, challengers, left_out)

@@ -1,0 +1,78 @@
+"""Findings about test rows that are unlike those the policy was fitted on."""
+
+import numpy as np
+
+from decision_lib.findings.case import Case, Findings, above, finding
+from decision_lib.wording import listed, percent
+
+WIDE_ODDS_RATIO = 2.0
+
+
+def model_version(case: Case) -> Findings:
+    policy, rows = case.plan.policy, case.record.rows
+    if case.obstacles.other_version:
+        found = listed([f"“{version}”" for version in case.record.provenance.model_versions]) or "none"
+        found += ", and some have none" * bool(case.counts["no_version"] and case.record.provenance.model_versions)
+        refit = case.plan.proposal and case.plan.proposal.model_version != policy.model_version
+        yield finding(
+            "model_version",
+            "critical",
+            f"The policy belongs to model version “{policy.model_version}”, and the test rows have {found}.",
+            "Review the proposed refit." if refit else "Fit a fresh policy on validation rows of the version in use.",
+        )
+    if rows.validation_other_version:
+        message = f"Fitting left out {case.rows(rows.validation_other_version, 'validation')} of other model versions."
+        yield finding("mixed_versions", "note", message)
+
+
+def prevalence(case: Case) -> Findings:
+    validation, weights = case.loaded.validation, case.tally.accounts.weights
+    if validation is None or len(case.plan.problem.classes) != 2 or not weights.total():
+        return
+    rows = validation.rows.take(validation.rows.labelled)
+    rates = np.array([np.average(rows.outcome, weights=rows.weights), weights[1] / weights.total()])
+    n = np.array([len(rows), case.audited.cost.effective_n or case.audited.cost.n])
+    events, others = rates * n + 0.5, (1 - rates) * n + 0.5
+    shift, error = abs(np.diff(np.log(events / others))[0]), np.sqrt(np.sum(1 / events + 1 / others))
+    if shift > max(np.log(WIDE_ODDS_RATIO), 3 * error):
+        yield finding(
+            "prevalence_shift",
+            "warning",
+            f"The event occurs in {percent(rates[0])} of the validation rows and {percent(rates[1])} of the test rows. "
+            "If one of them was down-sampled, its source needs “prevalence”.",
+            "Give that source the true share of positives, or refit on rows like the test rows.",
+        )
+
+
+def drift(case: Case) -> Findings:
+    if (found := case.record.drift) and found.alarm:
+        causes = listed([case.words.name(cause) for cause in found.causes])
+        message = f"The test rows have drifted from the validation rows, in {causes}."
+        yield finding("drift", "warning", message, "Find out what changed, and refit on recent rows if it will last.")
+
+
+def outside_domain(case: Case) -> Findings:
+    domain = case.record.domain
+    if domain is None:
+        return
+    outside, words = domain.outside_as_usual, case.words
+    if any(0 < side.rows < case.record.report.min_group_rows for side in (domain.inside, outside)):
+        return
+    as_usual = case.plan.policy.domain_action.kind == "flag"
+    advice = "Set “domain.action”, or extend the model to such rows." if as_usual else "Extend the model to such rows."
+    if above(domain.flag_rate, max(2 * (domain.chance_rate or 0), 0.01)):
+        chance = "" if domain.chance_rate is None else f", where chance explains {percent(domain.chance_rate)}"
+        message = f"{percent(domain.flag_rate.value)} of the {words.rows} lie outside the model's domain{chance}."
+        yield finding("outside_domain", "warning", message, advice)
+    if (most_inside := domain.inside.cost.high) is not None and above(outside.cost, most_inside):
+        message = (
+            f"Decided as usual, {words.rows} outside the domain cost {words.amount(outside.cost.value)} each, against "
+            f"{words.amount(domain.inside.cost.value)} inside."
+        )
+        yield finding("worse_outside_domain", "warning" if as_usual else "note", message, advice)
+    if (wrong := domain.confident_and_wrong) and above(wrong, 0.1):
+        message = f"Outside the domain the model was confident and wrong on {case.rows(wrong.count or 0)} ({percent(wrong.value)})."
+        yield finding("confident_and_wrong", "warning" if as_usual else "note", message, advice)
+
+
+CHECKS = (model_version, prevalence, drift, outside_domain)
