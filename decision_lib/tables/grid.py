@@ -40,10 +40,11 @@ class Request:
     """The columns to read, with hints that a format may use to go faster."""
 
     columns: Sequence[int]
-    point_numbers: frozenset[int] = frozenset()  # needed only as numbers, whose decimal mark is a point
+    numbers: frozenset[int] = frozenset()  # needed only as numbers, whose decimal mark is known to be `decimal`
     labels: frozenset[int] = frozenset()  # needed only as labels
     # Given a column's least and greatest value in some rows, whether any of those rows can pass the filter.
     may_pass: Sequence[tuple[int, Callable[[pa.Array], bool]]] = field(default=())
+    decimal: str = "."
     batch_rows: int = BATCH_ROWS
 
 

@@ -134,9 +134,10 @@ def _complaint(cells: Cells, text: pa.Array, wrong: Mask, settled: DecimalMark) 
     with suppress(ValueError):
         if math.isinf(float(value)):
             return "is not a finite number", "Correct the cell, or leave it empty."
-    mend = (
-        f"Correct the cell or, if it means that there is no value, write `missing: [{quoted(value)}]` for this source."
-    )
+    if re.search(r"\d", value) and not value.startswith("#"):  # such as $12 or (3.5), which are not missing
+        mend = "Write it as a plain number, such as -1234.5, with no currency, unit or brackets."
+    else:
+        mend = f"Correct the cell or, if it means no value, write `missing: [{quoted(value)}]` for this source."
     if cells.rows.first_row > 1 and (cells.rows.position[first] == 0 or value == cells.header):
         mend += f" If the row holds units or headers, write `skip_rows: [{cells.rows.row_number(first)}]`."
     return "is not a number", mend

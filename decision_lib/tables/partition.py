@@ -59,9 +59,11 @@ class GridPartition(ABC):
         numbers, labels = needed(wanted.numbers, NumberRange), needed(wanted.labels, OneOf)
         others = needed(wanted.identifiers + wanted.times, TimeRange)
         only_numbers = numbers - labels - others if reading.grid.holds_only_text else frozenset()
+        decimal = (reading.shared_mark if only_numbers else None) or "."
         return Request(
             sorted(set(found.values())),
-            frozenset(column for column in only_numbers if reading.early_mark(column) == "."),
+            frozenset(column for column in only_numbers if reading.early_mark(column) == decimal),
             labels - numbers - others,
             [(found[condition.column], condition.may_pass) for condition in conditions],
+            decimal,
         )

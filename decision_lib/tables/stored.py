@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from decision_lib.tables.headers import header_key
 from decision_lib.tables.partition import GridPartition
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+_WORTH_A_THREAD_BYTES = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ class FilePartition(GridPartition):
         return {unquote(name): None if value == _NO_VALUE else unquote(value) for name, value in pairs}
 
     def batches(self, wanted: Wanted) -> Iterator[Batch]:
-        yield from super().batches(wanted)
+        batches = super().batches(wanted)
+        yield from _read_ahead(batches) if (self.file.size or 0) > _WORTH_A_THREAD_BYTES else batches
         self.check_unchanged()
 
     def fingerprint(self) -> tuple[str, int | None]:
@@ -51,6 +54,15 @@ class FilePartition(GridPartition):
 
     def check_unchanged(self) -> None:
         self.file.check_unchanged()
+
+
+def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Read the next batch while the caller works on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch
 
 
 class WithFolderColumns(Grid):

@@ -64,6 +64,13 @@ def test_other_cells_are_refused_by_row(cell, complaint, column):
         column("numbers", ["0.5", cell, "1", cell])
 
 
+def test_a_dressed_number_is_not_offered_as_a_missing_value(column):
+    with pytest.raises(InputError, match="Write it as a plain number"):
+        column("numbers", ["1", "(3.5)"])
+    with pytest.raises(InputError, match=r'`missing: \["-"\]`'):
+        column("numbers", ["1", "-"])
+
+
 def test_labels_share_a_key_across_spellings(column):
     assert column("labels", ["1", "1.0", "TRUE", " Yes", "YES", "007", "NA", "None", " "]) == [
         *["1", "1", "1", "yes", "yes", "007", "na", "none", None]

@@ -36,6 +36,7 @@ WRITERS = {
     "scores.feather": feather.write_feather,
     "scores.arrows": write_stream,
     "scores.jsonl": lambda table, path: path.write_text(lines(table.to_pylist())),
+    "cr.jsonl": lambda table, path: path.write_text(lines(table.to_pylist()), newline="\r"),
     "scores.ndjson.gz": lambda table, path: path.write_bytes(gzip.compress(lines(table.to_pylist()).encode())),
 }
 

@@ -17,7 +17,7 @@ from decision_lib.errors import InputError, TransientReadError
 from decision_lib.tables import Wanted
 from decision_lib.tables.grid import BATCH_ROWS
 from tests.servers import PASSWORD, s3  # noqa: F401
-from tests.tables.reading import CLEAN, EXPECTED, PUMPS, columns_of, read, table_at, written
+from tests.tables.reading import CLEAN, EXPECTED, PUMPS, columns_of, read, table_at
 
 
 @pytest.fixture(params=["folder", "memory", pytest.param("s3", marks=pytest.mark.slow)])

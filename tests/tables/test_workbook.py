@@ -92,7 +92,7 @@ def test_far_cells_count_towards_the_limit_only_when_filled(book, saved):
 @pytest.mark.parametrize(("module", "limit"), [(workbook, "MAX_BYTES"), (workbook_archive, "MAX_UNPACKED_BYTES")])
 def test_a_workbook_past_a_limit_is_refused(module, limit, saved, monkeypatch):
     monkeypatch.setattr(module, limit, 1000)
-    with pytest.raises(InputError, match="limit.\nSave the table as CSV or Parquet"):
+    with pytest.raises(InputError, match=r"limit.\nSave the table as CSV or Parquet"):
         read(saved())
 
 

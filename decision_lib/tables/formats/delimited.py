@@ -23,7 +23,7 @@ from decision_lib.tables.grid import BATCH_ROWS, FIRST_LOOK_ROWS, MAX_ROW_BYTES,
 from decision_lib.tables.numbers import EMPTY_WORDS
 
 _TOP_BYTES = 256 << 10
-_MOST_BLOCK_BYTES = 24 << 20
+_MOST_BLOCK_BYTES = 12 << 20
 _OTHER_FORMATS = {b"PAR1": ".parquet", b"ARROW1": ".arrow", b"PK\3\4": ".xlsx or .zip", b"\x1f\x8b": ".csv.gz"}
 _NO_NUMBER = ["", *EMPTY_WORDS, *map(str.upper, EMPTY_WORDS)]
 _LABELS = pa.dictionary(pa.int32(), pa.string())
@@ -77,18 +77,22 @@ class DelimitedGrid(SheetGrid):
         row, rest = self.header_row + 1, b""
         with self._file.text(self.source.encoding) as stream:
             stream.read(self._bom + self._data_start)
-            while data := rest + (more := stream.read(self._block_bytes)):
+            while (more := stream.read(self._block_bytes)) or rest:
                 # A \r at the end may have its \n yet to come.
-                end = dialect.end_of_line(data, len(data) - data.endswith(b"\r")) if more else len(data)
-                while end and isinstance(block := self._parse(data[:end], request), int):
+                end = dialect.end_of_line(more, len(more) - more.endswith(b"\r"))
+                if end or not more:
+                    data, rest = b"".join([rest, memoryview(more)[:end]]), more[end:]
+                else:
+                    data, rest = b"", rest + more
+                while data and isinstance(block := self._parse(data, request), int):
                     if not more:
                         raise self._unclosed(data[: block + 1], row)
                     end = dialect.end_of_line(data, block)
-                rest = data[end:]
-                if end and isinstance(block, Block):
+                    data, rest = data[:end], data[end:] + rest
+                if data and isinstance(block, Block):
                     row += len(block.empty)
                     yield block
-                if len(rest) > MAX_ROW_BYTES + self._block_bytes:
+                if len(rest) > MAX_ROW_BYTES:
                     raise self._overlong(row)
 
     def _parse(self, data: bytes, request: Request) -> Block | int:
@@ -97,7 +101,7 @@ class DelimitedGrid(SheetGrid):
             return self._parse_quickly(data, request) or self._parse_slowly(data, request)
         block = None if dialect.has_spaced_quotes(data, self._separator) else self._parse_quickly(data, request)
         # A stray quote swallows rows. Where each line is one row, only the last can hold one.
-        row_a_line = block is not None and data.endswith(b"\n") and len(block.empty) == data.count(b"\n")
+        row_a_line = block is not None and data.endswith(b"\n") and len(block.empty) == dialect.count_lines(data)
         start = dialect.open_quote(data, self._separator, dialect.end_of_line(data, len(data) - 2) * row_a_line)
         return start if start is not None else block or self._parse_slowly(data, request)
 
@@ -113,8 +117,9 @@ class DelimitedGrid(SheetGrid):
         unnamed = range(len(self.headers), self._width)
         text = dict.fromkeys([self._witness(request), *request.columns, *unnamed], pa.string())
         labels = {column: _LABELS for column in request.labels if column in text}
-        numbers = {column: pa.float64() for column in request.point_numbers if column in text}
-        columns = (numbers and self._read(data, text | labels | numbers)) or self._read(data, text | labels)
+        numbers = {column: pa.float64() for column in request.numbers if column in text}
+        columns = self._read(data, text | labels | numbers, request.decimal) if numbers else None
+        columns = columns or self._read(data, text | labels)
         if not columns or not all(_blank(columns[column]).all() for column in unnamed):
             return None
         empty = _all_blank(columns)
@@ -131,7 +136,7 @@ class DelimitedGrid(SheetGrid):
         columns = [*request.columns, *range(len(self.headers))]
         return next((index for index in columns if all(index < len(row) and row[index] for row in rows)), 0)
 
-    def _read(self, data: bytes, types: Mapping[int, pa.DataType]) -> dict[int, pa.Array] | None:
+    def _read(self, data: bytes, types: Mapping[int, pa.DataType], decimal: str = ".") -> dict[int, pa.Array] | None:
         names = {str(column): kind for column, kind in types.items()}
         with suppress(pa.ArrowInvalid):
             table = arrow_csv.read_csv(
@@ -140,7 +145,9 @@ class DelimitedGrid(SheetGrid):
                 arrow_csv.ParseOptions(
                     delimiter=self._separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
                 ),
-                arrow_csv.ConvertOptions(column_types=names, include_columns=list(names), null_values=_NO_NUMBER),
+                arrow_csv.ConvertOptions(
+                    column_types=names, include_columns=list(names), null_values=_NO_NUMBER, decimal_point=decimal
+                ),
             )
             return dict(zip(types, map(one_array, table.columns), strict=True))
         return None

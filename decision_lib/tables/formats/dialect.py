@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
+import numpy as np
+
 from decision_lib.errors import InputError
 from decision_lib.tables.cells import quoted
 from decision_lib.tables.formats.layout import HEADER_SEARCH_ROWS, Row
@@ -14,6 +16,7 @@ from decision_lib.tables.grid import MAX_ROW_BYTES
 from decision_lib.tables.numbers import looks_like_number
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "vertical bars", ",": "commas"}  # on a tie, the first wins
+_PIECE = 1 << 18  # on pieces that fit the cache, NumPy searches several times faster than `bytes` does
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(?:\r\n|\r|\n|$)', re.IGNORECASE)
 
 
@@ -73,8 +76,16 @@ def _well_quoted(separator: str) -> re.Pattern[bytes]:
 
 def has_spaced_quotes(block: bytes, separator: str) -> bool:
     """Return whether a cell's opening quote follows a space, which makes it text to pyarrow."""
-    ends = re.escape(separator) + r"\r\n"
-    return b' "' in block and re.search(rf'[{ends}] +"(?!"[^"{ends}])'.encode(), b"\n" + block) is not None
+    codes, ends = np.frombuffer(block, np.uint8), re.escape(separator) + r"\r\n"
+    pieces = (codes[start : start + _PIECE + 1] for start in range(0, len(codes), _PIECE))
+    if not any(((piece[:-1] == ord(" ")) & (piece[1:] == ord('"'))).any() for piece in pieces):
+        return False
+    return re.search(rf'[{ends}] +"(?!"[^"{ends}])'.encode(), b"\n" + block) is not None
+
+
+def count_lines(block: bytes) -> int:
+    codes = np.frombuffer(block, np.uint8)
+    return sum(int(np.count_nonzero(codes[at : at + _PIECE] == ord("\n"))) for at in range(0, len(codes), _PIECE))
 
 
 def open_quote(block: bytes, separator: str, start: int = 0) -> int | None:

@@ -80,7 +80,9 @@ def _whole_lines(file: File, encoding: str | None) -> Iterator[bytes]:
             raise wrong_encoding(file.name)
         if data.lstrip().startswith(b"["):
             raise InputError(f"{file.name}: this is one JSON array.\nSave it as JSON Lines: one object on each line.")
-        while more := stream.read(_BLOCK_BYTES):
+        line_end = b"\n" if b"\n" in data or not data.count(b"\r{") else b"\r"
+        data = data.replace(line_end, b"\n")
+        while more := stream.read(_BLOCK_BYTES).replace(line_end, b"\n"):
             end = data.rfind(b"\n") + 1
             if len(data) - end > MAX_ROW_BYTES:
                 raise InputError(f"{file.name}: a line does not end within {MAX_ROW_BYTES >> 20} MB.")

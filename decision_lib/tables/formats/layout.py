@@ -155,7 +155,8 @@ class SheetGrid(Grid):
         below = [row for _, row in others]
         if word := _total_in(first, below):
             raise self._not_a_case(number, f"totals ({quoted(word)})", [number])
-        if _all_text(first) and (unit := self._unit_in(first, below)):
+        has_values = not _all_text(first) or any(re.search(r"\d{3}", cell) for cell in first)  # a date, an identifier
+        if not has_values and (unit := self._unit_in(first, below)):
             raise self._not_a_case(number, f"units or a second header ({quoted(unit)} above numbers)", [number])
 
     def _unit_in(self, first: Row, below: Sequence[Row]) -> str | None:
