@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -18,7 +18,7 @@ class Value(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other fields. Unlike `model_copy`, it inherits no cached property."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}
-        return self.model_construct(self.model_fields_set | changes.keys(), **fields | changes)
+        return cast(Self, type(self).model_construct(self.model_fields_set | changes.keys(), **fields | changes))
 
 
 class Stored(Value):

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import Any
-
 import numpy as np
 
 from decision_lib.arrays import Hashes
@@ -14,13 +11,13 @@ from decision_lib.hashing import is_among
 from decision_lib.rows.groups import grouping_named
 from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import GroupColumn
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 
 
 class Accounts(Accumulator):
     def __init__(self) -> None:
-        self.rows: Counter[str] = Counter()
-        self.weights: Counter[Any] = Counter()  # of the labelled rows, by class
+        self.rows = Totals()
+        self.weights = Totals()  # of the labelled rows, by class
         self.spellings, self.versions = Spellings(), Spellings()
         self._cases: list[Hashes] = []
 
@@ -39,12 +36,12 @@ class Accounts(Accumulator):
             "zero_sd": rows.batch.numbers[spread] == 0 if spread else None,
             "no_version": rows.batch.labels[column].codes < 0 if (column := spec.columns.model_version) else None,
         }
-        self.rows.update({name: int(np.count_nonzero(mask)) for name, mask in masks.items() if mask is not None})
-        self.rows.update(test=len(rows), crossed=crossed_quantiles(spec.prediction, rows.batch))
-        self.rows.update(beyond_quantiles=scene.at.problem.beyond_supplied(scene.at.raw))
+        self.rows.add({name: int(np.count_nonzero(mask)) for name, mask in masks.items() if mask is not None})
+        self.rows.add(test=len(rows), crossed=crossed_quantiles(spec.prediction, rows.batch))
+        self.rows.add(beyond_quantiles=scene.at.problem.beyond_supplied(scene.at.raw))
         if outcomes := scene.at.problem.outcomes:
             state, known = scene.at.problem.state(rows.filled_outcome), rows.weights * rows.labelled
-            self.weights.update(dict(enumerate(np.bincount(state, known, len(outcomes)).tolist())))
+            self.weights.add(dict(enumerate(np.bincount(state, known, len(outcomes)).tolist())))
         groupings = (*spec.columns.groups, *(grouping_named(gate.by, spec.columns) for gate in spec.gates))
         self.spellings.add((group for grouping in groupings for group in grouping), rows.batch)
         self.versions.add([GroupColumn(column=column)] if column else [], rows.batch)

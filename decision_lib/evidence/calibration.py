@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from decision_lib.evidence.survey import Survey
 from decision_lib.fitting import Plan
 from decision_lib.record.calibration import CalibrationSummary, Reliability, ReliabilityPoint
 from decision_lib.record.figures import Estimate
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.breakdown import Breakdown
 from decision_lib.tally.measure import Measure
 
@@ -19,7 +19,7 @@ from decision_lib.tally.measure import Measure
 class Calibration(Accumulator):
     def __init__(self) -> None:
         self._points: dict[str, Breakdown] = defaultdict(Breakdown)
-        self._rows: Counter[str] = Counter()
+        self._rows = Totals()
 
     def add(self, scene: Scene) -> None:
         forecasts, labelled = {"raw": scene.at.raw, "calibrated": scene.at.forecast}, scene.ledger.labelled

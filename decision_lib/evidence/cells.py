@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import product
 
 import numpy as np
 
-from decision_lib.arrays import Floats
 from decision_lib.evidence.scene import Scene
 from decision_lib.policy.output import action_labels, action_names
 from decision_lib.problems import Problem
 from decision_lib.record.decision import Cell
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 
 MOST_CELLS = 2500  # beyond that, empty ones are left out
 
 
 class ActionsByOutcomes(Accumulator):
     def __init__(self) -> None:
-        self._sums: Counter[str] = Counter()
+        self._sums = Totals()
 
     def add(self, scene: Scene) -> None:
         problem, rows = scene.at.problem, scene.rows
@@ -28,13 +26,12 @@ class ActionsByOutcomes(Accumulator):
         actions, width = action_labels(problem.actions, scene.audited), len(problem.outcomes)
         cell = actions.codes.astype(np.intp) * width + problem.state(rows.filled_outcome)
         columns = (rows.labelled, rows.weights * scene.cost(scene.audited).x)
-        self._sums.update(cells=np.array([np.bincount(cell, c, len(actions.levels) * width) for c in columns]))
+        self._sums.add(cells=np.array([np.bincount(cell, c, len(actions.levels) * width) for c in columns]))
 
     def result(self, problem: Problem) -> tuple[Cell, ...]:
         if not self._sums:
             return ()
-        sums: Floats = np.asarray(self._sums["cells"])
-        counts, costs = sums
+        counts, costs = self._sums["cells"]
         total = costs.sum() if costs.min() >= 0 else 0  # a share of gains and losses that cancel would mislead
         names = product(action_names(problem.actions), problem.outcomes)
         return tuple(

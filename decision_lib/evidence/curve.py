@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import Any
-
 import numpy as np
 from scipy import special
 
@@ -14,7 +11,7 @@ from decision_lib.evidence.survey import Survey
 from decision_lib.fitting import Plan
 from decision_lib.problems.two_way import TwoWay
 from decision_lib.record.decision import CurvePoint
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.scores import BinaryScorer
 
 POINTS = 60
@@ -22,7 +19,7 @@ POINTS = 60
 
 class Curve(Accumulator):
     def __init__(self) -> None:
-        self._sums: Counter[Any] = Counter()
+        self._sums = Totals()
 
     def add(self, scene: Scene) -> None:
         problem, forecast, rows = scene.at.problem, scene.at.forecast, scene.rows
@@ -33,9 +30,7 @@ class Curve(Accumulator):
         known, event = rows.weights * rows.labelled, problem.happened(rows.filled_outcome)
         passive, active = (scene.cost(scene.policies[name]).values for name in ("never", "always"))
         columns = (rows.weights, known, known * event, known * (passive - active))
-        self._sums.update(
-            bins=np.array([np.bincount(passed, c, len(grid) + 1) for c in columns]), passive=passive @ known
-        )
+        self._sums.add(bins=np.array([np.bincount(passed, c, len(grid) + 1) for c in columns]), passive=passive @ known)
 
     def result(self, plan: Plan, survey: Survey) -> tuple[CurvePoint, ...]:
         if not self._sums or not self._sums["bins"][1].sum():

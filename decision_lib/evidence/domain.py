@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 import numpy as np
 
 from decision_lib.domain import Domain
@@ -13,7 +11,7 @@ from decision_lib.record.domain import DomainSummary, FlagCount
 from decision_lib.record.figures import Figures
 from decision_lib.rows.groups import Cells
 from decision_lib.spec import Spec
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.breakdown import Breakdown
 from decision_lib.tally.measure import Measure
 from decision_lib.tally.table import under
@@ -25,7 +23,7 @@ SIDES = ("inside", "outside")
 class Sides(Accumulator):
     def __init__(self) -> None:
         self._overall, self._by_side = Breakdown(), Breakdown()
-        self._flags: Counter[tuple[str, str | None]] = Counter()
+        self._flags = Totals()
 
     def add(self, scene: Scene) -> None:
         if (flags := scene.ruling.flags) is None:
@@ -38,7 +36,7 @@ class Sides(Accumulator):
             measures["confident_and_wrong"] = Measure(wrong, scene.ledger.labelled)
         self._by_side.add(Cells(flags.outside.astype(np.intp), SIDES), measures, rows)
         self._overall.add(scene.cells(), scene.flagged, rows)
-        self._flags.update(flags.counts())
+        self._flags.add(flags.counts())
 
     def result(self, spec: Spec, policy: Policy, words: Words) -> DomainSummary | None:
         if (domain := policy.domain) is None:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from decision_lib.problems.two_way import TwoWay
 from decision_lib.record.decision import YieldForecast
 from decision_lib.record.model import MissingOutcomes
 from decision_lib.rows.groups import Cells
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.breakdown import Breakdown
 from decision_lib.tally.measure import Measure
 
@@ -32,7 +31,7 @@ ASSUMPTION = (
 class Outcomes(Accumulator):
     def __init__(self) -> None:
         self._known: dict[str, Breakdown] = defaultdict(Breakdown)
-        self._sums: Counter[Any] = Counter()
+        self._sums = Totals()
 
     def add(self, scene: Scene) -> None:
         at, rows, known = scene.at, scene.rows, {"known": Measure(scene.rows.labelled)}
@@ -42,16 +41,16 @@ class Outcomes(Accumulator):
         point = at.raw.point.astype(float)
         for labelled, own in ((True, rows.labelled), (False, ~rows.labelled)):
             values = point[own]
-            self._sums.update({("moments", labelled): np.array([len(values), values.sum(), values @ values])})
+            self._sums.add({("moments", labelled): np.array([len(values), values.sum(), values @ values])})
         if at.forecast.is_distribution:
             expected = scene.ledger.with_fees(
                 scene.audited, at.problem.expected_cost(at.forecast, scene.audited.action)
             )
-            self._sums.update(expected=expected @ rows.weights, weight=rows.weights.sum())
+            self._sums.add(expected=expected @ rows.weights, weight=rows.weights.sum())
         if at.forecast.is_distribution and isinstance(at.problem, TwoWay) and not rows.labelled.all():
             tried = ~rows.labelled & (scene.audited.action == 1) & (scene.audited.statuses == Status.ANSWERED)
             chance, gain = at.problem.chance(at.forecast)[tried], at.problem.gain(at.forecast)[tried]
-            self._sums.update(tried=len(chance), found=chance.sum(), variance=chance @ (1 - chance), gain=gain.sum())
+            self._sums.add(tried=len(chance), found=chance.sum(), variance=chance @ (1 - chance), gain=gain.sum())
 
     def result(self) -> MissingOutcomes:
         by_action = self._known["audited"].result()

@@ -60,7 +60,7 @@ class Policies(Accumulator):
             del fields["difference"]
         fields["rows"] = fields["reject_rate"].n
         labelled = float(own.means["cost"].sums.w[0])
-        shares = {}
+        shares: dict[str, float] = {}
         for rate in (rate for rate in _RATES if labelled and rate in own.means):
             sums = own.means[rate].sums
             shares |= {rate: float(sums.wx[0]) / labelled, f"{rate}/among": float(sums.w[0]) / labelled}
@@ -95,7 +95,7 @@ def waterfall_steps(plan: Plan) -> list[Any]:
         start: True,
         "cost_rule": by_costs,
         "recalibration": by_costs and "raw_bayes" in rules and plan.recalibrates,
-        "rule": not by_costs and policy.rule != rules.get(start),
+        "rule": not by_costs and policy.rule != rules.get(start or ""),
         "capacity": getattr(policy.decision, "max_action_rate", None),
         "abstention": policy.abstention,
         "domain": any(each.domain_action.kind != "flag" for each in policies),

@@ -39,7 +39,7 @@ class Scene:
 
     @cached_property
     def proposed(self) -> Ruling | None:
-        return self.plan.proposal and ruling_of(self.plan.proposal, self.rows)
+        return ruling_of(self.plan.proposal, self.rows) if self.plan.proposal else None
 
     @property
     def audited(self) -> Choices:

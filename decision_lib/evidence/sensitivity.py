@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from decision_lib.arrays import Floats
 from decision_lib.evidence.scene import Scene
 from decision_lib.problems import Problem
 from decision_lib.problems.two_way import TwoWay
 from decision_lib.record.decision import BreakEven, Sensitivity, SensitivityRow
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 
 FACTORS = (1 / 10, 1 / 5, 1 / 3, 1 / 2, 2 / 3, 1.0, 3 / 2, 2.0, 3.0, 5.0, 10.0)
 
@@ -20,12 +20,12 @@ class CostRatios(Accumulator):
     """A fixed policy's cost is linear in the factor, so its sums at the factors 1 and 2 give it at any."""
 
     def __init__(self) -> None:
-        self._sums: Counter[Any] = Counter()
+        self._sums = Totals()
 
     def add(self, scene: Scene) -> None:
         weight, at = scene.rows.weights, scene.at
         known, doubled = weight * scene.rows.labelled, scene.ledger.rescaled(2)
-        self._sums.update(weight=weight.sum(), known=known.sum())
+        self._sums.add(weight=weight.sum(), known=known.sum())
         names = ("audited", "current", *(at.problem.model_free_rules() or ["best_constant"]))
         fixed = {name: scene.policies[name] for name in names if name in scene.policies}
         costs = {
@@ -34,14 +34,14 @@ class CostRatios(Accumulator):
         for name, choices in fixed.items():
             own = known if choices.covered is None else known * choices.covered
             self._sums[name, "known"] += own.sum()
-            self._sums.update({(name, "cost"): costs[name] @ own, (name, "audited"): costs["audited"] @ own})
+            self._sums.add({(name, "cost"): costs[name] @ own, (name, "audited"): costs["audited"] @ own})
         if at.forecast.is_distribution:
             stated = scene.policies["bayes"].action
             for factor in FACTORS:
                 problem = at.problem.rescaled(factor)
                 action = problem.bayes(at.forecast)
                 cost = problem.cost(action, scene.rows.filled_outcome)
-                self._sums.update({factor: np.array([cost @ known, action @ weight, (action != stated) @ weight])})
+                self._sums.add({factor: np.array([cost @ known, action @ weight, (action != stated) @ weight])})
 
     def result(self, problem: Problem) -> Sensitivity:
         names = [key[0] for key in self._sums if isinstance(key, tuple) and key[1] == "known"]
@@ -52,7 +52,7 @@ class CostRatios(Accumulator):
             stated_ratio=ratio.value,
             table=tuple(self._row(problem, factor, names) for factor in FACTORS),
             break_even=tuple(
-                break_even(name, *(self._sums[name, "cost"] - self._sums[name, "audited"]), ratio.value)
+                break_even(name, self._sums[name, "cost"] - self._sums[name, "audited"], ratio.value)
                 for name in names
                 if name != "audited" and self._sums[name, "known"]
             ),
@@ -80,12 +80,13 @@ class CostRatios(Accumulator):
         )
 
 
-def break_even(against: str, saving_at_one: float, saving_at_two: float, ratio: float | None) -> BreakEven:
-    """Return the positive factors at which a saving that is linear in the factor is above zero.
+def break_even(against: str, savings: Floats, ratio: float | None) -> BreakEven:
+    """Return the positive factors at which a saving is above zero, from its values at the factors 1 and 2.
 
-    >>> break_even("never", saving_at_one=3, saving_at_two=7, ratio=20).low_ratio
+    >>> break_even("never", np.array([3.0, 7.0]), ratio=20).low_ratio
     5.0
     """
+    saving_at_one, saving_at_two = savings.tolist()
     slope = saving_at_two - saving_at_one
     if abs(slope) <= 1e-9 * abs(saving_at_one):
         return BreakEven(against=against, ever=saving_at_one > 0)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +16,7 @@ from decision_lib.problems.rules import Situation
 from decision_lib.rows import Rows
 from decision_lib.rows.wanted import for_groups, named, union
 from decision_lib.tables import Wanted
-from decision_lib.tally.accumulator import Accumulator
+from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.ranks import Blocks, Ranks, block_reaching
 from decision_lib.tally.scores import Scorer, scorer_for
 
@@ -28,7 +26,7 @@ COVERAGES = tuple(tenths / 10 for tenths in range(10, 0, -1))
 class Survey(Accumulator):
     def __init__(self) -> None:
         self.scorers: dict[str, Scorer] = {}
-        self.sums: Counter[Any] = Counter()
+        self.sums = Totals()
         self._doubts: Ranks | None = None
         self._moments: list[np.datetime64] = []
 
@@ -40,10 +38,10 @@ class Survey(Accumulator):
             judged = forecast if len(labelled) == len(rows) else forecast.take(labelled)
             self.scorers.setdefault(name, scorer_for(forecast)).add(judged, rows.outcome[labelled], known[labelled])
         if at.problem.actions:
-            self.sums.update(constant_costs=at.problem.constant_costs(rows.filled_outcome, known))
+            self.sums.add(constant_costs=at.problem.constant_costs(rows.filled_outcome, known))
         if abstain := plan.abstain:
             fee = rows.batch.numbers[abstain.cost] if isinstance(abstain.cost, str) else abstain.cost
-            self.sums.update(abstaining=np.sum(known * fee))
+            self.sums.add(abstaining=np.sum(known * fee))
         if at.forecast.is_distribution:
             action = at.problem.bayes(at.forecast)
             risk = at.problem.cost if at.problem.risk == "cost" else at.problem.error

@@ -47,7 +47,7 @@ class Tally(Accumulator):
         self.outcomes = Outcomes()
         self.periods = Periods()
         self.gates = GateMetrics()
-        self.drift = plan.policy.drift and DriftTally(plan.policy.drift)
+        self.drift = DriftTally(plan.policy.drift) if plan.policy.drift else None
 
     def add(self, scene: Scene) -> None:
         for accumulator in vars(self).values():

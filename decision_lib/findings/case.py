@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
@@ -13,6 +12,7 @@ from decision_lib.loading import Loaded
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, GroupName, PolicyFigures
 from decision_lib.record.verdict import Finding, Severity
+from decision_lib.tally.accumulator import Totals
 from decision_lib.wording import Words
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Case:
         return self.record.policies["audited"]
 
     @property
-    def counts(self) -> Counter[str]:
+    def counts(self) -> Totals:
         return self.tally.accounts.rows
 
     def rows(self, count: int, kind: str = "test") -> str:

@@ -27,10 +27,10 @@ def model_version(case: Case) -> Findings:
 
 def prevalence(case: Case) -> Findings:
     validation, weights = case.loaded.validation, case.tally.accounts.weights
-    if validation is None or len(case.plan.problem.classes) != 2 or not weights.total():
+    if validation is None or len(case.plan.problem.classes) != 2 or not any(weights.values()):
         return
     rows = validation.rows.take(validation.rows.labelled)
-    rates = np.array([np.average(rows.outcome, weights=rows.weights), weights[1] / weights.total()])
+    rates = np.array([np.average(rows.outcome, weights=rows.weights), weights[1] / sum(weights.values())])
     n = np.array([len(rows), case.audited.cost.effective_n or case.audited.cost.n])
     events, others = rates * n + 0.5, (1 - rates) * n + 0.5
     shift, error = abs(np.diff(np.log(events / others))[0]), np.sqrt(np.sum(1 / events + 1 / others))
@@ -71,7 +71,8 @@ def outside_domain(case: Case) -> Findings:
         )
         yield finding("worse_outside_domain", "warning" if as_usual else "note", message, advice)
     if (wrong := domain.confident_and_wrong) and above(wrong, 0.1):
-        message = f"Outside the domain the model was confident and wrong on {case.rows(wrong.count or 0)} ({percent(wrong.value)})."
+        how_often = f"{case.rows(wrong.count or 0)} ({percent(wrong.value)})"
+        message = f"Outside the domain the model was confident and wrong on {how_often}."
         yield finding("confident_and_wrong", "warning" if as_usual else "note", message, advice)
 
 

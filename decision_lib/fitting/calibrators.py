@@ -24,7 +24,7 @@ class Recalibrated:
 
 
 def recalibrate(loaded: Loaded) -> Recalibrated:
-    return fit_calibration(loaded.spec, loaded.problem.classes, loaded.validation and loaded.validation.rows)
+    return fit_calibration(loaded.spec, loaded.problem.classes, loaded.validation_rows)
 
 
 def fit_calibration(spec: Spec, classes: tuple[str, ...], rows: Rows | None) -> Recalibrated:

@@ -56,7 +56,7 @@ class Plan:
 
     @property
     def abstain(self) -> Abstain | None:
-        return self.spec.abstain or (self.policy.abstention and self.policy.abstention.settings)
+        return self.spec.abstain or (self.policy.abstention.settings if self.policy.abstention else None)
 
     @property
     def fees(self) -> Fees:
@@ -77,7 +77,7 @@ class Plan:
 
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
-    rows = loaded.validation and loaded.validation.rows
+    rows = loaded.validation_rows
     policy = frozen if frozen and rows is None else _exported(loaded, recalibrated, rows)
     folds = _cross_fitted(loaded, policy, rows) if rows is not None and loaded.cross_fit else {}
     proposal = policy if frozen and not _alike(policy, frozen) else None

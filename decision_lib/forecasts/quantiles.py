@@ -27,7 +27,7 @@ class QuantileForecast(ContinuousForecast):
     @cached_property
     def mean(self) -> Floats:
         lowest = self.values[:, 0]
-        return lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail
+        return np.asarray(lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail)
 
     @property
     def spread(self) -> Floats:
@@ -55,7 +55,7 @@ class QuantileForecast(ContinuousForecast):
         inner = self.levels[segment] + np.diff(self.levels)[segment] * _over(value - start, end - start)
         below = self.levels[0] * _decay(self.values[:, 0] - value, self._lower_tail)
         above = 1 - (1 - self.levels[-1]) * _decay(value - self.values[:, -1], self._upper_tail)
-        return np.where(passed == 0, below, np.where(passed == len(self.levels), above, inner))
+        return np.asarray(np.select([passed == 0, passed == len(self.levels)], [below, above], inner))
 
     def expected_shortfall(self, quantity: float | Floats) -> Floats:
         gap = self.values - np.reshape(quantity, (-1, 1))

@@ -104,7 +104,8 @@ def _more_rows(trial: Trial, level: float) -> int | None:
 def _reason(gate: GateResult, undefined: str | None) -> str:
     is_share = gate.compare == "ratio" or gate.metric.endswith("_rate")
     shown = percent if is_share else number
-    limit = f"{'at most' if gate.max is not None else 'at least'} {stated(gate.limit * 100) + '%' if is_share else stated(gate.limit)}"
+    side = "at most" if gate.max is not None else "at least"
+    limit = f"{side} {stated(gate.limit * 100)}%" if is_share else f"{side} {stated(gate.limit)}"
     metric, by, estimate = METRICS[gate.metric].lower(), listed(gate.by), gate.estimate
     subject = {
         None: f"The {metric}",

@@ -44,7 +44,7 @@ def judge(loaded: Loaded, plan: Plan, survey: Survey, tally: Tally, occasion: Oc
     _check_any_rows(loaded, tally)
     spec, policy, spellings = plan.spec, plan.policy, tally.accounts.spellings
     words = Words(spec.report.names, spec.about.cost_unit)
-    outcomes, drift = tally.outcomes.result(), tally.drift and tally.drift.result()
+    outcomes, drift = tally.outcomes.result(), tally.drift.result() if tally.drift else None
     obstacles = _obstacles(loaded, plan, tally, outcomes.selective)
     gates = judge_gates(spec, tally.gates, "audited", spellings)
     verdict, reasons = conclude(gates, obstacles)

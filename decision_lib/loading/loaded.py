@@ -16,7 +16,7 @@ from decision_lib.policy import Policy
 from decision_lib.policy.model import wanted_to_decide
 from decision_lib.problems import Problem, build_problem
 from decision_lib.record.provenance import Input
-from decision_lib.rows import wanted_by
+from decision_lib.rows import Rows, wanted_by
 from decision_lib.rows.late import read_late_outcomes
 from decision_lib.rows.reader import RowReader
 from decision_lib.rows.wanted import for_features, named, union
@@ -43,6 +43,10 @@ class Loaded:
     @property
     def inputs(self) -> tuple[Input, ...]:
         return tuple(each for table in self.tables.values() for each in table.inputs)
+
+    @property
+    def validation_rows(self) -> Rows | None:
+        return self.validation.rows if self.validation else None
 
     @property
     def test_table(self) -> Table:
@@ -95,7 +99,7 @@ def load(
     validation = None if rows is None else usable(spec, rows)
     outcome_count = int(validation.rows.labelled.sum()) if validation else 0
     if outcome_count or not policy:
-        check_fittable(spec, fitted_table and fitted_table.name, outcome_count)
+        check_fittable(spec, fitted_table.name if fitted_table else None, outcome_count)
     version = validation.model_version if validation else model_version(spec, (r for p in test for r in p.rows()))
     return Loaded(
         stated_spec=stated_spec,

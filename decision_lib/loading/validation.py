@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from decision_lib.errors import InputError
 from decision_lib.forecasts.reading import has_prediction
 from decision_lib.labels import label_key
 from decision_lib.loading.feeds import Part
@@ -32,8 +33,8 @@ def read_share(parts: Sequence[Part], cross_fit: bool | None) -> tuple[Rows | No
     """Return one table's validation rows, and whether they are all its labelled rows, to be cross-fitted."""
     batches, outcomes, whole = [], 0, False
     for rows in (rows for part in parts for rows in part.rows()):
-        outcomes += np.count_nonzero(rows.labelled)
-        whole = bool(outcomes < FEWEST_OUTCOMES_TO_SPLIT) if cross_fit is None else cross_fit
+        outcomes += int(rows.labelled.sum())
+        whole = outcomes < FEWEST_OUTCOMES_TO_SPLIT if cross_fit is None else cross_fit
         batches.append(rows.take(rows.labelled if whole else in_validation_half(rows)))
     if not batches:
         return None, False
@@ -43,6 +44,11 @@ def read_share(parts: Sequence[Part], cross_fit: bool | None) -> tuple[Rows | No
 
 def usable(spec: Spec, rows: Rows) -> Validation:
     predicted = rows.take(has_prediction(spec.prediction, rows.batch))
+    if predicted.labelled.any() and not predicted.weights[predicted.labelled].any():
+        raise InputError(
+            f'{rows.batch.origin}, column "{spec.columns.weight}": every validation row with an outcome weighs 0.\n'
+            "Give some a weight above 0."
+        )
     version = model_version(spec, [predicted])
     own = predicted
     if spec.columns.model_version and version:

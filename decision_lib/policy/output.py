@@ -58,7 +58,7 @@ def action_column(actions: tuple[str, ...], choices: Choices) -> Column:
 
 
 def _reasons(policy: Policy, ruling: Ruling, drift_alarm: bool) -> Ints:
-    reasons = (ruling.within_capacity.action != ruling.by_rule.action).view(np.int8)
+    reasons: Ints = (ruling.within_capacity.action != ruling.by_rule.action).view(np.int8)
     if (status := ruling.with_abstention.status) is not None:
         reasons[status == Status.ABSTAINED] = REASONS.index("low_confidence")
     if ruling.flags and policy.domain_action.kind != "flag":
@@ -110,7 +110,7 @@ def as_table(columns: Mapping[str, Column]) -> pa.Table:
 def as_frame(columns: Mapping[str, Column], index: pd.Index) -> pd.DataFrame:
     def converted(column: Column) -> Any:
         if isinstance(column, Labels):
-            return pd.Categorical.from_codes(column.codes, dtype=_categories(column.levels), validate=False)  # type: ignore[arg-type]
+            return pd.Categorical.from_codes(column.codes, dtype=_categories(column.levels), validate=False)
         return np.array(column) if isinstance(column, np.ndarray) else column.to_pandas().array
 
     return pd.DataFrame({name: converted(column) for name, column in columns.items()}, index=index, copy=False)

@@ -114,7 +114,11 @@ class TwoWay(Problem):
 
     def cost(self, action: Array, outcome: Floats) -> Floats:
         cell = 2 * action + self.state(outcome)
-        return np.asarray(np.choose(cell, self.cells) if self.cost_columns else np.array(self.cells, float).take(cell))
+        return np.asarray(
+            np.choose(cell, list(map(np.asarray, self.cells)))
+            if self.cost_columns
+            else np.array(self.cells, float).take(cell)
+        )
 
     def error(self, action: Array, outcome: Floats) -> Mask:
         return np.asarray(action != self.state(outcome))

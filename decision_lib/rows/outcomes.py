@@ -9,6 +9,7 @@ from decision_lib.arrays import Floats
 from decision_lib.errors import InputError
 from decision_lib.labels import label_key
 from decision_lib.spec import Spec
+from decision_lib.spec.decision import MatrixDecision
 from decision_lib.tables.batch import Batch, Labels
 from decision_lib.wording import listed
 
@@ -64,9 +65,9 @@ def _not_known(missing: Iterable[str]) -> list[str]:
 
 
 def _negative_in_costs(spec: Spec, positive: str) -> tuple[str, ...]:
-    if not hasattr(spec.decision, "costs"):
+    if not isinstance(spec.decision, MatrixDecision):
         return ()
-    first: dict[str, object] = next(iter((spec.decision.costs or {"": {}}).values()))
+    first = next(iter(spec.decision.costs.values())) if spec.decision.costs else {}
     others = tuple(name for name in first if label_key(name) != label_key(positive))
     if len(others) != 1:
         raise InputError(

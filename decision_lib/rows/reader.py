@@ -98,7 +98,7 @@ def in_validation_half(rows: Rows) -> Mask:
 
 def _identities(batch: Batch, column: str | None) -> Hashes | None:
     """Return each row's hash, 0 where the cell is empty."""
-    if column not in batch.identifiers:
+    if column is None or column not in batch.identifiers:
         return None
     identifiers = batch.identifiers[column]
     return np.where(identifiers.is_null().to_numpy(zero_copy_only=False), np.uint64(0), hash_identifiers(identifiers))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -13,11 +12,12 @@ from decision_lib.labels import label_key
 from decision_lib.rows.groups import bin_names, group_labels, level_keys
 from decision_lib.spec.columns import GroupColumn
 from decision_lib.tables import Batch
+from decision_lib.tally.accumulator import Totals
 
 
 class Spellings:
     def __init__(self) -> None:
-        self.rows: Counter[tuple[str, str]] = Counter()  # by column and spelling
+        self.rows = Totals()  # by column and spelling
 
     @classmethod
     def of(cls, groups: Iterable[GroupColumn], batch: Batch) -> Spellings:
@@ -34,7 +34,7 @@ class Spellings:
                     self.rows[group.column, level] += rows
 
     def merge(self, other: Spellings) -> None:
-        self.rows.update(other.rows)
+        self.rows.add(other.rows)
 
     @cached_property
     def _by_key(self) -> dict[tuple[str, str], list[str]]:

@@ -61,13 +61,13 @@ def for_forecast(spec: Spec) -> Wanted:
 
 def wanted_by(spec: Spec) -> Wanted:
     """Return all that an audit reads. A feature not yet known to be categorical counts as a number."""
-    bys = (spec.abstain and spec.abstain.by, *(gate.by for gate in spec.gates))
+    bys = (spec.abstain.by if spec.abstain else None, *(gate.by for gate in spec.gates))
     return union(
         for_forecast(spec),
         for_outcome(spec),
         for_drift(spec.columns),
         for_identity(spec.columns),
-        for_actions(spec.current and spec.current.column, build_problem(spec.decision)),
+        for_actions(spec.current.column if spec.current else None, build_problem(spec.decision)),
         *(for_groups(grouping_named(by, spec.columns)) for by in bys),
         *(Wanted(numbers=challenger.columns) for challenger in spec.challengers.values()),
         Wanted(numbers=named(spec.abstain and spec.abstain.cost, *(action.measure for action in spec.domain.action))),

@@ -24,7 +24,7 @@ class _Adder:
         self.codes, self.size = codes, size
         self._counts: dict[int, tuple[Array | None, Floats]] = {}
 
-    def __call__(self, column: Array) -> Floats:
+    def __call__(self, column: Array) -> Array:
         if self.size == 1:
             return np.array([np.count_nonzero(column) if column.dtype == bool else column.sum()], float)
         return np.bincount(self.codes, column, self.size)

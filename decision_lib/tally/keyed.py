@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from decision_lib.arrays import Floats, Hashes
+from decision_lib.arrays import Array, Hashes
 from decision_lib.hashing import mix
 
 
 class Sums(NamedTuple):
     cells: Hashes
     units: Hashes
-    columns: Floats  # by column, then entry
+    columns: Array  # by column, then entry
 
 
 class KeyedSums:

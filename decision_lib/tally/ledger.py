@@ -21,7 +21,7 @@ Fees = dict[Status, float | str]  # what a row costs that is not answered
 
 
 def fees_of(abstain: Abstain | None, domain_action: DomainAction) -> Fees:
-    fees = {Status.ABSTAINED: abstain and abstain.cost, Status.MEASURED: domain_action.measure}
+    fees = {Status.ABSTAINED: abstain.cost if abstain else None, Status.MEASURED: domain_action.measure}
     return {status: fee for status, fee in fees.items() if fee is not None}
 
 

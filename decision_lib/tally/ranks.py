@@ -65,7 +65,7 @@ class Ranks:
         return np.append(0, 1 + np.flatnonzero(differing >> np.uint64(self._ignored_bits)))
 
 
-def block_reaching(weight: Floats, shares: float | Floats) -> Array:
+def block_reaching(weight: Array, shares: float | Floats) -> Array:
     """Return the first block at whose end so large a share of the weight has been passed."""
     passed = np.cumsum(weight)
     return np.asarray(np.searchsorted(passed, shares * passed[-1] * (1 - 1e-12)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -11,13 +10,14 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from decision_lib.arrays import Floats, Mask
+from decision_lib.arrays import Array, Floats, Mask
 from decision_lib.calibration.logistic import edge_logits, softplus
 from decision_lib.calibration.multiclass import log_half_smallest
 from decision_lib.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.forecasts.classes import BinaryForecast, ClassForecast
 from decision_lib.record.calibration import Histogram
 from decision_lib.rows.groups import Cells
+from decision_lib.tally.accumulator import Totals
 from decision_lib.tally.ranks import Blocks, Ranks, block_reaching
 
 CONFIDENCE_BINS = 15
@@ -36,14 +36,14 @@ class Scorer(ABC):
     reliability_of: ClassVar[Literal["event", "top_class", "quantile"]]
 
     def __init__(self) -> None:
-        self.sums: Counter[Any] = Counter()
+        self.sums = Totals()
 
     @abstractmethod
     def add(self, forecast: Any, outcome: Floats, weight: Floats) -> None:
         """Take in labelled rows."""
 
     def merge(self, other: Any) -> None:
-        self.sums.update(other.sums)
+        self.sums.add(other.sums)
 
     @abstractmethod
     def scores(self) -> dict[str, float | None]: ...
@@ -180,15 +180,15 @@ class ClassScorer(Scorer):
         truth = forecast.log_probabilities[np.arange(len(outcome)), outcome.astype(np.intp)]
         ruled_out = np.isinf(truth)
         self.at_zero = min(self.at_zero, log_half_smallest(forecast.log_probabilities))
-        self.sums.update(
+        self.sums.add(
             weight=weight.sum(), ruled_out=weight @ ruled_out, log_loss=-weight[~ruled_out] @ truth[~ruled_out]
         )
         classes = forecast.value.shape[1]
         for name, column in (("outcomes", outcome.astype(np.intp)), ("likeliest", forecast.point)):
             self.sums[name] += np.bincount(column, minlength=classes)
         [(cells, confidence, right)] = self.probes(forecast, outcome)
-        for name, column in (("gap", weight * (right - confidence)), ("right", right), ("wrong", ~right)):
-            self.sums[name] += np.bincount(cells.codes, column, CONFIDENCE_BINS)
+        columns: dict[str, Array] = {"gap": weight * (right - confidence), "right": right, "wrong": ~right}
+        self.sums.add({name: np.bincount(cells.codes, each, CONFIDENCE_BINS) for name, each in columns.items()})
 
     def merge(self, other: ClassScorer) -> None:
         super().merge(other)
@@ -224,7 +224,7 @@ class ContinuousScorer(Scorer):
         inside = (forecast.quantile(0.1) <= outcome) & (outcome <= forecast.quantile(0.9))
         unsure = forecast.spread > 0
         z = (outcome - forecast.mean)[unsure] / forecast.spread[unsure]
-        self.sums.update(
+        self.sums.add(
             weight=weight.sum(),
             absolute_error=weight @ np.abs(outcome - forecast.point),
             inside=weight @ inside,
