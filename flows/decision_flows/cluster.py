@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, TypeVar
 
-
 from decision_lib.errors import InputError
 from decision_tasks.evaluation import Spread
 from decision_tasks.prefect_tasks import as_task, result_of

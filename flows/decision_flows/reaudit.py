@@ -20,6 +20,7 @@ from decision_tasks.alerts import Alert
 from decision_tasks.archive import ModelArchive
 from decision_tasks.prefect_tasks import call_as_task
 from decision_tasks.reaudits import take_alert
+from decision_tasks.schedule import local_time
 from decision_tasks.spec_folder import Model, SpecFolder
 
 
@@ -37,7 +38,7 @@ def reaudit_flow(name: str, alert_id: str = "", note: str = "", folder: str = ".
 
 
 def _answer(alert: Alert, model: Model, archive: ModelArchive) -> State[Any]:
-    as_of = flow_run.scheduled_start_time
+    as_of = local_time(model.spec.review, flow_run.scheduled_start_time)
     with archive.lock():
         with telling_of_breakage(model, archive):
             needless = call_as_task(take_alert, model.spec, archive, alert, as_of)

@@ -18,7 +18,7 @@ from decision_lib.errors import InputError
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import dump_spec
 from decision_tasks.archive import ModelArchive
-from decision_tasks.schedule import is_reviewed, last_scheduled
+from decision_tasks.schedule import is_reviewed, last_scheduled, local_time
 from decision_tasks.spec_folder import Model, SpecFolder
 
 _ATTEMPTS = 3
@@ -53,7 +53,7 @@ def review_flow(name: str, due: datetime | None = None, folder: str = ".", out: 
         with archive.lock():
             if is_reviewed(archive, due):
                 return Completed(name="AlreadyAudited", message=f"The review due at {due} has been done.")
-            return audit_policy_in_force(model, archive, due, Trigger(kind="schedule"))
+            return audit_policy_in_force(model, archive, local_time(model.spec.review, due), Trigger(kind="schedule"))
     except InputError as error:
         return refused(error)
 

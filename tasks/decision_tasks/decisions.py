@@ -11,28 +11,48 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from decision_lib.errors import InputError
+from decision_lib.policy.output import STATUSES
 from decision_lib.tables import Table, write_csv
+from decision_reports.numbers import number
 from decision_tasks.files import replacing
+
+_ACTING = ("act", "go")
 
 
 @dataclass
 class Counts:
     rows: int = 0
     actions: Counter[str] = field(default_factory=Counter)
-    expected_gain: float | None = None
+    expected_gain: float = 0.0
+    """Of the rows acted on, against leaving them."""
+    quantity: float | None = None
 
     def add(self, decisions: pa.Table) -> pa.Table:
         self.rows += len(decisions)
-        for pair in pc.value_counts(decisions["action"].cast(pa.string())).to_pylist():
-            self.actions[pair["values"] or "without a decision"] += pair["counts"]
+        actions = decisions["action"]
+        if not pa.types.is_dictionary(actions.type):  # quantities are summed, and their rows counted by status
+            self.quantity = (self.quantity or 0) + _total(actions)
+            actions = decisions["status"]
+        actions = actions.cast(pa.string())
+        for pair in pc.value_counts(actions).to_pylist():
+            action = "without a prediction" if pair["values"] in (None, STATUSES[-1]) else pair["values"]
+            self.actions[action] += pair["counts"]
         if "expected_gain" in decisions.column_names:
-            self.expected_gain = (self.expected_gain or 0) + (pc.sum(decisions["expected_gain"]).as_py() or 0)
+            self.expected_gain += _total(decisions["expected_gain"].filter(pc.is_in(actions, pa.array(_ACTING))))
         return decisions
 
     def in_words(self) -> str:
         actions = ", ".join(f"{count:,} {action}" for action, count in self.actions.most_common())
-        gain = "" if self.expected_gain is None else f" Expected gain: {self.expected_gain:,.6g}."
-        return f"{self.rows:,} {'row' if self.rows == 1 else 'rows'}: {actions}.{gain}"
+        words = [f"{self.rows:,} {'row' if self.rows == 1 else 'rows'}: {actions}."]
+        if self.quantity is not None:
+            words.append(f"Total quantity: {self.quantity:,.10g}.")
+        if self.expected_gain:
+            words.append(f"Expected gain on the rows acted on: {number(self.expected_gain)}.")
+        return " ".join(words)
+
+
+def _total(column: pa.ChunkedArray) -> float:
+    return float(pc.sum(column).as_py() or 0)
 
 
 def write_decisions(decisions: Iterator[pa.Table], table: Table, path: Path) -> Counts:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import Any, Protocol, TypeVar
 
-from decision_lib.stages import Plan, Survey, Tally, evaluate_partition, survey_partition
-from decision_lib.tables.batch import Partition
+from decision_lib.stages import Part, Plan, Survey, Tally, evaluate_partition, survey_partition
 from decision_tasks.staging import Draft
 
 Result = TypeVar("Result")
@@ -21,9 +20,7 @@ def in_turn(function: Callable[..., Result], calls: Iterable[dict[str, Any]]) ->
     return (function(**arguments) for arguments in calls)
 
 
-def evaluate(
-    plan: Plan, partitions: Sequence[Partition], draft: Draft, spread: Spread = in_turn
-) -> tuple[Survey, Tally]:
+def evaluate(plan: Plan, partitions: Sequence[Part], draft: Draft, spread: Spread = in_turn) -> tuple[Survey, Tally]:
     """Merge results as they come, so that memory stays flat; and in order, so that sums are the same anywhere."""
     surveys = spread(survey_partition, ({"plan": plan, "partition": partition} for partition in partitions))
     survey = reduce(lambda merged, one: merged.merge(one), surveys)

@@ -1,6 +1,8 @@
 """Whether an alert calls for an audit. The caller holds the model's lock, so the answer stays true while it audits."""
 
 from datetime import datetime
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +11,8 @@ from decision_lib.policy import Policy
 from decision_lib.record.provenance import Input, Provenance
 from decision_lib.spec import Spec
 from decision_lib.spec.loading import dump_spec
+from decision_lib.stages import Loaded
+from decision_lib.tables import Wanted
 from decision_tasks.alarms import Alarm, read_alarm, review_lock, save_alarm
 from decision_tasks.alerts import Alert
 from decision_tasks.archive import SPEC, ModelArchive, Run
@@ -28,8 +32,7 @@ def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime)
     if alarm and (answer := answer_to(archive, alarm)):
         return f"The alarm is still open, and run {answer.run_id} answered it."
     alike = {run: past for run, past in earlier.items() if _same_policy(past, adoption) and _same_spec(run, spec)}
-    inputs = _inputs(spec, archive, adoption, as_of) if alike else None
-    twin = next((run for run, past in alike.items() if past.inputs == inputs), None)
+    twin = _twin(alike, spec, Policy.load(policy_path(archive)) if adoption else None, as_of) if alike else None
     return f"Run {twin.run_id} audited the same spec, policy and rows." if twin else None
 
 
@@ -57,7 +60,32 @@ def _same_spec(run: Run, spec: Spec) -> bool:
     return stored.is_file() and stored.read_text(encoding="utf-8") == dump_spec(spec)
 
 
-def _inputs(spec: Spec, archive: ModelArchive, adoption: Adoption | None, as_of: datetime) -> tuple[Input, ...]:
-    policy = Policy.load(policy_path(archive)) if adoption else None
+def _twin(alike: dict[Run, Provenance], spec: Spec, policy: Policy | None, as_of: datetime) -> Run | None:
+    """Return the run that read the same rows. A window moves with the clock, but may still hold just those."""
     with TemporaryDirectory() as scratch:
-        return stages.load(spec, as_of=as_of, policy=policy, scratch=Path(scratch)).inputs
+        load = partial(stages.load, spec, policy=policy, scratch=Path(scratch))
+        now = load(as_of=as_of)
+        same_files = [(run, past) for run, past in alike.items() if _files(past.inputs) == _files(now.inputs)]
+        if not same_files:
+            return None
+        run, past = same_files[-1]  # windows only move forwards, so if any holds the same rows, the latest does
+        rows_now = _rows_chosen(now)
+        return run if _rows_chosen(load(as_of=past.as_of)) == rows_now else None
+
+
+def _files(inputs: tuple[Input, ...]) -> list[tuple[str, str, str]]:
+    return [(each.role, each.name, each.sha256) for each in inputs]
+
+
+def _rows_chosen(loaded: Loaded) -> bytes:
+    """Return a digest of which rows each source gives, and of their outcomes, which ripen with time."""
+    digest = sha256()
+    for role, table in loaded.tables.items():
+        for batch in table.batches(Wanted()):
+            digest.update(f"{role} {batch.origin}".encode() + batch.position.tobytes())
+    for part in loaded.partitions:
+        for rows in part.narrowed(Wanted()).rows():
+            digest.update(rows.outcome.tobytes())
+    if loaded.validation:
+        digest.update(loaded.validation.rows.outcome.tobytes())
+    return digest.digest()

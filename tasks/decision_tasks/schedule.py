@@ -1,6 +1,7 @@
 """When a model's review is due."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from itertools import chain, takewhile
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -17,9 +18,17 @@ def last_scheduled(review: Review, now: datetime) -> datetime | None:
     >>> str(last_scheduled(mondays, datetime(2026, 7, 8, tzinfo=UTC)))
     '2026-07-06 04:00:00+00:00'
     """
-    just_after = (now + timedelta(seconds=1)).astimezone(ZoneInfo(review.timezone))
-    latest = next(CronSim(review.schedule, just_after, reverse=True), None)
-    return latest and latest.astimezone(UTC)
+    # Going back from now would miss a time in the hour that autumn repeats, so the last steps go forwards.
+    earlier = next(CronSim(review.schedule, local_time(review, now), reverse=True), None)
+    if earlier is None:
+        return None
+    times = (time.astimezone(UTC) for time in chain([earlier], CronSim(review.schedule, earlier)))
+    return max(takewhile(lambda time: time <= now, times), default=None)
+
+
+def local_time(review: Review, moment: datetime) -> datetime:
+    """Return a moment on the schedule's calendar, which says what the last complete month is."""
+    return moment.astimezone(ZoneInfo(review.timezone))
 
 
 def is_reviewed(archive: ModelArchive, due: datetime) -> bool:

@@ -7,12 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 from uuid import uuid4
 
-from decision_lib.watch import check_drift
-
 from decision_lib.policy import Policy
 from decision_lib.record.drift import Drift
 from decision_lib.spec import Spec
 from decision_lib.tables import EmptyWindow
+from decision_lib.watch import check_drift
 from decision_tasks.alarms import Alarm, clear_alarm, read_alarm, review_lock, save_alarm
 from decision_tasks.alerts import Alert
 from decision_tasks.archive import ModelArchive

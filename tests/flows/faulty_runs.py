@@ -24,12 +24,11 @@ def kill_at(change, out):
     def watch(event, details):
         writes = event == "os.rename" or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))
         only_flushes = event == "open" and details[1] == "r+"
-        if writes and not only_flushes and str(details[0]).startswith(str(out)) and counts(details[0]):
-            if next(changes) == change:
-                os.kill(os.getpid(), signal.SIGKILL)
+        if writes and not only_flushes and counts(str(details[0])) and next(changes) == change:
+            os.kill(os.getpid(), signal.SIGKILL)
 
     def counts(path):
-        return not (Path(path).name.startswith(".staging-") and str(path).endswith(".lock"))
+        return path.startswith(str(out)) and not Path(path).match(".staging-*.lock")
 
     sys.addaudithook(watch)
 

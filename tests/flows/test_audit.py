@@ -27,7 +27,9 @@ def test_the_flow_records_a_task_per_stage_and_gives_the_record_of_the_other_two
     state = start(spec)
     record = Run.at(state.result()).record()
 
-    assert timeless(record) == timeless(run_directly(spec, tmp_path / "direct").record()) == timeless(audit(spec).record)
+    assert (
+        timeless(record) == timeless(run_directly(spec, tmp_path / "direct").record()) == timeless(audit(spec).record)
+    )
     assert (state.type, state.name) == ("COMPLETED", "Passed")
     assert [run.name.rpartition("-")[0] for run in task_runs(prefect_api, state, len(STAGES))] == STAGES
     artifact = httpx.get(f"{prefect_api.api_url}artifacts/audit-pumps-2/latest").json()
@@ -70,7 +72,11 @@ def test_an_empty_window_is_no_pass(tmp_path, prefect_api):
 
 @pytest.mark.parametrize(
     ("error", "failures", "name", "tries"),
-    [(TransientReadError, 2, "Completed", 3), (TransientReadError, 9, "Failed", 4), (ZeroDivisionError, 1, "Failed", 1)],
+    [
+        (TransientReadError, 2, "Completed", 3),
+        (TransientReadError, 9, "Failed", 4),
+        (ZeroDivisionError, 1, "Failed", 1),
+    ],
 )
 def test_only_a_transient_read_error_is_retried(tmp_path, prefect_api, monkeypatch, error, failures, name, tries):
     calls = []

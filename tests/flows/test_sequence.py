@@ -96,6 +96,17 @@ def test_the_recorded_command_survives_a_shell_and_fixes_the_window(tmp_path):
     assert words == ["decision-audit", "run", str(spec), "--as-of", "2026-03-20T00:00:00+00:00"]
 
 
+def test_the_last_complete_month_is_that_of_the_moment_s_own_zone(tmp_path):
+    data = {"validation": "validation.csv", "test": {"path": "test", "window": {"last": "month"}}}
+    spec = write_audit(tmp_path, columns={"outcome": "failed", "time": "day"}, data=data)
+    pumps(300, 0).assign(day="2025-12-10").to_csv(tmp_path / "validation.csv", index=False)
+    pumps(300, 1).assign(day=["2026-01-10"] * 100 + ["2026-02-10"] * 200).to_csv(tmp_path / "test/00.csv", index=False)
+    midnight_in_berlin = datetime.fromisoformat("2026-03-01T00:00+01:00")
+    record = run_directly(spec, tmp_path / "out", as_of=midnight_in_berlin).record()
+
+    assert record.rows.test == 200 and record.provenance.command.endswith("--as-of 2026-03-01T00:00:00+01:00")
+
+
 def test_runs_of_one_model_at_once_are_all_kept_and_listed(tmp_path):
     spec, out = write_audit(tmp_path), tmp_path / "out"
     with ThreadPoolExecutor(3) as pool:

@@ -42,7 +42,9 @@ def test_a_run_is_published_then_mailed_with_its_report_and_posted(tmp_path, mai
     assert state.name == "GateFailed"
     assert message["Subject"] == post["subject"] == "Audit of pumps: a gate failed"
     assert mailbox.recipients == [["a@example.org", "b@example.org"]]
-    assert next(message.iter_attachments()).get_payload(decode=True) == run.report.read_bytes() == published.read_bytes()
+    assert (
+        next(message.iter_attachments()).get_payload(decode=True) == run.report.read_bytes() == published.read_bytes()
+    )
     assert f"Report: {published}" in post["body"] and "Gate on cost: fail." in post["body"]
 
 

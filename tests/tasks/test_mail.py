@@ -41,7 +41,9 @@ def guarded_mailbox(request, certificate, monkeypatch):
 
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(certificate)
-    tls = {"tls_context": context} if request.param == "starttls" else {"ssl_context": context, "auth_require_tls": False}
+    tls = (
+        {"tls_context": context} if request.param == "starttls" else {"ssl_context": context, "auth_require_tls": False}
+    )
     monkeypatch.setenv("DECISION_AUDIT_SMTP_USER", "audits")
     monkeypatch.setenv("DECISION_AUDIT_SMTP_PASSWORD", PASSWORD)
     with mail_server(monkeypatch, request.param, authenticator=check, **tls) as mailbox:

@@ -64,6 +64,7 @@ def test_approving_a_failed_audit_needs_a_reason(tmp_path):
         approve(run, by="reviewer-a", reason=" ")
     assert not read_sign_offs(run) and not pumps.in_force.exists()
     approve(run, by="reviewer-a", reason="Still cheaper than today")
+    pumps.heat_up()
     with pytest.raises(InputError, match="the proposed refit failed a gate"):
         approve(pumps.review(), by="reviewer-a", proposal=True)
 

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
@@ -118,11 +118,26 @@ def test_the_same_rows_are_audited_again_under_a_new_policy(pumps):
     assert take(pumps, "b") is None
 
 
-def test_with_no_policy_in_force_the_same_file_counts_as_other_rows_in_another_window(tmp_path):
-    pumps, now = Pumps(tmp_path).create(window={"last": "14 days"}), datetime.now(UTC)
+def test_a_window_that_has_moved_is_audited_again_only_if_it_holds_other_rows(tmp_path):
+    pumps, now = Pumps(tmp_path).create(window={"last": "25 days"}), datetime.now(UTC)  # the rows are 8 to 20 days old
     pumps.audit(as_of=now, kind="alert", alert_id="a")
-    assert "the same spec, policy and rows" in take(pumps, "b", now)
-    assert take(pumps, "b", now - pd.Timedelta(days=3)) is None
+    assert "the same spec, policy and rows" in take(pumps, "b", now + timedelta(days=4))
+    assert take(pumps, "b", now + timedelta(days=6)) is None
+
+
+def test_the_same_files_are_audited_again_once_more_outcomes_are_ripe(tmp_path):
+    outcomes = {"path": "faults.csv", "absent": "negative", "after": "5 days"}
+    data = {"validation": "validation.csv", "test": "test.csv", "outcomes": outcomes}
+    pumps = Pumps(tmp_path).create(data=data, columns={"outcome": "failed", "time": "time", "id": "id"})
+    rows = pump_rows(2).assign(id=range(1500))
+    pumps.write("validation.csv", pump_rows(1, days_ago=(100, 200)).assign(id=range(2000, 3500)))
+    pumps.write("test.csv", rows.drop(columns="failed").assign(failed=None))
+    pumps.write("faults.csv", rows.loc[rows["failed"] == 1, ["id"]])
+    now = datetime.now(UTC)
+    assert pumps.audit(as_of=now - timedelta(days=10), kind="alert", alert_id="a").record().rows.too_young
+    assert take(pumps, "b", now) is None
+    pumps.audit(as_of=now, kind="alert", alert_id="b")
+    assert "the same spec, policy and rows" in take(pumps, "c", now + timedelta(days=1))
 
 
 def test_an_alert_holds_a_name_and_plain_short_text():

@@ -23,6 +23,9 @@ def decide(
     date_format: Annotated[str | None, typer.Option(metavar="FORMAT", help="Such as %d/%m/%Y.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
     header_row: Annotated[int | None, typer.Option(metavar="N", min=1, help="The row of column names.")] = None,
+    skip_rows: Annotated[
+        str | None, typer.Option(metavar="ROWS", help="Rows of units or totals to leave out, as 2,-1; [] for none.")
+    ] = None,
     missing: Annotated[
         list[str] | None, typer.Option(metavar="CELL", help="A cell that means empty in a number column; repeatable.")
     ] = None,
@@ -45,6 +48,7 @@ def decide(
         date_format=date_format,
         sheet=sheet,
         header_row=header_row,
+        skip_rows=None if skip_rows is None else _row_numbers(skip_rows),
         missing=tuple(missing or ()),
     )
     rows = open_source(source, role="table")
@@ -52,6 +56,13 @@ def decide(
         complain(f"A drift alarm is open for {frozen.name}, so `domain.on_drift` applies to every row.")
     counts = write_decisions(frozen.decide_table(rows, drift_alarm=alarm, top=top), rows, output)
     say(f"{counts.in_words()}\nDecisions: {output}")
+
+
+def _row_numbers(text: str) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, text.strip("[]").replace(",", " ").split()))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a list of rows; write 2,-1.", param_hint="--skip-rows") from None
 
 
 def _local_files(table: str) -> list[Path]:

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from decision_reports.numbers import number
 from tests.small_audit import pumps, run_directly, spoil, write_audit
 
 
@@ -29,6 +30,28 @@ def test_the_audited_rows_get_the_audited_actions(run, decide, name, read):
     assert summary.startswith("300 rows: ") and f"{actions.count('act')} act" in summary
 
 
+def test_the_expected_gain_is_that_of_the_rows_acted_on(decide):
+    summary = decide("new.csv", "-o", "out.csv", "--top", 10).out
+    acted = pd.read_csv("out.csv").query("action == 'act'")
+    gain = (5 * acted["probability"] - 1 * (1 - acted["probability"])).sum()
+    assert f"290 leave, 10 act. Expected gain on the rows acted on: {number(gain)}." in summary
+
+
+def test_quantities_are_summed(tmp_path, command):
+    pd.DataFrame({"demand": [3, 5, 4, 6] * 10, "mean": [3.5, 4, 5, 6] * 10, "sd": 1}).to_csv("past.csv", index=False)
+    pd.DataFrame({"day": [1, 2, 4], "mean": [1000, 234.5, None], "sd": 1}).to_csv("new.csv", index=False)
+    spec = write_audit(
+        tmp_path,
+        data={"test": "past.csv"},
+        columns={"outcome": "demand"},
+        prediction={"mean": "mean", "sd": "sd"},
+        decision={"kind": "quantity", "shortfall": 1, "excess": 1},
+        calibration="none",
+    )
+    summary = command("decide", run_directly(spec, tmp_path / "out").folder / "policy.json", "new.csv", "-o", "out.csv")
+    assert summary.out.startswith("3 rows: 2 answered, 1 without a prediction. Total quantity: 1,234.5.\n")
+
+
 def test_flags_say_how_an_export_was_saved(run, decide):
     rows = pumps(300, seed=1).assign(site="Zürich")
     rows.to_csv("export.csv", index=False, sep=";", decimal=",", encoding="cp1252")
@@ -37,6 +60,14 @@ def test_flags_say_how_an_export_was_saved(run, decide):
     assert refused.status == 2 and "encoding" in refused.err
     assert decide("export.csv", "-o", "out.csv", "--encoding", "cp1252", "--decimal", ",").status == 0
     assert list(pd.read_csv("out.csv")["action"]) == audited_actions(run)
+
+
+def test_a_flag_says_whether_the_last_row_is_a_total(decide, tmp_path):
+    (tmp_path / "sum.csv").write_text("pump,heat,p_fail\na,60,0.1\nb,61,0.2\nTotal,121,0.3\n")
+    assert "row of totals" in decide("sum.csv", "-o", "out.csv").err
+    assert decide("sum.csv", "-o", "out.csv", "--skip-rows", "-1").out.startswith("2 rows")
+    assert decide("sum.csv", "-o", "out.csv", "--skip-rows", "[]").out.startswith("3 rows")
+    assert "not a list of rows" in decide("sum.csv", "-o", "out.csv", "--skip-rows", "last").err
 
 
 def test_no_identifier_becomes_a_formula(decide, tmp_path):
@@ -92,6 +123,9 @@ def test_the_policy_in_force_is_checked_against_its_hash(tmp_path, command):
 
     policy.chmod(0o644)
     policy.write_bytes(policy.read_bytes() + b"\n")
-    for arguments in (["decide", policy, "test", "-o", "out.csv"], ["run", "audit.yaml", "--direct", "--policy", policy]):
+    for arguments in (
+        ["decide", policy, "test", "-o", "out.csv"],
+        ["run", "audit.yaml", "--direct", "--policy", policy],
+    ):
         status, _, message = command(*arguments)
         assert status == 2 and "does not match the hash" in message

@@ -29,11 +29,10 @@ def test_a_review_cycle_in_the_terminal(pumps, command):
     assert status == 0 and f"In force: the policy of run {first.run_id}" in said and "\x1b" not in said
     assert "reviewer-a" in (pumps.archive.out / "index.html").read_text()
 
+    pumps.heat_up()
     review = pumps.review()
-    assert (
-        "adopts no new one. To put its refit in force, add --proposal"
-        in command("approve", review.folder, "--by", "b")[1]
-    )
+    said = command("approve", review.folder, "--by", "b")[1]
+    assert "adopts no new one. To put its refit in force, add --proposal" in said
     assert f"the proposal of run {review.run_id}" in command("approve", review.folder, "--by", "b", "--proposal")[1]
     said = command("decline", review.folder, "--by", "c", "--reason", "Too few rows", "--proposal")[1]
     assert "Proposal declined by c" in said and f"the policy of run {first.run_id}" in said
