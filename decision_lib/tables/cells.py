@@ -133,6 +133,8 @@ def spell(value: Any) -> str | None:
 def from_python(values: Sequence[Any]) -> pa.Array:
     """Return a column of Python values, None for empty: of one type where they have one, else `MIXED`."""
     kinds = set(map(type, values)) - {type(None)}
+    if kinds == {datetime}:
+        return pa.array(values, pa.timestamp("us"))  # in UTC
     if len(kinds) == 1 and kinds.issubset((float, int, bool, str)):
         try:
             return pa.array(values)

@@ -128,6 +128,12 @@ def test_a_site_may_be_called_total(tmp_path):
     assert read(path, Wanted(numbers=("p",)), skip_rows=[]) == {"p": [0.1, 0.2, 0.4]}
 
 
+@pytest.mark.parametrize("last", ["6,,1", ",234.5,1"])
+def test_a_last_row_with_a_gap_is_a_case(last, tmp_path):
+    path = written(tmp_path, f"day,mean,sd\n1,10,1\n2,20,1\n3,5,1\n{last}\n")
+    assert read(path, Wanted(numbers=("sd",))) == {"sd": [1, 1, 1, 1]}
+
+
 def test_a_first_row_with_more_empty_cells_is_not_lost(tmp_path):
     path = written(tmp_path, "site,p,failed\n,0.1,\n\nnorth,,no\nsouth,0.4,yes\n")
     assert read(path, Wanted(numbers=("p",))) == {"p": [0.1, None, 0.4]}

@@ -35,6 +35,10 @@ def extent(row: Row) -> int:
     return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell), 0)
 
 
+def _start(row: Row) -> int:
+    return next(index for index, cell in enumerate(row) if cell)
+
+
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
@@ -59,7 +63,9 @@ def find_header(rows: Sequence[Row]) -> int:
     if not _all_text(rows[first]) and (heading := [index for index in above if _heads(rows[index], rows[first])]):
         return heading[-1]  # it leaves a column unnamed, as pandas does its index
     # Above a narrow table, export details are as full as its rows. They end where the data's numbers start for good.
-    later = [index for index in full[1:10] if index > first and rows[index] != rows[first] and _starts(rows, index)]
+    later = [
+        index for index in full[1:10] if index > first and rows[index] != rows[first] and _starts_table(rows, index)
+    ]
     return later[-1] if later and fullest <= 3 else first
 
 
@@ -73,7 +79,7 @@ def _heads(row: Row, below: Row) -> bool:
     return _all_text(row) and 2 * _filled(row) > _filled(below)
 
 
-def _starts(rows: Sequence[Row], index: int) -> bool:
+def _starts_table(rows: Sequence[Row], index: int) -> bool:
     row = rows[index]
     named = _all_text(row) and all(row[: extent(row)]) and not any(cell.lower() in EMPTY_WORDS for cell in row)
     return named and not any(rows[index - 1]) and index + 1 < len(rows) and not _all_text(rows[index + 1])
@@ -194,14 +200,15 @@ def _total_in(row: Row, others: Sequence[Row]) -> str | None:
 
 
 def _sum_in(row: Row, above: Sequence[Row]) -> str | None:
-    """Return the cell that gives away totals without a word: in a row with gaps and no text, it sums those above."""
-    if len(above) < 2 or _filled(row) >= min(map(_filled, above)) or not all(map(looks_like_number, filter(None, row))):
+    """Return the cell that gives away totals without a word: it sums those above, and its row starts with a gap."""
+    unlabelled = bool(above) and _start(row) > max(map(_start, above))
+    if not unlabelled or not all(map(looks_like_number, filter(None, row))):
         return None
     for column, cell in enumerate(row):
         total, parts = _roughly(cell), [_roughly(other[column]) for other in above if column < len(other)]
         more_above = len(above) == LAST_ROWS - 1
         adds_up = math.isclose(total, sum(parts), rel_tol=1e-3) or (more_above and total > sum(parts))
-        if adds_up and sum(part > 0 for part in parts) > 1 and min(parts) >= 0:
+        if adds_up and sum(part > 0 for part in parts) > 2 and min(parts) >= 0:
             return cell
     return None
 
