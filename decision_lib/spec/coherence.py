@@ -36,7 +36,7 @@ class IncoherentSpec(ValueError):
 
 
 def check_coherence(spec: Spec) -> None:
-    checks = (_predictions, _classes, _rules, _sources, _domain, _gates)
+    checks = (_predictions, _outcome, _classes, _rules, _sources, _domain, _gates)
     if conflicts := [conflict for check in checks for conflict in check(spec)]:
         raise IncoherentSpec(conflicts)
 
@@ -63,6 +63,14 @@ def _predictions(spec: Spec) -> Iterator[Conflict]:
             yield ("challengers", name), "`positive` and `negative` are set once, under `prediction`"
 
 
+def _outcome(spec: Spec) -> Iterator[Conflict]:
+    outcome = spec.columns.outcome
+    if outcome in spec.prediction.columns:
+        yield ("prediction",), f'"{outcome}" is the outcome; name the column that the model wrote'
+    if any(feature.column == outcome for feature in spec.columns.features):
+        yield ("columns", "features"), f'"{outcome}" is the outcome, which is not known when deciding; remove it'
+
+
 def _classes(spec: Spec) -> Iterator[Conflict]:
     def keys(names: dict[str, str] | None) -> list[str]:
         return sorted(map(label_key, names or ()))
@@ -85,6 +93,9 @@ def _rules(spec: Spec) -> Iterator[Conflict]:
         yield ("rule",), f"a `{kind}` decision has no threshold to tune; use `bayes`"
     if spec.current and not spec.current.column and kind not in _TWO_WAY:
         yield ("current",), f"a `{kind}` decision has no threshold; give today's actions as `column`"
+    for key, cut in spec.current if spec.current and spec.prediction.form == "probability" else ():
+        if isinstance(cut, float) and not 0 <= cut <= 1:
+            yield ("current", key), "a cut on a probability lies between 0 and 1: write 0.05, not 5"
     if spec.abstain and spec.abstain.max_error_rate and kind == "quantity":
         yield ("abstain", "max_error_rate"), "nothing is certified for a `quantity`; use `coverage` or `cost`"
 

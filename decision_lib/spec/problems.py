@@ -78,7 +78,7 @@ def _explain(details: ErrorDetails) -> Iterator[Problem]:
     elif kind == "missing":
         yield Problem(path[:-1], f"`{path[-1]}` is missing" if isinstance(path[-1], str) else "give two values")
     elif kind == "union_tag_not_found":
-        yield Problem(path, f"`{context['discriminator'][1:-1]}` is missing")
+        yield Problem(path, "`kind` is missing; give `threshold`, `matrix`, `go_no_go` or `quantity`")
     elif kind == "union_tag_invalid":
         yield Problem((*path, context["discriminator"][1:-1]), _no_choice(context["tag"], context["expected_tags"]))
     elif not (kind == "too_short" and details["input"]):  # else its items were wrong, and are named

@@ -1,14 +1,17 @@
 """Check a spec against its data, and find all that is wrong in one go."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from decision_lib.errors import InputError
+from decision_lib.loading.sources import ROLES, with_features_resolved
 from decision_lib.rows import wanted_by
 from decision_lib.spec import Spec
-from decision_lib.spec.data import Source
+from decision_lib.spec.columns import Feature
 from decision_lib.stages import check_rows
 from decision_lib.starting.apart import distinct, only, read_apart
 from decision_lib.starting.contents import Contents, read_contents
@@ -33,25 +36,50 @@ def check_data(spec: Spec) -> tuple[list[SourceAsRead], list[InputError]]:
     """Return how each source reads, and the problems: of files, of cells, and of what the cells mean."""
     readings, problems = [], []
     with TemporaryDirectory() as scratch:
-        for role, source in spec.data:
-            if isinstance(source, Source):
-                try:
-                    reading, errors = _read(spec, role, source, Path(scratch))
-                except InputError as error:
-                    problems.append(error)
-                else:
-                    readings.append(reading)
-                    problems += errors
+        for role in (role for role in ROLES if getattr(spec.data, role)):
+            try:
+                table, rows = _opened(spec, role, Path(scratch))
+            except InputError as error:
+                problems.append(error)
+                continue
+            spec = _with_features_resolved(spec, table)
+            columns, errors = read_apart(_wanted(spec, role), partial(read_contents, table))
+            readings.append(SourceAsRead(table, rows, columns))
+            problems += errors
     return readings, distinct(problems + check_rows(spec))
 
 
-def _read(spec: Spec, role: str, source: Source, scratch: Path) -> tuple[SourceAsRead, list[InputError]]:
+def problems_in_words(problems: list[InputError]) -> str:
+    """List them all, but a mend that several share only once."""
+    said: set[str] = set()
+    paragraphs = [f"{counted(len(problems), 'problem')}:"]
+    for problem in problems:
+        complaint, *mends = str(problem).split("\n")
+        paragraphs.append("\n".join([complaint, *(mend for mend in mends if mend not in said)]))
+        said.update(mends)
+    return "\n\n".join(paragraphs)
+
+
+def _opened(spec: Spec, role: str, scratch: Path) -> tuple[Table, int]:
+    source = getattr(spec.data, role)
     table = open_source(source, role=role, time_column=spec.columns.time, as_of=datetime.now(UTC), scratch=scratch)
-    rows = sum(map(len, table.batches(Wanted())))
-    if not rows:
-        raise table.no_rows()
-    columns, errors = read_apart(_wanted(spec, role), lambda wanted: read_contents(table, wanted))
-    return SourceAsRead(table, rows, columns), errors
+    if rows := sum(map(len, table.batches(Wanted()))):
+        return table, rows
+    raise table.no_rows()
+
+
+def _with_features_resolved(spec: Spec, table: Table) -> Spec:
+    """Resolve them one by one, so that a feature which the table lacks does not make numbers of the others."""
+
+    def having(*features: Feature) -> Spec:
+        return spec.model_copy(update={"columns": spec.columns.replace(features=features)})
+
+    def resolved(feature: Feature) -> Feature:
+        with suppress(InputError):  # reading the column reports it
+            return with_features_resolved(having(feature), table, None).columns.features[0]
+        return feature
+
+    return having(*map(resolved, spec.columns.features))
 
 
 def _wanted(spec: Spec, role: str) -> Wanted:

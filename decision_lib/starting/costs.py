@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from decision_lib.errors import InputError
+from decision_lib.starting.flags import flag
 from decision_lib.starting.predictions import Family
 from decision_lib.tables.cells import quoted
 from decision_lib.tables.headers import header_key
@@ -52,10 +53,6 @@ _PRICINGS = (
     *_FOR_AMOUNTS.values(),
 )
 _WHICH = "Do you provide an amount, or try the candidates that may come out high, or low? (amount, high or low)"
-
-
-def flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
 
 
 def gather_costs(

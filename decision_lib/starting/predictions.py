@@ -54,7 +54,7 @@ def _outcome_evidence(guess: Guess) -> float:
         + 2 * bool(words & vocabulary.EVENT)
         + (guess.family == "event" and bool(guess.outcome.levels.keys() & vocabulary.YES))
         - 1 * bool(words & vocabulary.EARLIER)
-        - 3 * bool(words & vocabulary.GROUP)
+        - 3 * bool(words & (vocabulary.GROUP | vocabulary.ACTION))
         - 8 * bool(words & vocabulary.FROM_THE_MODEL)
     )
 
@@ -65,6 +65,7 @@ def _events(outcome: Column, numbers: Sequence[Column], chosen: bool) -> Iterato
     for column in numbers:
         named = 3 * bool(column.words & (vocabulary.PROBABILITY | vocabulary.LOGIT))
         named = named or 2 * bool(column.words & vocabulary.SCORE)
+        named *= column.holds_shares or not _quantile_level(column.name)  # p90 is no probability
         shares = column.holds_shares and column.holds_fractions
         if chosen or shares or (named and column.variety > 2):
             form = "logit" if column.words & vocabulary.LOGIT else "probability" if column.holds_shares else "score"
@@ -120,7 +121,7 @@ def _amounts(numbers: Sequence[Column], chosen: bool) -> Iterator[Guess]:
     if chosen and len(numbers) == 2 and not spreads:
         spreads = [numbers[1]]
     for mean in numbers:
-        if mean not in spreads and (chosen or mean.words & vocabulary.MEAN):
+        if mean not in spreads and (chosen or (mean.words & vocabulary.MEAN and not mean.words & vocabulary.BOUND)):
             yield _mean(mean, max(spreads, key=lambda column: len(column.words & mean.words), default=None))
 
 

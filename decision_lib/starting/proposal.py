@@ -10,10 +10,11 @@ from typing import Any
 from decision_lib.errors import InputError
 from decision_lib.labels import label_key
 from decision_lib.spec.data import Source
+from decision_lib.spec.fields import as_list
 from decision_lib.starting import vocabulary
 from decision_lib.starting.costs import Pricing
 from decision_lib.starting.predictions import Guess, guesses, known_levels
-from decision_lib.starting.roles import other_roles, split_column
+from decision_lib.starting.roles import logged_actions, other_roles, split_column
 from decision_lib.starting.sample import Column, sample_columns
 from decision_lib.starting.writing import inline, line, section
 from decision_lib.tables import Table, open_source
@@ -32,9 +33,16 @@ _COMMENTS = {
     "logits": "class: column",
     "quantiles": "level: column",
 }
+_EFFECTIVENESS = "What share of events does acting prevent? Blank means all of them"
+_LOGGED = {
+    "threshold": "1 or yes must mean that the event was acted against",
+    "go_no_go": "1 or yes must mean go",
+    "matrix": "the class that was named",
+    "quantity": "the amount that was provided",
+}
 _LATER = """\
 # To see what the rule saves, give today's; to get a verdict, give limits. For example:
-# current: {current}
+{current}
 # gates: [{{metric: saving, min: 0}}]
 """
 
@@ -55,6 +63,7 @@ class Proposal:
     guess: Guess
     roles: Mapping[str, Any]
     split: Column | None
+    actions: Column | None
     doubts: tuple[str, ...]
 
     @property
@@ -77,10 +86,16 @@ class Proposal:
             self._data(self.source.model_dump(exclude_defaults=True) | {"path": path}),
             section("columns", self.columns, _COMMENTS),
             section("prediction", self.prediction, _COMMENTS),
-            section("decision", decision, pricing.questions),
-            _LATER.format(current="{above: 0.5}" if pricing.kind == "threshold" else "{column: action_taken}"),
+            section("decision", decision, {**pricing.questions, "effectiveness": _EFFECTIVENESS}),
+            _LATER.format(current=self._example_of_current(pricing)),
         ]
         return "\n\n".join(parts)
+
+    def _example_of_current(self, pricing: Pricing) -> str:
+        if self.guess.prediction.form == "probability" and not self.actions:
+            return line("# current", {"above": 0.5})
+        column = self.actions.name if self.actions else "action_taken"
+        return line("# current", {"column": column}, _LOGGED[pricing.kind])
 
     def _data(self, source: dict[str, Any]) -> str:
         halves = "half of its rows fit the rule, and the others judge it"
@@ -103,16 +118,25 @@ def propose(source: Source, choices: Choices) -> Proposal:
     columns = [column for column in columns if column is not split]
     ranked = _ranked(table, columns, unreadable, choices)
     guess = _with_positive(ranked[0], choices.positive)
-    roles = other_roles([column for column in columns if column is not guess.outcome and column not in guess.used])
+    others = [column for column in columns if column is not guess.outcome and column not in guess.used]
+    roles = other_roles(others)
     unknown = [level for key, level in guess.outcome.levels.items() if key in vocabulary.UNKNOWN]
     unknown = [level for level in unknown if level not in source.missing]
     doubts = [*_doubts(guess, ranked, choices), *(f"A column is left out. {error}" for error in unreadable)]
     if unknown:
-        doubts.append(f"The outcome {listed(unknown)} is taken to mean not known yet; see `missing`.")
+        doubts.append(f"The outcome {listed(unknown)} is taken to mean not known yet.")
     if split:
         doubts.append(f"{quoted(split.name)} is taken to say which rows to use; training rows are left out.")
+    if unused := _without_role(others, roles):
+        doubts.append(f"Not used: {listed(unused, 12)}.")
     source = source.replace(missing=(*source.missing, *unknown))
-    return Proposal(source, table.columns, guess, roles, split, tuple(doubts))
+    return Proposal(source, table.columns, guess, roles, split, logged_actions(others), tuple(doubts))
+
+
+def _without_role(columns: list[Column], roles: Mapping[str, Any]) -> list[str]:
+    entries = [entry for role in roles.values() for entry in as_list(role)]
+    used = {entry if isinstance(entry, str) else entry["column"] for entry in entries}
+    return [column.name for column in columns if column.name not in used]
 
 
 def _ranked(table: Table, columns: list[Column], unreadable: list[InputError], choices: Choices) -> list[Guess]:
@@ -121,7 +145,7 @@ def _ranked(table: Table, columns: list[Column], unreadable: list[InputError], c
         return [column for header in headers for column in columns if column.name == header]
 
     outcomes = named([choices.outcome]) if choices.outcome else [each for each in columns if not each.is_time]
-    numbers = [column for column in named(choices.prediction) or columns if column.is_number]
+    numbers = [each for each in (named(choices.prediction) if choices.prediction else columns) if each.is_number]
     ranked = guesses(outcomes, numbers, chosen=bool(choices.prediction))
     if choices.prediction:
         ranked = [guess for guess in ranked if len(guess.used) == len(choices.prediction)]
@@ -131,7 +155,9 @@ def _ranked(table: Table, columns: list[Column], unreadable: list[InputError], c
 
 
 def _no_guess(table: Table, outcomes: list[Column], choices: Choices) -> str:
-    if choices.outcome and outcomes and not outcomes[0].is_number and len(known_levels(outcomes[0])) != 2:
+    if choices.outcome and not outcomes:
+        return f"{table.name}: the outcome {quoted(choices.outcome)} is empty. An audit needs known outcomes."
+    if choices.outcome and _holds_other_than_two_labels(outcomes[0]):
         return (
             f"{table.name}: the outcome {quoted(outcomes[0].name)} holds {listed(list(outcomes[0].levels.values()))}.\n"
             "An event has two outcomes, and more classes need a column named after each. Mark a cell that means "
@@ -140,8 +166,13 @@ def _no_guess(table: Table, outcomes: list[Column], choices: Choices) -> str:
     return (
         f"{table.name}: found no prediction with an outcome that fits it, among {listed(table.columns, 30)}.\n"
         "Name them with --outcome and --prediction. A prediction is one column of probabilities or scores, a column "
-        "named after each class, a mean with its sd, or quantiles named like q10 and q90."
+        "named after each class, a mean with its sd, or quantiles named like q10 and q90. A predicted label, with or "
+        "without its confidence, is not enough."
     )
+
+
+def _holds_other_than_two_labels(outcome: Column) -> bool:
+    return (not outcome.is_number or outcome.variety <= 5) and len(known_levels(outcome)) != 2
 
 
 def _with_positive(guess: Guess, positive: str | None) -> Guess:
@@ -167,6 +198,14 @@ def _doubts(guess: Guess, ranked: list[Guess], choices: Choices) -> Iterator[str
         yield f"The outcome could also be {listed(list(outcomes), 4)}; choose with --outcome."
     if predictions:
         yield f"The prediction could also be {listed(list(predictions), 4)}; choose with --prediction."
+    name = quoted(guess.used[0].name)
+    if guess.prediction.score:
+        yield f"{name} does not lie from 0 to 1, so it is taken as a score on which higher means likelier."
+    if guess.prediction.probability and len(guess.used) == 1 and guess.used[0].cells.min() >= 0.5:
+        yield (
+            f"{name} is never below 0.5. If it is the confidence in whichever label was predicted, the audit would be "
+            "wrong: export the probability of the event instead."
+        )
     positive = guess.prediction.positive
     if positive and not choices.positive and label_key(positive) not in vocabulary.YES:
         yield f"{quoted(positive)} is taken as the event that the model predicts; choose with --positive."

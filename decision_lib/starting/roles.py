@@ -7,8 +7,10 @@ import numpy as np
 
 from decision_lib.starting import vocabulary
 from decision_lib.starting.sample import Column
+from decision_lib.tables.numbers import looks_like_number
 
 _FEW_LEVELS = 20
+_MOST_CATEGORIES = 50
 _MOST_GROUPS = 5
 _MOST_FEATURES = 30
 
@@ -19,19 +21,24 @@ def split_column(columns: Sequence[Column]) -> Column | None:
     return next((each for each in columns if 1 < each.variety <= _FEW_LEVELS and each.levels.keys() <= parts), None)
 
 
+def logged_actions(columns: Sequence[Column]) -> Column | None:
+    """Return the column that may hold today's decisions."""
+    return next((each for each in columns if each.words & vocabulary.ACTION and not each.is_time), None)
+
+
 def other_roles(columns: Sequence[Column]) -> dict[str, Any]:
     """Return the keys under `columns`, as a user would write them."""
-    rest = [column for column in columns if not column.words & vocabulary.FROM_THE_MODEL or _is_identifier(column)]
-    rest += [column for column in columns if _is_version(column) and column not in rest]
+    outputs = vocabulary.FROM_THE_MODEL | vocabulary.ACTION
+    rest = [column for column in columns if not column.words & outputs or _is_identifier(column)]
     roles: dict[str, Any] = {}
     for role, fits in _SINGLE_ROLES.items():
         if matches := [column for column in rest if fits(column)]:
             roles[role] = matches[0].name
             rest = [column for column in rest if column not in matches]
     groups = sorted(filter(_is_group, rest), key=lambda column: not column.words & (vocabulary.GROUP | {"age"}))
-    features = [column for column in rest if column.variety > 1 and (column.is_number or column.variety <= 50)]
+    features = [each for each in rest if each.variety > 1 and (each.is_number or each.variety <= _MOST_CATEGORIES)]
     roles["groups"] = [_grouping(column) for column in groups[:_MOST_GROUPS]]
-    roles["features"] = [column.name for column in features[:_MOST_FEATURES]]
+    roles["features"] = [_feature(column) for column in features[:_MOST_FEATURES]]
     return {role: names for role, names in roles.items() if names}
 
 
@@ -70,6 +77,16 @@ def _is_group(column: Column) -> bool:
         return column.variety > 1
     named = not column.is_number or bool(column.words & vocabulary.GROUP)
     return named and 1 < column.variety <= min(_FEW_LEVELS, len(column.cells) / 2)
+
+
+def _feature(column: Column) -> str | dict[str, Any]:
+    """The audit takes a column with any number in it for an amount, unless it is told otherwise."""
+    if column.is_number:
+        named = column.words & (vocabulary.GROUP | vocabulary.CODE)
+        is_code = bool(named) and not column.holds_fractions and column.variety <= _MOST_CATEGORIES
+    else:
+        is_code = any(map(looks_like_number, column.levels.values()))
+    return {"column": column.name, "categorical": True} if is_code else column.name
 
 
 def _grouping(column: Column) -> str | dict[str, Any]:

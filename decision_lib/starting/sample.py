@@ -19,6 +19,7 @@ _PREVIEW_ROWS = 1_000
 _LOOKS_LIKE_DATE = re.compile(
     r"\d{4}-\d\d-\d\d|\d{1,4}([-/. ])(\d\d?|[A-Za-z]{3,9})\1\d{2,4}\b|[A-Za-z]{3,9} \d\d?, \d{4}"
 )
+_LOOKS_LIKE_CODE = re.compile(r"0\d+")
 _WORD = re.compile(r"[^\W\d_]+(?:\d+[^\W\d_]+)*")
 
 
@@ -37,7 +38,7 @@ class Column:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][A-Za-z])", " ", self.name).casefold()))
+        return frozenset(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", self.name).casefold()))
 
     @cached_property
     def variety(self) -> int:
@@ -74,7 +75,9 @@ def _by_looks(table: Table) -> Wanted:
     numbers, times, text = [], [], []
     for name, preview in table.preview(_PREVIEW_ROWS).items():
         cells = [cell for cell in preview if cell and cell.lower() not in EMPTY_WORDS]
-        if 2 * sum(bool(looks_like_number(cell)) for cell in cells) > len(cells):
+        if any(map(_LOOKS_LIKE_CODE.fullmatch, cells)):
+            text.append(name)
+        elif 2 * sum(bool(looks_like_number(cell)) for cell in cells) > len(cells):
             numbers.append(name)
         elif 2 * sum(bool(_LOOKS_LIKE_DATE.match(cell)) for cell in cells) > len(cells):
             times.append(name)

@@ -8,7 +8,7 @@ def _words(text: str) -> frozenset[str]:
 OUTCOME = _words("outcome label target actual actuals truth true observed obs y class result event")
 EVENT = _words(
     "failed failure fault churn churned default defaulted fraud admitted readmitted died converted clicked "
-    "cancelled returned claim defect defective late spam sales demand rentals count price yield load grade"
+    "cancelled returned claim defect defective late spam sales demand sold rentals count price yield load grade"
 )
 EARLIER = _words("last previous prev prior before past lag")
 PROBABILITY = _words("p prob proba probability probabilities risk chance likelihood pd propensity")
@@ -17,9 +17,12 @@ SCORE = _words("score scores pred prediction predicted yhat hat output")
 MEAN = _words("forecast pred prediction predicted yhat hat estimate estimated expected mean mu")
 SD = _words("sd std stdev stddev sigma se uncertainty uq")
 VARIANCE = _words("var variance")
-FROM_THE_MODEL = PROBABILITY | LOGIT | SCORE | _words("forecast decision action alert flagged")
+BOUND = _words("lower upper lo hi low high min max")
+ACTION = _words("decision action alert flagged approved ordered provided inspected contacted treated")
+FROM_THE_MODEL = PROBABILITY | LOGIT | SCORE | _words("forecast confidence")
 
 GROUP = _words("sex gender race ethnicity region country site state city segment language branch plant store")
+CODE = _words("code zip postcode type category")
 ID = _words("id uuid key no nr number")
 SUBJECT = _words("person patient customer user account subject member client machine device household")
 

@@ -103,7 +103,10 @@ def test_anchors_and_merge_keys(load):
         ({"data": "{path: a.csv, where: {a: {minn: 1}}}"}, "`data.where.a.minn`: unknown key; did you mean `min`?"),
         ({"data": "{path: a.csv, where: {a: }}"}, "line 2, `data.where.a`: expected"),
         ({"decision": "{kind: treshold}"}, '`decision.kind`: "treshold" is not known; did you mean `threshold`?'),
-        ({"decision": "{false_positive: 1}"}, "line 5, `decision`: `kind` is missing."),
+        ({"decision": "{false_positive: 1}"}, "line 5, `decision`: `kind` is missing; give `threshold`"),
+        ({"prediction": "{probability: failed}"}, 'line 4, `prediction`: "failed" is the outcome'),
+        ({"columns": "{outcome: y, features: [x, y]}"}, 'line 3, `columns.features`: "y" is the outcome'),
+        ({"current": "{above: 50}"}, "line 6, `current.above`: a cut on a probability lies between 0 and 1"),
         ({"decision": "threshold"}, "line 5, `decision`: expected keys with their values"),
         ({"decision": "{kind: matrix, error: [1]}"}, "`decision.error`: expected a number"),
         (

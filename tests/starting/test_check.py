@@ -60,6 +60,17 @@ def test_what_cells_mean_is_checked_beside_how_they_read(command):
         assert expected in finished.err
 
 
+def test_a_missing_feature_leaves_the_others_as_they_are(command):
+    finished = check(command, ROWS.replace("heat", "warmth").replace("country", "land"))
+    assert finished.err.startswith("2 problems:")
+    assert finished.err.count("Its columns are") == 1
+
+
+def test_a_group_that_is_an_identifier(command):
+    rows = ROWS + "".join(f"{n};13.01.2025;c{n};1;a;0,2;{n % 2}\n" for n in range(100, 3000))
+    assert "an identifier rather than a group" in check(command, rows).err
+
+
 def test_one_bad_source_hides_no_other(command):
     finished = check(command, data="{validation: none.csv, test: {path: rows.csv, where: {country: DK}}}")
     assert finished.err.startswith("2 problems:")

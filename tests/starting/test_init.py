@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,11 @@ FORMS = {
     ),
     "mean": ({"noise": P, "heat": AMOUNT, "forecast": MEAN}, ("heat", {"mean": "forecast"}, UNITS)),
     "sd": ({"heat": AMOUNT, "mean": MEAN, "sd": P}, ("heat", {"mean": "mean", "sd": "sd"}, UNITS)),
+    "named like a probability": (
+        {"pIC50": AMOUNT, "pIC50_pred": MEAN, "pIC50_pred_std": P},
+        ("pIC50", {"mean": "pIC50_pred", "sd": "pIC50_pred_std"}, ("--above", "120", "--gain", "9", "--cost", "1")),
+    ),
+    "not a bound": ({"y": AMOUNT, "yhat_lower": MEAN - 5, "yhat": MEAN}, ("y", {"mean": "yhat"}, UNITS)),
     "variance": ({"y": AMOUNT, "mu": MEAN, "var": P}, ("y", {"mean": "mu", "variance": "var"}, UNITS)),
     "quantiles": (
         {"demand": AMOUNT, "p90": MEAN + 6, "p50": MEAN, "p10": MEAN - 6},
@@ -100,6 +106,41 @@ def test_other_columns_get_their_roles(command):
         "groups": ["site", {"column": "age", "bins": [38, 57]}],
         "features": ["site", "age", "pressure"],
     }
+
+
+def test_codes_are_categorical_features(command):
+    codes = {"area": np.resize(["01", "20"], N), "store": np.arange(N) % 4, "size": np.resize(["S", "M", "42"], N)}
+    command("init", table(p=P, y=EVENT, visits=np.arange(N) % 4, **codes), *ERRORS)
+    features = {feature.column: feature.categorical for feature in load_spec("audit.yaml").columns.features}
+    assert features == {"visits": None, "area": True, "store": True, "size": True}
+    assert command("check", "audit.yaml").status == 0
+
+
+def test_logged_actions_are_no_feature_and_are_offered_as_todays_rule(command):
+    finished = command("init", table(approved=1 - EVENT, y=EVENT, p=P), *ERRORS)
+    assert 'Not used: "approved".' in finished.out
+    assert load_spec("audit.yaml").current is None
+    spec = Path("audit.yaml")
+    spec.write_text(spec.read_text().replace("# current", "current").replace("# gates", "gates"))
+    assert load_spec(spec).current.column == "approved"
+
+
+def test_confidence_in_the_predicted_label_is_doubted(command):
+    assert "never below 0.5" in command("init", table(label=EVENT, confidence=np.maximum(P, 1 - P)), *ERRORS).out
+    assert "never below" not in command("init", table(y=EVENT, p_0=1 - P / 2, p_1=P / 2), *ERRORS, "--force").out
+
+
+def test_from_a_messy_export_to_a_report_by_following_the_messages(command):
+    rows = [f"{n:04};13.01.2025;Süd;{100 * P[n]:.1f} %;{('Nein', 'Ja')[EVENT[n]]}".replace(".", ",") for n in range(N)]
+    lines = ["Export vom Montag", "", "Nr;Datum;Region;Risiko;Gekündigt", *rows, f"Summe;;;;{EVENT.sum()}"]
+    Path("crm.csv").write_text("\r\n".join(lines).replace("13,01,", "13.01."), encoding="cp1252")
+    assert "`--encoding`" in command("init", "crm.csv").err
+    assert "`--skip-rows=-1`" in command("init", "crm.csv", "--encoding=cp1252").err
+    command("init", "crm.csv", "--encoding=cp1252", "--skip-rows=-1", answers="20\n400\n30%\n")
+    assert f'"Ja" ({EVENT.sum()})' in command("check", "audit.yaml").out
+    record = json.loads(command("run", "audit.yaml", "--direct", "--json").out)
+    assert record["rows"]["test"] == N
+    assert record["policies"]["never"]["cost"]["value"] == pytest.approx(400 * EVENT.mean())
 
 
 def test_training_rows_are_left_out(command):
@@ -170,6 +211,11 @@ def test_a_refusal_writes_nothing(command, flags, expected):
 
 def test_a_table_without_a_prediction(command):
     assert "Name them with --outcome and --prediction" in command("init", table(site=SITE, heat=AMOUNT)).err
+
+
+@pytest.mark.parametrize(("outcome", "expected"), [("", "is empty"), (0, 'holds "0"'), (np.arange(N) % 3, "holds")])
+def test_an_outcome_that_is_no_event(command, outcome, expected):
+    assert f'the outcome "y" {expected}' in command("init", table(p=P, y=outcome), "--outcome", "y").err
 
 
 def test_a_spec_is_not_overwritten(command):

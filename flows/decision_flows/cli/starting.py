@@ -61,6 +61,7 @@ def init(
     from decision_lib.errors import InputError
     from decision_lib.spec.data import Source
     from decision_lib.starting.costs import gather_costs
+    from decision_lib.starting.flags import with_flags
     from decision_lib.starting.proposal import Choices, propose
 
     check_output(output, [Path(table)])
@@ -80,8 +81,8 @@ def init(
     try:
         proposal = propose(source, Choices(outcome, prediction or (), positive))
     except InputError as refusal:
-        raise InputError(_with_flags(str(refusal))) from None
-    say("\n".join(["Guessed from the first rows:", *proposal.summary(), *map(_with_flags, proposal.doubts)]))
+        raise InputError(with_flags(str(refusal))) from None
+    say("\n".join(["Guessed from the first rows:", *proposal.summary(), *map(with_flags, proposal.doubts)]))
     flags = {
         "action_cost": action_cost,
         "event_cost": event_cost,
@@ -101,13 +102,6 @@ def init(
     with output.open("w" if force else "x", encoding="utf-8") as file:
         file.write(proposal.spec(_seen_from(output, table), pricing, costs))
     say(_next_step(output, pricing, costs))
-
-
-def _with_flags(message: str) -> str:
-    """The reader's messages name a source's settings, and there is no spec to write them in yet."""
-    settings = ("encoding", "separator", "decimal", "date_format", "sheet", "header_row", "skip_rows", "missing")
-    flags = [f"--{setting.replace('_', '-')}" for setting in settings if f"`{setting}" in message]
-    return f"{message}\nWith `init`, give that as {' or '.join(flags)}." if flags else message
 
 
 def _ask(question: str) -> str | None:
@@ -135,14 +129,13 @@ def _next_step(spec: Path, pricing: Pricing, costs: dict[str, float | str]) -> s
 def check(spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The audit.yaml to check.")]) -> None:
     """Check a spec and its data without auditing: show how each column is read, and list every problem."""
     from decision_lib.spec.loading import load_spec
-    from decision_lib.starting.checking import check_data
-    from decision_lib.wording import counted
+    from decision_lib.starting.checking import check_data, problems_in_words
 
     readings, problems = check_data(load_spec(spec))
     for reading in readings:
         say(f"{reading}\n")
     if problems:
-        complain("\n\n".join([f"{counted(len(problems), 'problem')}:", *map(str, problems)]))
+        complain(problems_in_words(problems))
         raise typer.Exit(Exit.BAD_INPUT)
     say(f"No problems found. Audit it with: {shlex.join(['decision-audit', 'run', str(spec)])}")
 
