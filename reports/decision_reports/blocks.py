@@ -82,6 +82,7 @@ class Slider(Block):
     label: str
     positions: Sequence[Position]
     start: int
+    reading: str
 
 
 @dataclass(frozen=True)

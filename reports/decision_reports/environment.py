@@ -21,7 +21,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda shown: printable(shown) if type(shown) is str else shown,
+        finalize=lambda shown: printable(shown) if type(shown) is str and not shown.isprintable() else shown,
     )
     jinja.globals.update(asset=asset, content_security_policy=content_security_policy, zip=zip)
     return jinja

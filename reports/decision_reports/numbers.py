@@ -2,6 +2,7 @@
 
 import math
 from datetime import UTC, datetime
+from statistics import NormalDist
 
 from decision_lib.record.figures import Estimate
 
@@ -69,7 +70,7 @@ def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
     if x is None:
         return UNDEFINED
     width = like.high - like.low if like.low is not None and like.high is not None else 0.0
-    if not 1e-9 * abs(x) < width < math.inf:
+    if not 1e-9 * abs(x) < width < math.inf or (rate and x == 1):
         return percent(x) if rate else number(x)
     if not rate:
         return _written(x, _place(width, 2))
@@ -77,6 +78,16 @@ def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
     while x < 1 and round(100 * x, place) == 100 and place < 10:
         place += 1
     return _written(100 * x, max(place, 0)) + "%"
+
+
+def summed(total: float, mean: Estimate) -> str:
+    """Write a sum over a mean's rows, with the digits that the mean's interval supports.
+
+    >>> summed(3615400, Estimate(low=612, high=741, n=5381))
+    '3,620,000'
+    """
+    low, high = (None if end is None else end * mean.n for end in (mean.low, mean.high))
+    return rounded(total, Estimate(low=low, high=high))
 
 
 def value(estimate: Estimate, *, rate: bool = False) -> str:
@@ -90,7 +101,7 @@ def interval(estimate: Estimate, *, rate: bool = False) -> str:
     ('0% to 71%', '1.5 or more')
     """
     low, high = (rounded(end, estimate, rate=rate) for end in (estimate.low, estimate.high))
-    if estimate.value is None or low == high == UNDEFINED:
+    if estimate.value is None or estimate.low == estimate.high:
         return ""
     if UNDEFINED in (low, high):
         return f"{low} or more" if high == UNDEFINED else f"{high} or less"
@@ -109,17 +120,19 @@ def with_interval(estimate: Estimate, *, rate: bool = False, unit: str = "") -> 
     return f"{text} ({ends})" if ends else text
 
 
-def negated(estimate: Estimate) -> Estimate:
-    """Turn a cost into a gain, or a saving into a loss."""
-    middle, low, high = (None if x is None else -x for x in (estimate.value, estimate.high, estimate.low))
-    return estimate.replace(value=middle, low=low, high=high)
-
-
 def sign(estimate: Estimate) -> int:
     """Return 1 or -1 where the whole interval lies on that side of zero, else 0."""
     if estimate.low is not None and estimate.low > 0:
         return 1
     return -1 if estimate.high is not None and estimate.high < 0 else 0
+
+
+def clearly_above(estimate: Estimate, limit: float, among: int) -> bool:
+    """Return whether it stays above the limit with its interval stretched to allow for so many comparisons."""
+    if estimate.value is None or estimate.low is None:
+        return False
+    stretch = NormalDist().inv_cdf(0.025 / among) / NormalDist().inv_cdf(0.025)
+    return estimate.value - stretch * (estimate.value - estimate.low) > limit
 
 
 def moment(time: datetime) -> str:

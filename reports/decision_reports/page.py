@@ -62,6 +62,7 @@ def render_report(record: Record, sign_offs: Sequence[SignOff] = ()) -> str:
             headline=headline,
             verdict=record.verdict,
             byline=_byline(record, words),
+            purpose=record.about.purpose,
             notices=notices,
             sections=[*sections, checklist.signatures(sign_offs)],
         )

@@ -4,7 +4,7 @@ import re
 
 from decision_lib.record import Record
 from decision_lib.record.redaction import redact
-from decision_reports.headline import Headline, KeyFigure
+from decision_reports.headline import Headline, KeyFigure, split_findings
 from decision_reports.words import counted, printable
 
 # Markup, formulas, and what turns a bare address into a link.
@@ -36,7 +36,7 @@ def _entries(record: Record) -> list[tuple[str, str]]:
         *(("Notice", notice) for notice in headline.notices),
         *((finding.severity.capitalize(), finding.message) for finding in headline.findings),
     ]
-    if others := len(record.findings) - len(headline.findings):
+    if others := len(split_findings(record)[1]):
         entries.append(("In the report", counted(others, "more finding" if headline.findings else "note") + "."))
     return entries
 

@@ -17,6 +17,8 @@ class Bar(NamedTuple):
     end: float
     middle: float | None = None
     tone: str = "main"
+    beyond: tuple[int, ...] = ()
+    """The edges, 0 or 100, that the interval runs past."""
 
 
 class Cell(NamedTuple):
@@ -50,8 +52,9 @@ class Table(Block):
     emphasised: int | None = None
 
     @property
-    def rows(self) -> list[tuple[Cell, ...]]:
-        return list(zip(*(column.cells for column in self.columns), strict=True))
+    def rows(self) -> list[tuple[Cell, list[Cell]]]:
+        """Return each row's heading and its other cells."""
+        return [(name, cells) for name, *cells in zip(*(column.cells for column in self.columns), strict=True)]
 
 
 def filled(*columns: Column | None) -> list[Column]:
@@ -89,12 +92,16 @@ def rates_if_any(title: str, items: Sequence[Estimate | None]) -> Column | None:
     return rates(title, items) if any(estimate and estimate.value for estimate in items) else None
 
 
+def uncounted(rate: Estimate | None) -> Estimate | None:
+    return rate and rate.replace(count=None)
+
+
 def estimate_cell(estimate: Estimate | None, *, rate: bool = False) -> Cell:
     if estimate is None:
         return Cell("")
     if estimate.value is None:
         return Cell(UNDEFINED, [estimate.reason] if estimate.reason else [], badge="undefined")
-    notes = [interval(estimate, rate=rate)]
+    notes = [ends] if (ends := interval(estimate, rate=rate)) else []
     if rate and estimate.count is not None:
         notes.append(f"{estimate.count:,} of {estimate.n:,}")
     return Cell(value(estimate, rate=rate), notes, estimate.value)
@@ -113,12 +120,18 @@ def interval_bars(title: str, items: Sequence[Estimate | None], mark: float | No
 def _interval_bar(estimate: Estimate | None, axis: Axis) -> Bar | None:
     if estimate is None or estimate.value is None:
         return None
-    start = 0.0 if estimate.low is None else axis.inside(estimate.low)
-    return Bar(start, 100.0 if estimate.high is None else axis.inside(estimate.high), axis.inside(estimate.value))
+    start = -1.0 if estimate.low is None else axis.position(estimate.low)
+    end = 101.0 if estimate.high is None else axis.position(estimate.high)
+    beyond = (0,) * (start < 0) + (100,) * (end > 100)
+    return Bar(max(start, 0), min(end, 100), axis.inside(estimate.value), beyond=beyond)
 
 
 def solid_bars(title: str, spans: Sequence[tuple[float, float, str]], *, rate: bool = False) -> Column:
     """Draw each span (from, to, tone) on one scale that includes zero."""
     axis = Axis.linear(title, [0, *(end for span in spans for end in span[:2])], rate=rate, steps=4)
-    bars = (Bar(axis.inside(min(a, b)), axis.inside(max(a, b)), tone=tone) if a != b else None for a, b, tone in spans)
-    return Column(title, [Cell("", bar=bar) for bar in bars], "bars", axis=axis, mark=axis.inside(0))
+    cells = [Cell("", bar=solid_bar(*span, axis)) for span in spans]
+    return Column(title, cells, "bars", axis=axis, mark=axis.inside(0))
+
+
+def solid_bar(start: float, end: float, tone: str, axis: Axis) -> Bar | None:
+    return Bar(axis.inside(min(start, end)), axis.inside(max(start, end)), tone=tone) if start != end else None

@@ -1,28 +1,16 @@
 """The report's vocabulary: plain names for what the record calls by key, and the spec's own names where given."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 from decision_lib import wording
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, GroupName
-from decision_reports.numbers import negated, with_interval
+from decision_reports.numbers import with_interval
 
 VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_gates": "No limits set"}
-
-METRICS = {
-    "cost": "Cost",
-    "saving": "Saving",
-    "error_rate": "Error rate",
-    "reject_rate": "Share deferred",
-    "action_rate": "Share acted on",
-    "false_positive_rate": "False alarm rate",
-    "false_negative_rate": "Miss rate",
-    "shortfall_rate": "Shortfall rate",
-    "flag_rate": "Share outside the domain",
-}
 
 # As they read inside a sentence.
 _POLICIES = {
@@ -69,11 +57,12 @@ def counted(count: int, one: str, many: str = "") -> str:
 class Words(wording.Words):
     """The words of the record's own sentences, and those that only a page needs."""
 
-    policies: Mapping[str, str] = field(default_factory=dict)
+    kind: str = "threshold"
+    outcomes: Sequence[str] = ()
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        return cls(record.report.names, record.about.cost_unit, _POLICIES | _POLICIES_OF_KIND[record.decision.kind])
+        return cls(record.report.names, record.about.cost_unit, record.decision.kind, record.decision.outcomes)
 
     @property
     def each(self) -> str:
@@ -90,7 +79,16 @@ class Words(wording.Words):
         return self.names.get(action) or _UNDECIDED.get(action) or super().action(action)
 
     def policy(self, key: str) -> str:
-        return self.policies.get(key, key)
+        return _POLICIES_OF_KIND[self.kind].get(key) or _POLICIES.get(key, key)
+
+    def metric(self, key: str) -> str:
+        return wording.METRICS["shortfall_rate" if (key, self.kind) == ("error_rate", "quantity") else key]
+
+    def outcome(self, outcome: str) -> str:
+        """A bare "1" does not say which outcome is the event."""
+        if self.kind != "threshold" or outcome not in self.outcomes or self.name(outcome) != outcome:
+            return self.name(outcome)
+        return f"{('No event', 'Event')[self.outcomes.index(outcome)]} ({outcome})"
 
     def grouping(self, by: Iterable[str]) -> str:
         return " × ".join(map(self.name, by))
@@ -103,4 +101,4 @@ class Words(wording.Words):
 
     def costs(self, cost: Estimate) -> str:
         """Say "costs 2 per row (1 to 3)", or "gains …" for a negative cost."""
-        return f"gains {self.mean(negated(cost))}" if (cost.value or 0) < 0 else f"costs {self.mean(cost)}"
+        return f"gains {self.mean(cost.negated())}" if (cost.value or 0) < 0 else f"costs {self.mean(cost)}"

@@ -1,15 +1,16 @@
 """Whether the predictions mean what they say, and what it costs where they do not."""
 
 import math
+from collections.abc import Sequence
 
 from decision_lib.record import Record
-from decision_lib.record.calibration import CalibrationSummary, Histogram, Reliability
+from decision_lib.record.calibration import CalibrationSummary, Histogram, Reliability, ReliabilityPoint
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Pair, Section, Text, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Point, Series, estimates, heights
 from decision_reports.headline import saves
-from decision_reports.numbers import number, percent
+from decision_reports.numbers import clearly_above, number, percent
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital
 
@@ -33,6 +34,8 @@ _SCORES = {
     "uncertainty": ("Uncertainty", "the Brier score with no model"),
     "log_loss": ("Log loss", "punishes confident mistakes; lower is better"),
     "ece": ("Calibration error", "average gap between confidence and accuracy; lower is better"),
+    "coverage_80": ("Coverage of the 80% range", "the share of outcomes inside it; 0.8 if the spread is right"),
+    "mean_absolute_error": ("Average error", "how far the prediction is from the outcome; lower is better"),
     "mean_squared_z": ("Mean squared z", "1 if the stated spread is right; above 1 is over-confident"),
 }
 _AXES = {
@@ -50,38 +53,61 @@ def section(record: Record, words: Words) -> Section:
     summary, title = record.calibration, "Can the predictions be believed?"
     charts = present([_reliability(summary.reliability), _histogram(summary.histogram, words)])
     details = present([*_counts(summary.reliability), _candidates(summary)])
+    tried = ", and the methods tried" if summary.candidates else ""
     blocks: list[Block | None] = [
         Text(_method(summary, words)),
+        Text(_ranking(summary)) if summary.raw.get("auroc") is not None else None,
         Pair(charts) if charts else None,
         _scores(summary),
-        Fold(
-            "The counts behind the chart, and the methods tried"
-            if summary.candidates
-            else "The counts behind the chart",
-            details,
-        )
-        if details
-        else None,
+        Fold(f"The counts behind the chart{tried}", details) if details else None,
     ]
-    return Section("calibration", title, _conclusion(summary, words), present(blocks))
+    return Section("calibration", title, _conclusion(record, words), present(blocks))
 
 
-def _conclusion(summary: CalibrationSummary, words: Words) -> str:
-    cost = summary.cost_of_miscalibration
+def _conclusion(record: Record, words: Words) -> str:
+    summary, cost = record.calibration, record.calibration.cost_of_miscalibration
+    if record.rows.unlabelled == record.rows.test:
+        return "That can be checked only once outcomes are known."
+    parts = [_as_given(summary)]
     if summary.method == "none":
-        parts = ["The predictions are used as they are, with no recalibration."]
+        parts.append("They are used as they are, with no recalibration.")
     elif cost and cost.value is not None:
-        parts = [f"Recalibrating the predictions {saves(cost, 'taking them at face value', words)}."]
-    else:
-        parts = ["The predictions were recalibrated before use."]
+        parts.append(f"Recalibrating them {saves(cost, 'taking them at face value', words)}.")
+    if summary.method != "none" and (gap := _widest_gap(summary.reliability, "calibrated")):
+        parts.append(f"Even once recalibrated they are off: {gap}.")
+    return " ".join(parts)
+
+
+def _as_given(summary: CalibrationSummary) -> str:
     if (spread := summary.raw.get("mean_squared_z")) and not 0.8 < spread < 1.25:
         attitude = "over-confident" if spread > 1 else "over-cautious"
-        parts.append(
-            f"The model is {attitude}: its errors are {number(math.sqrt(spread), 2)} times the size it states."
-        )
-    if (auroc := summary.raw.get("auroc")) is not None:
-        parts.append(f"The model ranks an event above a non-event {percent(auroc, 2)} of the time.")
-    return " ".join(parts)
+        return f"The predictions are {attitude}: their errors are {number(math.sqrt(spread), 2)} times the size stated."
+    if gap := _widest_gap(summary.reliability, "raw"):
+        return f"As the model gives them, the predictions are off: {gap}."
+    if summary.reliability and summary.reliability.raw:
+        return "As the model gives them, the predictions show no clear gap from what happened."
+    return "The predictions state no chances that could be checked."
+
+
+def _widest_gap(reliability: Reliability | None, side: str) -> str:
+    """Word the widest gap between predicted and observed that is neither slight nor chance, if there is one."""
+    points: Sequence[ReliabilityPoint] = getattr(reliability, side, ())
+    off = [
+        point
+        for point in points
+        for slack in [min(point.predicted, 1 - point.predicted) / 10]
+        if clearly_above(point.observed, point.predicted + slack, len(points))
+        or clearly_above(point.observed.negated(), slack - point.predicted, len(points))
+    ]
+    if not off:
+        return ""
+    worst = max(off, key=lambda point: abs(point.predicted - (point.observed.value or 0)))
+    return f"where they said {percent(worst.predicted, 2)}, it came true in {percent(worst.observed.value, 2)}"
+
+
+def _ranking(summary: CalibrationSummary) -> str:
+    share = percent(summary.raw["auroc"], 2)
+    return f"Given an event and a non-event, the model ranks the event higher {share} of the time. A coin gets 50%."
 
 
 def _method(summary: CalibrationSummary, words: Words) -> str:
@@ -127,7 +153,7 @@ def _histogram(histogram: Histogram | None, words: Words) -> Plot | None:
             Point(edges[index + side], count / sum(counts)) for index, count in enumerate(counts) for side in (0, 1)
         ]
         outline = [Point(edges[0], 0), *tops, Point(edges[-1], 0)]
-        series.append(Series(f"{words.name(name)} ({sum(counts):,})", tone, outline, "area"))
+        series.append(Series(f"{capital(words.outcome(name))}: {words.count(sum(counts))}", tone, outline, "area"))
     x = Axis.linear(capital(histogram.of), edges)
     y = Axis.linear(
         "Share of each outcome" if len(series) > 1 else f"Share of {words.rows}", heights(*series), rate=True

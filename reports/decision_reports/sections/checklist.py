@@ -59,6 +59,7 @@ def _account(record: Record, words: Words) -> Table:
         ("Left out of fitting: no outcome", rows.validation_unlabelled),
         ("Left out of fitting: no prediction", rows.validation_no_prediction),
     ]
+    uses += [("Left out of fitting: another model version", n) for n in [rows.validation_other_version] if n]
     uses += [("Used only to learn the domain", rows.training)] * bool(rows.training)
     uses += [("Both fitted on and audited, which flatters the rule", rows.overlap)] * bool(rows.overlap)
     columns = [
@@ -86,20 +87,18 @@ def _methods(record: Record, words: Words) -> list[str]:
     methods = [
         _fitting(record, words),
         _RULES[record.decision.rule],
-        f"Two rules are compared {words.row} by {words.row}, so that the luck they share cancels out.",
-        "Intervals are two-sided, at 95%. Those of rates are exact (Clopper–Pearson). Those of costs (Gaffke's bound) "
-        "allow for a rare, dear error that the data happens not to show.",
+        f"Rules are compared on the very same {words.rows}, so that the luck they share cancels out.",
+        f"Intervals are two-sided, at 95%. They allow for a rare, dear error that the {words.rows} happen not to show "
+        "(Gaffke's bound, which for plain rates is the exact one of Clopper and Pearson).",
     ]
     cost = record.policies["audited"].cost
-    if cost.approximate:
-        worth = (
-            f" The data carries the weight of about {number(cost.effective_n, 2)} independent {words.rows}."
-            if cost.effective_n
-            else ""
-        )
+    if cost.effective_n:
         methods.append(
-            f"The intervals here are approximate, owing to weights, related {words.rows} or unbounded costs.{worth}"
+            f"Owing to weights or related {words.rows}, the data counts as about {number(cost.effective_n, 2)} "
+            "independent ones, and the intervals are approximate. Counts such as “3 of 40” are not weighted."
         )
+    elif cost.approximate:
+        methods.append("The costs have no upper limit, so their intervals are approximate.")
     if record.summary_error:
         methods.append(
             f"Curves and ranking scores come from fine bins, and are off by at most {number(record.summary_error, 1)}."

@@ -8,7 +8,7 @@ from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, 
 from decision_reports.headline import baseline
 from decision_reports.numbers import number, percent, with_interval
 from decision_reports.table import Cell, Column, Table
-from decision_reports.words import METRICS, Words, capital
+from decision_reports.words import Words, capital, counted
 
 _LISTED_CELLS = 8
 _GRID_COLUMNS = 12
@@ -39,13 +39,8 @@ def _conclusion(record: Record, words: Words) -> str:
         met = f"The amount provided met the need for {with_interval(audited.service_level, rate=True)} of {words.rows}"
         promised = audited.promised_service_level
         return f"{met}." if promised is None else f"{met}, where the forecast promised {percent(promised)}."
-    if audited.tried is not None and audited.found is not None and audited.cost.value is not None:
-        hits = "hits" if audited.utility is not None else "events"
-        total = audited.found + (audited.missed or 0)
-        return (
-            f"Among those with a known outcome, the rule acts on {words.count(audited.tried)}, and so reaches "
-            f"{audited.found:,} of the {total:,} {hits} among those it decides."
-        )
+    if audited.tried is not None and audited.found is not None and audited.error_rate.n:
+        return _reach(audited.tried, audited.found, audited, words)
     if audited.error_rate.value is not None:
         return (
             f"Of the {words.rows} that the rule decides, it gets {with_interval(audited.error_rate, rate=True)} wrong."
@@ -53,6 +48,15 @@ def _conclusion(record: Record, words: Words) -> str:
     if audited.reject_rate.value == 1:
         return f"The rule decides none of the {words.rows} itself."
     return f"The rule was applied to {words.count(audited.rows)}, but no outcome is known to judge its decisions by."
+
+
+def _reach(tried: int, found: int, audited: PolicyFigures, words: Words) -> str:
+    judged = audited.error_rate.n
+    conditions = ["that it decides"] * bool(audited.reject_rate.value)
+    conditions += ["whose outcome is known"] * (audited.cost.n < audited.rows)
+    among = f"{words.count(judged)} {' and '.join(conditions)}".rstrip()
+    events = counted(found + (audited.missed or 0), "event" if audited.utility is None else "hit")
+    return f"The rule acts on {tried:,} of the {among}, and so reaches {found:,} of the {events} among them."
 
 
 def _rates(audited: PolicyFigures, record: Record, words: Words) -> list[Fact]:
@@ -68,9 +72,8 @@ def _rates(audited: PolicyFigures, record: Record, words: Words) -> list[Fact]:
         facts.append(Fact("Cost in all", words.in_unit(number(audited.total_cost))))
     for key, among in meanings.items():
         if (rate := getattr(audited, key)) and (key != "reject_rate" or rate.value):
-            label = METRICS["shortfall_rate" if key == "error_rate" and audited.shortfall_rate else key]
             share = "" if rate.count is None or rate.value is None else f": {rate.count:,} of the {rate.n:,} {among}"
-            facts.append(Fact(label, with_interval(rate, rate=True) + share))
+            facts.append(Fact(words.metric(key), with_interval(rate, rate=True) + share))
     if record.decision.quantile is not None:
         facts.append(Fact("Service level aimed for", percent(record.decision.quantile)))
     return facts
@@ -84,7 +87,7 @@ def _cells(record: Record, words: Words) -> list[Block]:
     shown = used[:_LISTED_CELLS]
     columns = table.filled(
         table.texts("Action", (words.action(cell.action) for cell in shown)),
-        table.texts("Outcome", (words.name(cell.outcome) for cell in shown)),
+        table.texts("Outcome", (words.outcome(cell.outcome) for cell in shown)),
         table.counts(capital(words.rows), (cell.rows for cell in shown)),
         table.numbers("Cost in all", (cell.cost for cell in shown), note=words.unit or ""),
         table.numbers("Share of the cost", (cell.cost_share for cell in shown), rate=True)
@@ -92,7 +95,7 @@ def _cells(record: Record, words: Words) -> list[Block]:
         else None,
         table.solid_bars("Cost", [(0, cell.cost, "main" if cell.cost > 0 else "third") for cell in shown]),
     )
-    reading = f"These are the {len(shown)} weightiest of {len(used):,} combinations." if shown != used else ""
+    reading = f"Of {len(used):,} combinations, these {len(shown)} weigh most." if shown != used else ""
     listing = Table(
         "cells",
         "Where the cost arises",
@@ -122,7 +125,7 @@ def _grid(record: Record, words: Words) -> Table:
 
     columns = [table.texts("Action", map(words.action, actions))]
     for outcome in record.decision.outcomes:
-        columns.append(Column(words.name(outcome), [entry(cells.get((action, outcome))) for action in actions]))
+        columns.append(Column(words.outcome(outcome), [entry(cells.get((action, outcome))) for action in actions]))
     reading = f"Under each count is its {'share of the cost' if shares else 'cost'}."
     return Table("grid", f"{capital(words.rows)} by action (rows) and outcome (columns)", columns, reading)
 
@@ -155,7 +158,7 @@ def _service(record: Record, words: Words) -> Table | None:
     columns = table.filled(
         table.texts("Rule", (capital(words.policy(key)) for key in rules)),
         table.numbers("Promised", (rule.promised_service_level for rule in rules.values()), rate=True),
-        table.rates("Delivered", (rule.service_level for rule in rules.values())),
+        table.rates("Delivered", (table.uncounted(rule.service_level) for rule in rules.values())),
         table.numbers("Average amount", (rule.mean_quantity for rule in rules.values())),
     )
     reading = f"The service level is the share of {words.rows} whose need was met in full."

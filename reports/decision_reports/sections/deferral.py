@@ -42,7 +42,10 @@ def _conclusion(selective: Selective, words: Words) -> str:
         if not caseload.rate.value:
             return f"The rule may defer doubtful {words.rows} to a person, but defers none of these."
         daily = "" if caseload.per_day is None else f", about {number(caseload.per_day, 2)} a day"
-        share = f"The rule hands {with_interval(caseload.rate, rate=True)} of {words.rows} to a person{daily}."
+        rate_of = with_interval(caseload.rate, rate=True)
+        share = f"Out of doubt, the rule hands {rate_of} of {words.rows} to a person{daily}."
+        if caseload.saving.value is None:
+            return share
         return f"{share} Doing so {saves(caseload.saving, 'deciding them all', words)}."
     text, rate = f"No {words.row} is deferred for low confidence.", selective.risk == "error_rate"
     known = [row for row in selective.table if row.risk.value is not None and row.achieved]
@@ -81,7 +84,7 @@ def _curve(selective: Selective, words: Words) -> Plot | None:
     series = [marks, curve]
     if selective.caseload and selective.caseload.rate.value:
         series.append(upright("The audited rule", "guide", 1 - selective.caseload.rate.value, y))
-    reading = "A curve that rises to the right means that the model knows when it is likely to be wrong."
+    reading = "The more the curve rises to the right, the better the model knows when it is likely to be wrong."
     if selective.area is not None:
         reading += f" The area under it is {number(selective.area, 2)}."
     return Plot("Deciding fewer, erring less?", reading, _coverage_axis(words), y, series)
@@ -119,9 +122,10 @@ def _deferred_groups(record: Record, words: Words) -> Table | None:
     if not record.groups or not overall:
         return None
     groups = sorted(record.groups, key=lambda group: -(group.reject_rate.low or 0))[:8]
-    rates = [group.reject_rate for group in sorted(groups, key=lambda group: -(group.reject_rate.value or 0))]
+    groups.sort(key=lambda group: -(group.reject_rate.value or 0))
+    rates = [group.reject_rate for group in groups]
     columns = [
-        table.texts("Group", map(words.group, sorted(groups, key=lambda group: -(group.reject_rate.value or 0)))),
+        table.texts("Group", map(words.group, groups)),
         table.rates("Deferred", rates),
         table.interval_bars("Likely range", rates, overall, rate=True),
     ]

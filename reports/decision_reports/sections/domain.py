@@ -3,10 +3,10 @@
 from decision_lib.record import Record
 from decision_lib.record.domain import DomainSummary, FeatureExtent
 from decision_reports import table
-from decision_reports.blocks import Block, Fact, Facts, Fold, Section, Text, aside, present
+from decision_reports.blocks import Block, Fact, Facts, Fold, Section, Text, present
 from decision_reports.numbers import number, percent, with_interval
 from decision_reports.table import Cell, Column, Table
-from decision_reports.words import METRICS, Words, capital, counted, sentence
+from decision_reports.words import Words, capital, counted
 
 _RULES = {
     "declared_range": "Beyond a declared limit",
@@ -33,7 +33,7 @@ def section(record: Record, words: Words) -> Section:
     if (wrong := domain.confident_and_wrong) and wrong.value is not None:
         facts.append(
             Fact(
-                "Outside, sure and wrong",
+                "Wrong though sure, outside",
                 f"{with_interval(wrong, rate=True)}: {wrong.count or 0:,} of {wrong.n:,}, at 90% confidence or more",
             )
         )
@@ -46,10 +46,6 @@ def section(record: Record, words: Words) -> Section:
         Fold(f"The domain of {counted(len(domain.features), 'input')}", [_features(domain, words)])
         if domain.features
         else None,
-        *(
-            aside(sentence(f"The check “{_rule(rule).lower()}” did not run: {why}"))
-            for rule, why in domain.skipped_rules.items()
-        ),
     ]
     return Section("domain", title, _conclusion(domain, words), present(blocks))
 
@@ -83,8 +79,8 @@ def _sides(domain: DomainSummary, words: Words) -> Table | None:
         table.counts(capital(words.rows), (side.rows for side in sides.values())),
         table.amounts("Cost", costs, words.each),
         table.interval_bars("Likely cost", costs, None),
-        table.rates(METRICS["error_rate"], (side.error_rate for side in sides.values())),
-        table.rates_if_any(METRICS["reject_rate"], [side.reject_rate for side in sides.values()]),
+        table.rates(words.metric("error_rate"), (side.error_rate for side in sides.values())),
+        table.rates_if_any(words.metric("reject_rate"), [side.reject_rate for side in sides.values()]),
     )
     return Table("sides", "Inside and outside the domain", columns)
 

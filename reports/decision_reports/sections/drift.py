@@ -26,7 +26,9 @@ def section(record: Record, words: Words) -> Section:
     blocks.append(
         aside(
             f"The {words.count(drift.rows)} audited were compared with the {drift.reference_rows:,} that the rule was "
-            "fitted on. A change counts as drift only when it is both beyond chance and large enough to matter."
+            "fitted on. A change counts as drift only when it is both beyond chance and large enough to matter. Size "
+            "is 0 where nothing moved and 1 where old and new have nothing in common. The p-value is how often chance "
+            "alone gives such a change, allowing for the number of checks."
         )
     )
     conclusion = "No drift was found since the rule was fitted."
@@ -37,7 +39,9 @@ def section(record: Record, words: Words) -> Section:
 
 
 def _ranked(drift: Drift) -> list[DriftCheck]:
-    checks = [c for c in (drift.prediction, drift.outcome, drift.flag_rate, *drift.features, *drift.groups) if c]
+    inputs = {(check.name, check.summary, check.drifted) for check in drift.features}
+    groups = [check for check in drift.groups if (check.name, check.summary, check.drifted) not in inputs]
+    checks = [c for c in (drift.prediction, drift.outcome, drift.flag_rate, *drift.features, *groups) if c]
     ranks = {name: rank for rank, name in enumerate(drift.causes)}
     return sorted(checks, key=lambda check: (ranks.get(check.name, len(ranks)), -(check.distance or 0)))
 
@@ -50,7 +54,7 @@ def _name(check: DriftCheck, words: Words) -> str:
 
 def _change(check: DriftCheck) -> Cell:
     shifts = [
-        f"{'(empty)' if shift.level is None else shift.level}: {percent(shift.before, 2)} to {percent(shift.after, 2)}"
+        f"{'(empty)' if shift.level is None else shift.level}: {percent(shift.before, 2)} → {percent(shift.after, 2)}"
         for shift in check.shifts
     ]
     return Cell(capital(check.summary), shifts)
@@ -65,11 +69,6 @@ def _table(table_id: str, title: str, checks: Sequence[DriftCheck], words: Words
         table.texts("What", (capital(_name(check, words)) for check in checks)),
         Column("Change", [_change(check) for check in checks], "text"),
         Column("Size", [Cell("" if c.distance is None else f"{c.distance:.2f}") for c in checks], note="0 to 1"),
-        Column(
-            "Worth",
-            [Cell("" if c.cost_change is None else percent(c.cost_change, 2)) for c in checks],
-            note="of the cost",
-        ),
-        Column("p-value", [_p_value(check.p_value) for check in checks], note="adjusted"),
+        Column("p-value", [_p_value(check.p_value) for check in checks]),
     )
     return Table(table_id, title, columns)

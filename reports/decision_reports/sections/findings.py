@@ -3,15 +3,14 @@
 from decision_lib.record import Record
 from decision_lib.wording import listed
 from decision_reports.blocks import Findings, Section
-from decision_reports.headline import leading_findings
+from decision_reports.headline import split_findings
 from decision_reports.words import Words, counted
 
 _NOUNS = {"critical": "critical finding", "warning": "warning", "note": "note"}
 
 
 def section(record: Record, words: Words) -> Section | None:
-    leading = leading_findings(record)
-    rest = [finding for finding in record.findings if not any(finding is shown for shown in leading)]
+    leading, rest = split_findings(record)
     if not rest:
         return None
     severities = [finding.severity for finding in rest]

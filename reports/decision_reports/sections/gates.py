@@ -9,7 +9,7 @@ from decision_reports import table
 from decision_reports.blocks import Block, Fold, Section, aside
 from decision_reports.numbers import number, percent
 from decision_reports.table import Cell, Column, Table
-from decision_reports.words import METRICS, Words, capital, counted, sentence
+from decision_reports.words import Words, capital, sentence
 
 _RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
 
@@ -30,7 +30,9 @@ def section(record: Record, words: Words) -> Section | None:
 
 def _conclusion(record: Record) -> str:
     statuses = [gate.status for gate in record.gates]
-    if len(set(statuses)) == 1:
+    if set(statuses) == {"inconclusive"} and len(statuses) > 1:
+        tally = "Neither limit is settled." if len(statuses) == 2 else f"None of the {len(statuses)} limits is settled."
+    elif len(set(statuses)) == 1:
         subject = {1: "The one limit is", 2: "Both limits are"}.get(len(statuses), f"All {len(statuses)} limits are")
         tally = f"{subject} {_RESULTS[statuses[0]].lower()}."
     else:
@@ -43,7 +45,7 @@ def _conclusion(record: Record) -> str:
 
 def gate_table(table_id: str, title: str, gates: Sequence[GateResult], words: Words) -> Table:
     columns = [
-        Column("Limit", [Cell(_limit(gate, words), [_why(gate, words)]) for gate in gates], "text"),
+        Column("Limit", [Cell(_limit(gate, words), _why(gate)) for gate in gates], "text"),
         table.badges("Result", ((_RESULTS[gate.status], gate.status) for gate in gates)),
         Column("Measured", [_measured(gate) for gate in gates]),
     ]
@@ -55,7 +57,7 @@ def _is_rate(gate: GateResult) -> bool:
 
 
 def _limit(gate: GateResult, words: Words) -> str:
-    metric, by = METRICS[gate.metric].lower(), words.grouping(gate.by)
+    metric, by = words.metric(gate.metric).lower(), words.grouping(gate.by)
     side = "at most" if gate.max is not None else "at least"
     if gate.compare == "ratio":
         return f"{capital(metric)} by {by}: the lowest group {side} {percent(gate.limit, 6)} of the highest"
@@ -70,15 +72,9 @@ def _measured(gate: GateResult) -> Cell:
     return cell._replace(notes=[*cell.notes, "all groups together"]) if gate.by and not gate.compare else cell
 
 
-def _why(gate: GateResult, words: Words) -> str:
-    parts = [sentence(capital(gate.reason))]
-    if gate.more_rows and f"{gate.more_rows:,}" not in gate.reason:
-        parts.append(f"About {gate.more_rows:,} more {words.rows} would settle it.")
-    if gate.uncovered_groups and gate.status == "pass" and "cover" not in gate.reason:
-        parts.append(
-            f"This does not cover {counted(gate.uncovered_groups, 'group')} under {words.count(gate.min_rows)}."
-        )
-    return " ".join(parts)
+def _why(gate: GateResult) -> list[str]:
+    """The reason of a settled limit on one figure only repeats the rest of its line."""
+    return [sentence(gate.reason)] if gate.by or gate.status == "inconclusive" else []
 
 
 def _by_group(index: int, gate: GateResult, words: Words) -> Block:
@@ -89,11 +85,11 @@ def _by_group(index: int, gate: GateResult, words: Words) -> Block:
     columns = table.filled(
         table.texts(capital(words.grouping(gate.by)), map(words.level, checks)),
         None if gate.compare else Column("Result", results, "text"),
-        (table.rates if rate else table.amounts)(METRICS[gate.metric], estimates),
+        (table.rates if rate else table.amounts)(words.metric(gate.metric), estimates),
         table.interval_bars("Likely range", estimates, None if gate.compare else gate.limit, rate=rate),
         table.counts(capital(words.rows), (check.rows for check in checks)),
     )
     reading = "" if gate.compare else "The upright line is the limit."
     groups = Table(f"gate-{index}", _limit(gate, words), columns, reading, sortable=True)
-    summary = f"{METRICS[gate.metric]} by {words.grouping(gate.by)}, group by group"
+    summary = f"{words.metric(gate.metric)} by {words.grouping(gate.by)}, group by group"
     return groups if gate.status == "fail" else Fold(summary, [groups])

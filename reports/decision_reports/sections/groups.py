@@ -7,9 +7,10 @@ from decision_lib.record.figures import Group
 from decision_lib.wording import listed
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Section, aside, caution, present
-from decision_reports.numbers import sign, value
+from decision_reports.headline import is_todays_rule
+from decision_reports.numbers import clearly_above
 from decision_reports.table import Cell, Column, Table
-from decision_reports.words import METRICS, Words, capital, counted, sentence
+from decision_reports.words import Words, capital, counted, sentence
 
 
 def section(record: Record, words: Words) -> Section:
@@ -32,8 +33,8 @@ def section(record: Record, words: Words) -> Section:
         blocks += _grouping(f"groups-{index}", sorted(groups, key=_worst_first), record, words)
     blocks.append(
         aside(
-            "Among many groups a few stand out by chance alone: these intervals do not allow for that. A "
-            "higher cost may reflect a group's own risk, not its treatment by the rule."
+            "Among many groups a few stand out by chance alone. The conclusion above allows for that, and the tables' "
+            "intervals do not. A higher cost may reflect a group's own risk, not its treatment by the rule."
         )
     )
     return Section("groups", title, _conclusion(record, words), present(blocks))
@@ -48,18 +49,19 @@ def _conclusion(record: Record, words: Words) -> str:
     shown = " shown" if record.redaction and record.redaction.groups else ""
     if overall.value is None:
         return "Without outcomes, groups can be compared only by how they are treated."
-    dearer = [group for group in record.groups if group.cost.low is not None and group.cost.low > overall.value]
-    if dearer:
-        top = min(dearer, key=_worst_first)
-        count = "One group clearly does" if len(dearer) == 1 else f"{len(dearer):,} groups clearly do"
-        text = f"{count} worse than the average cost of {value(overall)}"
-        text += f"{':' if len(dearer) == 1 else ', most of all'} {words.group(top)}, at {words.mean(top.cost)}."
+    among, average = len(record.groups), f"Overall the rule {words.costs(overall)}."
+    if dearer := [group for group in record.groups if clearly_above(group.cost, overall.value, among)]:
+        top = max(dearer, key=lambda group: group.cost.low or 0)
+        where = "one group:" if len(dearer) == 1 else f"{len(dearer):,} groups, most surely for"
+        text = f"{average} It does clearly worse for {where} “{words.group(top)}”, where it {words.costs(top.cost)}."
     else:
-        text = f"No group{shown} clearly does worse than the average cost of {value(overall)} {words.each}."
+        text = f"{average} It does not do clearly worse for any group{shown}."
     savings = [(group, group.saving) for group in record.groups if group.saving and group.saving.value is not None]
-    if losers := [words.group(group) for group, saving in savings if sign(saving) < 0]:
+    if not savings or is_todays_rule(record):
+        return text
+    if losers := [f"“{words.group(group)}”" for group, saving in savings if clearly_above(saving.negated(), 0, among)]:
         return f"{text} Against today's rule, the cost clearly rises for {listed(losers, 3)}."
-    return f"{text} No group{shown} is clearly worse off than under today's rule." if savings else text
+    return f"{text} No group{shown} is clearly worse off than under today's rule."
 
 
 def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Words) -> list[Block]:
@@ -67,22 +69,23 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Wor
     levels = table.texts(capital(name), map(words.level, groups))
     costs, overall = [group.cost for group in groups], record.policies["audited"].cost.value
     measured = overall is not None
+    compared = measured and not is_todays_rule(record)
     columns = table.filled(
         levels,
         table.counts(capital(words.rows), (group.rows for group in groups)),
         table.amounts("Cost", costs, words.each) if measured else None,
         table.interval_bars("Likely cost", costs, overall),
-        table.amounts("Saving", (group.saving for group in groups), "against today's rule") if measured else None,
-        table.rates(METRICS["action_rate"], (group.action_rate for group in groups)),
-        _errors(groups) if measured else None,
-        table.rates_if_any(METRICS["reject_rate"], [group.reject_rate for group in groups]),
+        table.amounts("Saving", (group.saving for group in groups), "against today's rule") if compared else None,
+        table.rates(words.metric("action_rate"), (group.action_rate for group in groups)),
+        _errors(groups, words) if measured else None,
+        table.rates_if_any(words.metric("reject_rate"), [group.reject_rate for group in groups]),
     )
     reading = f"Highest cost first. The upright line is the cost over all {words.rows}." if measured else ""
     main = Table(table_id, f"By {name} ({counted(len(groups), 'group')})", columns, reading, sortable=True)
     more = [
         Table(f"{table_id}-{key}", f"{title}, by {name}", [levels, *extra], note, sortable=True)
         for key, title, extra, note in (
-            ("errors", "Errors and treatment", _treatment(groups), ""),
+            ("errors", "Errors and treatment", _treatment(groups, words), ""),
             ("calibration", "Calibration", _calibration(groups, words), sentence(capital(record.calibration.checked))),
             (
                 "models",
@@ -96,21 +99,22 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Wor
     return present([main, Fold(f"More figures by {name}", more) if more else None])
 
 
-def _errors(groups: Sequence[Group]) -> Column:
+def _errors(groups: Sequence[Group], words: Words) -> Column:
     if groups[0].service_level is None:
-        return table.rates(METRICS["error_rate"], (group.error_rate for group in groups))
+        return table.rates(words.metric("error_rate"), (group.error_rate for group in groups))
     return table.rates("Service level", (group.service_level for group in groups), "delivered")
 
 
-def _treatment(groups: Sequence[Group]) -> list[Column]:
+def _treatment(groups: Sequence[Group], words: Words) -> list[Column]:
+    relative = (table.uncounted(group.relative_action_rate) for group in groups)
     return table.filled(
-        table.rates(METRICS["false_negative_rate"], (group.false_negative_rate for group in groups)),
-        table.rates(METRICS["false_positive_rate"], (group.false_positive_rate for group in groups)),
-        table.rates("Acted on", (group.relative_action_rate for group in groups), "relative to the highest group"),
+        table.rates(words.metric("false_negative_rate"), (group.false_negative_rate for group in groups)),
+        table.rates(words.metric("false_positive_rate"), (group.false_positive_rate for group in groups)),
+        table.rates("Acted on", relative, "relative to the highest group"),
         table.numbers("Service level", (group.promised_service_level for group in groups), rate=True, note="promised"),
-        table.rates(METRICS["shortfall_rate"], (group.shortfall_rate for group in groups)),
+        table.rates(words.metric("shortfall_rate"), (group.shortfall_rate for group in groups)),
         table.numbers("Average amount", (group.mean_quantity for group in groups)),
-        table.rates_if_any(METRICS["flag_rate"], [group.flag_rate for group in groups]),
+        table.rates_if_any(words.metric("flag_rate"), [group.flag_rate for group in groups]),
     )
 
 

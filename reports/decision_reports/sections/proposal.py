@@ -4,7 +4,6 @@ from decision_lib.record import Record
 from decision_reports import table
 from decision_reports.blocks import Block, Fact, Facts, Section, aside
 from decision_reports.headline import saves
-from decision_reports.numbers import negated
 from decision_reports.sections.calibration import method_name
 from decision_reports.sections.gates import gate_table
 from decision_reports.sections.saving import comparison
@@ -17,7 +16,7 @@ def section(record: Record, words: Words) -> Section | None:
         return None
     figures = [
         record.policies["audited"].replace(difference=None),
-        proposal.figures.replace(difference=negated(proposal.saving)),
+        proposal.figures.replace(difference=proposal.saving.negated()),
     ]
     columns = comparison(table.texts("Rule", ["The audited rule", "The proposed refit"]), figures, words)
     facts = [

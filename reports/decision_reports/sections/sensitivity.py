@@ -6,7 +6,7 @@ from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Pair, Position, Section, Slider, Text, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import Plot, Series, heights, level, line, upright
-from decision_reports.headline import baseline
+from decision_reports.headline import baseline, is_todays_rule
 from decision_reports.numbers import number, percent
 from decision_reports.table import Table
 from decision_reports.words import Words, capital
@@ -17,25 +17,35 @@ def section(record: Record, words: Words) -> Section:
     if sensitivity is None or not sensitivity.table or record.policies["audited"].cost.value is None:
         return Section("sensitivity", title, "Other costs can be tried only where outcomes are known.")
     compared = baseline(record)
-    against = compared[0] if compared else ""
-    lead = next((even for even in sensitivity.break_even if even.against == against), None)
-    others = [capital(_holds(even, sensitivity, words)) for even in sensitivity.break_even if even is not lead]
+    against = compared[0] if compared and not is_todays_rule(record) else ""
+    evens = [even for even in sensitivity.break_even if even.against != "current" or against]
+    lead = next((even for even in evens if even.against == against), None)
+    others = [capital(_holds(even, sensitivity, words)) for even in evens if even is not lead]
     stated = "" if sensitivity.stated_ratio is None else f", stated as {number(sensitivity.stated_ratio)}"
-    conclusion = capital(_holds(lead, sensitivity, words)) if lead else "The best rule depends on the costs."
-    conclusion += (
-        f" That ratio is {sensitivity.ratio_of}{stated}."
-        if lead
-        else f" The cost ratio is {sensitivity.ratio_of}{stated}."
-    )
+    conclusion = [capital(_holds(lead, sensitivity, words))] if lead else []
+    conclusion += _if_halved_or_doubled(sensitivity)
     charts = present([_cost_curve(record, words), _decision_curve(record, words)])
     blocks: list[Block | None] = [
-        Text(f"The ratio is changed here by varying {sensitivity.varies}."),
+        Text(f"The cost ratio is {sensitivity.ratio_of}{stated}. What is varied here is {sensitivity.varies}."),
         Bullets(others) if others else None,
         _slider(sensitivity, against, words),
         _table(sensitivity, against, words),
         Pair(charts) if charts else None,
     ]
-    return Section("sensitivity", title, conclusion, present(blocks))
+    fallback = "Which rule is cheapest depends on the ratio of the costs."
+    return Section("sensitivity", title, " ".join(conclusion) or fallback, present(blocks))
+
+
+def _if_halved_or_doubled(sensitivity: Sensitivity) -> list[str]:
+    rows = {row.factor: row for row in sensitivity.table}
+    half, double = rows.get(0.5), rows.get(2)
+    if half is None or double is None or half.changed is None:
+        return []
+    if half.mean_quantity is not None:
+        amounts = f"{number(half.mean_quantity)} on average, and at double the ratio {number(double.mean_quantity)}"
+        return [f"At half the stated cost ratio, the amount to provide would be {amounts}."]
+    shares = f"{percent(half.changed, 2)} of the decisions, and doubling it {percent(double.changed, 2)}"
+    return [f"Halving the stated cost ratio would change {shares}."]
 
 
 def _holds(even: BreakEven, sensitivity: Sensitivity, words: Words) -> str:
@@ -64,25 +74,34 @@ def _threshold_name(sensitivity: Sensitivity) -> str:
     return "Service level" if any(row.mean_quantity is not None for row in sensitivity.table) else "Threshold"
 
 
+def _changed(row: SensitivityRow) -> float | None:
+    """Nearly every amount changes with the ratio, which says nothing."""
+    return row.changed if row.mean_quantity is None else None
+
+
 def _slider(sensitivity: Sensitivity, against: str, words: Words) -> Slider:
     def position(row: SensitivityRow) -> Position:
         costs = [(f"Cost of {words.policy(key)}", row.policies.get(key)) for key in ("audited", against)]
-        amounts = [*costs, ("Cost of the best rule at this ratio", row.cost), ("Its average amount", row.mean_quantity)]
+        amounts = [*costs, ("Cost of a rule retuned to it", row.cost), ("Its average amount", row.mean_quantity)]
         shares = [
             (f"Its {_threshold_name(sensitivity).lower()}", row.threshold),
             ("Share it acts on", row.action_rate),
-            ("Decisions it changes", row.changed),
+            ("Decisions it changes", _changed(row)),
         ]
         facts = [Fact(label, number(x)) for label, x in amounts if x is not None]
         return Position(_ratio(row), facts + [Fact(label, percent(x)) for label, x in shares if x is not None])
 
     rows = sensitivity.table
     start = min(range(len(rows)), key=lambda index: abs(rows[index].factor - 1))
-    return Slider("Suppose the true cost ratio is", [position(row) for row in rows], start)
+    return Slider("Suppose the true cost ratio is", [position(row) for row in rows], start, f"Costs are {_in(words)}.")
+
+
+def _in(words: Words) -> str:
+    return f"in {words.each}" if words.unit else words.each
 
 
 def _table(sensitivity: Sensitivity, against: str, words: Words) -> Table:
-    rows, best = sensitivity.table, "best rule"
+    rows, best = sensitivity.table, "retuned rule"
     columns = table.filled(
         table.texts("Cost ratio", map(_ratio, rows)),
         *(
@@ -93,12 +112,11 @@ def _table(sensitivity: Sensitivity, against: str, words: Words) -> Table:
         table.numbers(_threshold_name(sensitivity), (row.threshold for row in rows), rate=True, note=best),
         table.numbers("Acted on", (row.action_rate for row in rows), rate=True, note=best),
         table.numbers("Average amount", (row.mean_quantity for row in rows), note=best),
-        table.numbers("Decisions changed", (row.changed for row in rows), rate=True, note=best),
+        table.numbers("Decisions changed", map(_changed, rows), rate=True, note=best),
     )
     reading = (
-        f"Costs are {'in ' if words.unit else ''}{words.each}, priced at each ratio. The best rule is the "
-        "cost-based rule for that ratio, with no cap or deferral; the others decide as they do now. These figures, "
-        "and the ranges above, carry no interval."
+        f"Costs are {_in(words)}, priced at each ratio. The retuned rule is the cost-based rule for that ratio, with "
+        "no cap or deferral; the others decide as they do now. These figures, and the ranges above, carry no interval."
     )
     stated = next((index for index, row in enumerate(rows) if row.factor == 1), None)
     return Table("ratios", "The answer at other cost ratios", columns, reading, emphasised=stated)
@@ -109,8 +127,8 @@ def _threshold_axis(record: Record, thresholds: list[float]) -> Axis:
     if "bayes" not in record.policies:
         return Axis.linear("Threshold on the model's score", thresholds)
     title, chosen = "Threshold on the recalibrated probability", record.policies["bayes"].threshold
-    if chosen and 0 < chosen < 0.1 and max(thresholds) > chosen:
-        return Axis.log(title, [max(min(thresholds), chosen / 20), chosen, max(thresholds)], rate=True)
+    if chosen and 0 < chosen < 0.2 and max(thresholds) > chosen:
+        return Axis.log(title, [max(min(thresholds), chosen / 10), chosen, max(thresholds)], rate=True)
     return Axis.linear(title, thresholds, rate=True)
 
 
@@ -125,10 +143,10 @@ def _cost_curve(record: Record, words: Words) -> Plot | None:
     if len(points) < 2:
         return None
     x = _threshold_axis(record, [point.x for point in points])
-    curve = Series("Cost", "main", [point for point in points if point.x >= x.low])
+    curve = Series("Acting above the threshold", "main", [point for point in points if point.x >= x.low])
     compared = baseline(record)
     other = [level(capital(words.policy(compared[0])), "other", compared[1].cost.value or 0, x)] if compared else []
-    y = Axis.linear(f"Cost, {words.each}", [0, *heights(curve, *other)])
+    y = Axis.linear(f"Cost, {words.each}", heights(curve, *other))
     cheapest = min(points, key=lambda point: point.y)
     where = percent(cheapest.x, 2) if "bayes" in record.policies else number(cheapest.x)
     reading = (
@@ -146,12 +164,15 @@ def _decision_curve(record: Record, words: Words) -> Plot | None:
     model = Series("Using the model", "main", [point for point in points if point.x >= x.low])
     always = line((point.threshold, point.net_benefit_always) for point in record.curve if point.threshold >= x.low)
     top = max(point.y for point in [*model.points, *always])
-    y = Axis.linear(f"Net benefit: true finds per {words.row}, less weighted false alarms", [-abs(top) / 5, top])
+    y = Axis.linear(f"Net benefit per {words.row}", [-abs(top) / 5, top])
     others = [
         Series(capital(words.policy("always")), "other", always),
         level(capital(words.policy("never")), "third", 0, x),
     ]
-    reading = "Each threshold stands for one cost ratio. The model helps where its line is above both others."
+    reading = (
+        "Net benefit counts the events found, less the false alarms weighted by the cost ratio that each threshold "
+        "stands for. The model helps where its line is above both others."
+    )
     if (benefit := record.policies["audited"].net_benefit) is not None:
         reading += f" The audited rule's net benefit is {number(benefit, 2)}."
     return Plot("Decision curve", reading, x, y, [model, *others, *_chosen(record, x, y)])

@@ -1,5 +1,6 @@
 """The figures over time: by period within this audit, and from run to run."""
 
+import math
 from collections.abc import Sequence
 from datetime import date
 
@@ -14,9 +15,10 @@ from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, estimates, heights
 from decision_reports.numbers import moment, number, value, with_interval
 from decision_reports.table import Column, Table
-from decision_reports.words import METRICS, VERDICTS, Words, capital, counted
+from decision_reports.words import VERDICTS, Words, capital, counted
 
 _RUNS_SHOWN = 60
+_RATES = ("error_rate", "reject_rate", "flag_rate")
 
 
 def periods(record: Record, words: Words) -> Section:
@@ -49,8 +51,9 @@ def _range_of(trend: Trend, words: Words) -> str:
         return f"Too few {trend.period}s have outcomes to show a trend in the cost."
     low, high = known[0], known[-1]
     span = f"By {trend.period}, the cost ranges from {value(low.cost)} to {value(high.cost)} {words.each}"
-    if any(_apart(period.cost, other.cost) for period in known for other in (low, high)):
-        return f"{span}; it is highest in the {trend.period} from {high.start}."
+    dearest = max(known, key=lambda period: -math.inf if period.cost.low is None else period.cost.low)
+    if any(_apart(period.cost, dearest.cost) for period in known):
+        return f"{span}. It is most clearly high in the {trend.period} from {dearest.start}."
     return f"{span}, which chance could explain."
 
 
@@ -60,9 +63,11 @@ def _apart(one: Estimate, other: Estimate) -> bool:
 
 def _charts(figures: Sequence[Period | PastRun], at: Sequence[float], x: Axis, step: str, words: Words) -> list[Block]:
     cost = Series("Cost", "main", estimates(zip(at, (one.cost for one in figures), strict=True)), "joined")
-    rates = _rate_series(figures, at)
-    reading = f"One point for each {step}. Upright strokes are 95% intervals."
-    cost_axis = Axis.linear(f"Cost, {words.each}", [0, *heights(cost)])
+    rates = _rate_series(figures, at, words)
+    reading = f"One point for each {step}. Upright strokes are 95% intervals, cut off at the chart's edge."
+    # The interval of a thin period would flatten the line.
+    reach = 2 * max((abs(point.y) for point in cost.points), default=0) or math.inf
+    cost_axis = Axis.linear(f"Cost, {words.each}", [0, *(min(max(y or 0, -reach), reach) for y in heights(cost))])
     rate_axis = Axis.linear("Share", [0, *heights(*rates)], rate=True)
     return present(
         [
@@ -72,11 +77,9 @@ def _charts(figures: Sequence[Period | PastRun], at: Sequence[float], x: Axis, s
     )
 
 
-def _rate_series(figures: Sequence[Period | PastRun], at: Sequence[float]) -> list[Series]:
-    series = (
-        Series(METRICS[key], tone, estimates(zip(at, (getattr(one, key) for one in figures), strict=True)), "joined")
-        for key, tone in zip(("error_rate", "reject_rate", "flag_rate"), TONES, strict=False)
-    )
+def _rate_series(figures: Sequence[Period | PastRun], at: Sequence[float], words: Words) -> list[Series]:
+    rates = {key: estimates(zip(at, (getattr(one, key) for one in figures), strict=True)) for key in _RATES}
+    series = (Series(words.metric(key), tone, rates[key], "joined") for key, tone in zip(_RATES, TONES, strict=False))
     return [one for one in series if any(point.y for point in one.points)]
 
 
@@ -84,9 +87,9 @@ def _columns(figures: Sequence[Period | PastRun], words: Words) -> list[Column]:
     return table.filled(
         table.counts(capital(words.rows), (one.rows for one in figures)),
         table.amounts("Cost", (one.cost for one in figures), words.each),
-        table.rates(METRICS["error_rate"], (one.error_rate for one in figures)),
-        table.rates_if_any(METRICS["reject_rate"], [one.reject_rate for one in figures]),
-        table.rates_if_any(METRICS["flag_rate"], [one.flag_rate for one in figures]),
+        table.rates(words.metric("error_rate"), (one.error_rate for one in figures)),
+        table.rates_if_any(words.metric("reject_rate"), [one.reject_rate for one in figures]),
+        table.rates_if_any(words.metric("flag_rate"), [one.flag_rate for one in figures]),
     )
 
 
@@ -105,7 +108,7 @@ def history(record: Record, words: Words) -> Section | None:
     ]
     charts = _charts(runs, at, x, "run", words) if len(runs) > 2 else []
     blocks = [
-        Bullets(_changes(before, now)),
+        Bullets(_changes(before, now, words)),
         Pair(charts) if charts else None,
         Table("runs", f"The last {counted(len(runs), 'run')}", columns, emphasised=0),
     ]
@@ -126,7 +129,7 @@ def since_previous(record: Record, words: Words) -> str:
     return f"{text} and the cost {costs}" + ("." if _apart(before.cost, now.cost) else ", with overlapping intervals.")
 
 
-def _changes(before: PastRun, now: PastRun) -> list[str]:
+def _changes(before: PastRun, now: PastRun, words: Words) -> list[str]:
     changes = [
         "The spec is the same."
         if before.spec_sha256 == now.spec_sha256
@@ -141,9 +144,10 @@ def _changes(before: PastRun, now: PastRun) -> list[str]:
         changes.append(
             f"The drift alarm {'is new' if not before.alarm else 'continues' if now.alarm else 'has cleared'}."
         )
-    for key in ("error_rate", "reject_rate", "flag_rate"):
+    for key in _RATES:
         if (old := getattr(before, key)) and (new := getattr(now, key)) and _apart(old, new):
-            changes.append(f"{METRICS[key]}: from {with_interval(old, rate=True)} to {with_interval(new, rate=True)}.")
+            was, became = with_interval(old, rate=True), with_interval(new, rate=True)
+            changes.append(f"{words.metric(key)}: from {was} to {became}.")
     for label, these, those in (("New findings", now, before), ("Findings that are gone", before, now)):
         if codes := [code.replace("_", " ").replace("-", " ") for code in these.findings if code not in those.findings]:
             changes.append(f"{label}: {listed(codes, 10)}.")
