@@ -4,6 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from decision_lib.arrays import Floats, Mask
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -24,6 +28,11 @@ class Claim:
         return under and over
 
     @classmethod
-    def of_share(cls, subject: str, setting: str, hits: Sequence[bool], **target: float) -> "Claim":
-        share = sum(hits) / len(hits)
+    def of_share(cls, subject: str, setting: str, hits: Sequence[bool] | Mask, **target: float) -> "Claim":
+        share = float(np.mean(hits))
         return cls(subject, setting, share, math.sqrt(share * (1 - share) / len(hits)), len(hits), **target)
+
+    @classmethod
+    def of_mean(cls, subject: str, setting: str, values: Floats, **target: float) -> "Claim":
+        error = values.std(ddof=1) / math.sqrt(len(values))
+        return cls(subject, setting, float(values.mean()), float(error), len(values), **target)

@@ -37,8 +37,9 @@ def gaffke(sums: PowerSums, extreme: float, level: float) -> Floats:
     """Return a quantile of the Dirichlet-weighted mean of the units and one pseudo-unit at `extreme` (Gaffke 2005).
 
     With the highest possible value and a high level that is an upper bound of the mean, and the reverse a lower one.
+    The pseudo-unit stands for a dear unit not yet seen, which may be a heavy one: Σw³/Σw² is near the heaviest weight.
     """
-    s, pseudo = sums, sums.w2 / sums.w
+    s, pseudo = sums, sums.w3 / sums.w2
     total = s.w + pseudo
     mean = (s.wx + pseudo * extreme) / total
     pull = pseudo * (extreme - mean)

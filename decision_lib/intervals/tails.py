@@ -72,6 +72,6 @@ class Units:
         mean = (self.s - limit * self.w) / self.count
         square = (self.ss - 2 * limit * self.ws + limit**2 * self.ww) / self.count
         sd = np.sqrt(np.maximum(square - mean**2, 0)) * (self.count > 1)
-        pseudo = self.ww.sum() / weight * (extreme - limit)
+        pseudo = self.ww @ (self.ww / self.w) / self.ww.sum() * (extreme - limit)  # it weighs Σw³/Σw²
         values = sign * np.concatenate([mean - sd, mean + sd, [pseudo]])
         return chance_not_positive(values, np.concatenate([self.count / 2, self.count / 2, [1.0]]))

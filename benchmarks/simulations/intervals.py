@@ -1,0 +1,129 @@
+"""How often a 95% interval covers the truth. Each cell of a breakdown is one run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from benchmarks.simulations import sampling
+from benchmarks.simulations.claim import Claim
+from benchmarks.simulations.sampling import Design, Detector, Draw, rows_of
+from decision_lib.arrays import Mask
+from decision_lib.intervals.means import Means
+from decision_lib.policy.choices import Choices
+from decision_lib.problems import build_problem
+from decision_lib.rows.groups import Cells
+from decision_lib.spec.decision import QuantityDecision, ThresholdDecision
+from decision_lib.tally.breakdown import Breakdown
+from decision_lib.tally.ledger import Ledger
+
+AUDITED, CURRENT = Detector(misses=0.5, false_alarms=0.1), Detector(misses=0.8, false_alarms=0.02)
+RATIOS = (1, 20, 1_000)
+ROWS_AT_ONCE = 500_000
+FIGURES = ("Cost", "Paired difference", "Rate")
+
+# setting, design, numbers of units
+DESIGNS = (
+    ("independent rows", sampling.INDEPENDENT, (20, 100, 1_000, 10_000)),
+    ("weights of 1 to 10", sampling.WEIGHTED, (20, 100, 1_000, 10_000)),
+    ("weights of 1 and 10, all events in the heavy fifth", sampling.HEAVY_EVENTS, (20, 100, 1_000)),
+    ("weights of 1 and 10, all events in the heavy twentieth", sampling.RARE_HEAVY_EVENTS, (100, 1_000)),
+    ("the same, in samples that may hold no heavy row", sampling.RARE_HEAVY_EVENTS, (20, 30, 50)),
+    ("weights of 1 and 10, all events in the light half", sampling.LIGHT_EVENTS, (20, 100, 1_000)),
+    ("subjects of 1 to 10 rows", sampling.SUBJECTS, (30, 100, 1_000)),
+    ("subjects of 1 and 10 rows, all events in the large fifth", sampling.LARGE_SUBJECTS_EVENTS, (30, 100, 1_000)),
+)
+
+
+def prevalences(units: int) -> list[float]:
+    """Intervals fail where a few dear errors are expected and none is seen, so most settings lie there."""
+    return sorted({min(events / units, 0.3) for events in ((2, 5, 8, units) if units < 10_000 else (8, units))})
+
+
+def _covered(means: Means, truth: float) -> Mask:
+    low, high = means.take(means.sums.w > 0).bounds()
+    return np.asarray((low <= truth) & (truth <= high))
+
+
+def _runs(rng: np.random.Generator, design: Design, units: int, prevalence: float, runs: int) -> dict[str, Mask]:
+    draw, true = Draw.of(rng, design, prevalence, np.full(runs, units)), design.true_prevalence(prevalence)
+    audited, current = draw.choices(AUDITED), draw.choices(CURRENT, rule=1)
+    rates = draw.ledger(1).figures(audited)
+    known = {
+        "Rate: errors": (rates["error_rate"], AUDITED.cost(true, 1)),
+        "Rate: misses": (rates["false_negative_rate"], AUDITED.misses),
+    }
+    for ratio in RATIOS:
+        ledger, truth = draw.ledger(ratio), AUDITED.cost(true, ratio)
+        cost = ledger.cost(audited)
+        known[f"Cost: {ratio}"] = cost, truth
+        known[f"Paired difference: {ratio}"] = (
+            ledger.difference(ledger.cost(current), cost),
+            CURRENT.cost(true, ratio) - truth,
+        )
+    breakdown = Breakdown()
+    breakdown.add(draw.cells, {name: measure for name, (measure, _) in known.items()}, draw.rows)
+    return {name: _covered(means, known[name][1]) for name, means in breakdown.result().means.items()}
+
+
+def _coverage(rng: np.random.Generator, design: Design, units: int, prevalence: float, runs: int) -> dict[str, Mask]:
+    at_once = min(runs, ROWS_AT_ONCE // units)
+    parts = [_runs(rng, design, units, prevalence, at_once) for _ in range(runs // at_once)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _alone(ledger: Ledger, choices: list[Choices], truths: list[float]) -> tuple[bool, bool]:
+    """Return whether the first rule's cost is covered, and its difference from the second's.
+
+    Where the rows themselves say what a cost could be, runs cannot share a breakdown.
+    """
+    cost, other = map(ledger.cost, choices)
+    breakdown = Breakdown()
+    breakdown.add(Cells.whole(len(ledger.rows)), {"cost": cost, "saving": ledger.difference(other, cost)}, ledger.rows)
+    means = breakdown.result().means
+    return _covered(means["cost"], truths[0])[0], _covered(means["saving"], truths[1] - truths[0])[0]
+
+
+def _own_costs(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool, bool]:
+    """A miss costs a log-normal amount with a mean of `ratio`, and 5 events are expected."""
+    draw = Draw.of(rng, sampling.INDEPENDENT, 5 / rows, np.array([rows]))
+    priced = rows_of(draw.rows.outcome, amount=ratio * rng.lognormal(-0.5, 1, rows))
+    problem = build_problem(ThresholdDecision(kind="threshold", false_positive=1, false_negative="amount"))
+    choices = [draw.choices(AUDITED), draw.choices(CURRENT, rule=1)]
+    truths = [rule.cost(5 / rows, ratio) for rule in (AUDITED, CURRENT)]
+    return _alone(Ledger(problem.on(priced.batch), priced, {}), choices, truths)
+
+
+def _quantity(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool, bool]:
+    """Demand is normal. One quantity is expected to fall short in 1 row, and the other in 2."""
+    chances = np.array([1, 2]) / rows
+    margins = -special.ndtri(chances)
+    short = np.exp(-(margins**2) / 2) / np.sqrt(2 * np.pi) - margins * chances
+    problem = build_problem(QuantityDecision(kind="quantity", shortfall=ratio, excess=1))
+    choices = [Choices(np.full(rows, margin)) for margin in margins]
+    return _alone(Ledger(problem, rows_of(rng.normal(size=rows)), {}), choices, list(ratio * short + short + margins))
+
+
+def _lowest(claims: list[Claim], setting: str) -> Claim:
+    worst = min(claims, key=lambda claim: claim.measured)
+    return replace(worst, setting=f"{setting}; lowest of {len(claims)}, at {worst.setting}")
+
+
+def claims(quick: bool) -> Iterator[Claim]:
+    rng = np.random.default_rng(4)
+    for setting, design, sizes in DESIGNS:
+        found: dict[str, list[Claim]] = {figure: [] for figure in FIGURES}
+        for units in sizes[:2] if quick else sizes:
+            runs = 1_000 if quick or units > 1_000 else 2_000 if units > 100 else 10_000
+            for prevalence in prevalences(units):
+                for name, covered in _coverage(rng, design, units, prevalence, runs).items():
+                    figure, size = name.partition(":")[0], f"{units:,} {'subjects' if design.alike else 'rows'}"
+                    found[figure].append(Claim.of_share(f"{figure} covered", size, covered, at_least=0.94))
+        yield from (_lowest(each, setting) for each in found.values())
+    for setting, run in (("log-normal costs for each row", _own_costs), ("unbounded costs of a quantity", _quantity)):
+        sizes, runs = ((100,), 100) if quick else ((20, 100, 1_000), 1_000)
+        trials = [(n, np.array([run(rng, n, ratio) for _ in range(runs)])) for n in sizes for ratio in RATIOS]
+        for index, figure in enumerate(FIGURES[:2]):
+            each = [Claim.of_share(f"{figure} covered", f"{n:,} rows", c[:, index], at_least=0.94) for n, c in trials]
+            yield _lowest(each, setting)
