@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+from decision_lib.spec.columns import Prediction
+
 PREDICTIONS = {
     "threshold": [{"probability": "p"}, {"logit": "z"}, {"score": "score"}, {"probability": "coarse"}],
     "matrix": [
@@ -73,11 +75,7 @@ def random_rows(rng, n, first_id=0):
 
 def with_gaps(rng, rows, spec):
     """Empty some outcomes, and some predictions."""
-    prediction = next(iter(spec["prediction"].values()))
-    for column in (
-        spec["columns"]["outcome"],
-        prediction if isinstance(prediction, str) else [*prediction.values()][0],
-    ):
+    for column in (spec["columns"]["outcome"], Prediction(**spec["prediction"]).columns[0]):
         rows[column] = rows[column].mask(rng.random(len(rows)) < rng.choice([0, 0.1]))
     return rows
 

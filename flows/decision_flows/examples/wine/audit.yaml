@@ -34,7 +34,8 @@ domain:
   validated_on: Red and white vinho verde. Wines of other regions were not tested.
 
 gates:
-  - {metric: reject_rate, max: 0.6}     # what the panel can taste
+  - {metric: cost, max: 70}             # it must beat tasting every wine
+  - {metric: reject_rate, max: 0.6}     # and leave the panel no more than it can taste
 
 report:
   names: {row: wine, rows: wines}

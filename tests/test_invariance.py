@@ -1,0 +1,130 @@
+"""What must not change an audit, tried on random audits of every kind."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from decision_lib import Policy, Record, audit
+from tests.scenarios import scenario
+
+pytestmark = pytest.mark.filterwarnings("error")
+SEEDS = range(24)
+
+
+def leaves(node, path=""):
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from leaves(child, f"{path}/{key}")
+    else:
+        yield path, node
+
+
+def differences(record, other):
+    one, two = (dict(leaves(each.model_dump(mode="json", exclude={"provenance"}))) for each in (record, other))
+
+    def same(a, b):
+        return a == approx(b, rel=1e-8, abs=1e-9) if isinstance(b, float) else a == b
+
+    return {path: (one.get(path), two.get(path)) for path in one | two if not same(one.get(path), two.get(path))}
+
+
+@pytest.fixture(scope="module", params=SEEDS)
+def audited(request):
+    spec, validation, test = scenario(request.param, rows=400)
+    return spec, validation, test, audit(spec, validation=validation, test=test)
+
+
+def test_the_order_of_the_test_rows(audited):
+    spec, validation, test, result = audited
+    shuffled = audit(spec, validation=validation, test=test.sample(frac=1, random_state=0))
+    assert differences(shuffled.record, result.record) == {}
+
+
+def test_any_split_of_the_test_rows_into_files(audited, tmp_path):
+    spec, validation, test, result = audited
+    for number, (start, end) in enumerate(zip([0, 1, 1, 150], [1, 1, 150, 400], strict=True)):
+        test[start:end].to_parquet(tmp_path / f"{number}.parquet")
+    split = audit(spec | {"data": {"test": str(tmp_path)}}, validation=validation)
+    assert differences(split.record, result.record) == {}
+    assert split.decisions["action"].astype(str).tolist() == result.decisions["action"].astype(str).tolist()
+
+
+def test_the_stored_policy_decides_as_the_audited_one(audited):
+    *_, test, result = audited
+    decided = Policy.from_json(result.policy.to_json(), "policy").decide(test)
+    pd.testing.assert_frame_equal(decided.astype(str), result.decisions[decided.columns].astype(str))
+
+
+def test_a_frozen_policy_gives_the_same_figures(audited):
+    spec, _, test, result = audited
+    frozen = audit(spec, test=test, policy=Policy.from_json(result.policy.to_json(), "policy")).record
+    assert frozen.policies["audited"].cost == result.record.policies["audited"].cost
+    assert (frozen.gates, frozen.drift, frozen.domain and frozen.domain.flags) == (
+        result.record.gates,
+        result.record.drift,
+        result.record.domain and result.record.domain.flags,
+    )
+
+
+def test_the_record_is_strict_json_that_adds_up(audited):
+    *_, test, result = audited
+    record, text = result.record, result.record.to_json()
+    json.loads(text, parse_constant=pytest.fail)
+    assert Record.from_json(text, "record").to_json() == text
+    assert record.rows.test + record.rows.no_prediction == len(test) == len(result.decisions)
+    weight = test["weight"] if "weight" in audited[0]["columns"] else 1
+    total = record.policies["audited"].total_cost
+    assert total == approx((result.decisions["cost"] * weight).sum())
+    for by in {group.by for group in record.groups}:
+        assert sum(group.total_cost or 0 for group in record.groups if group.by == by) == approx(total)
+    if steps := record.waterfall:
+        assert steps[0].cost.value - sum(step.saving.value for step in steps[1:]) == approx(steps[-1].cost.value)
+        assert steps[-1].cost.value == approx(record.policies["audited"].cost.value)
+
+
+def scaled(settings, factor):
+    fixed = ("effectiveness", "max_action_rate", "above", "below", "min", "max", "step", "max_rate", "coverage")
+    return {
+        key: scaled(value, factor)
+        if isinstance(value, dict)
+        else value * factor
+        if not isinstance(value, str) and key not in (*fixed, "max_error_rate")
+        else value
+        for key, value in settings.items()
+    }
+
+
+@pytest.mark.parametrize("seed", SEEDS[:12])
+def test_the_unit_of_the_costs(seed):
+    spec, validation, test = scenario(seed, rows=300)
+    spec = {key: value for key, value in spec.items() if key not in ("domain", "gates")}
+    dearer = spec | {key: scaled(spec[key], 1024) for key in spec.keys() & {"decision", "abstain"}}
+    one = audit(spec, validation=validation, test=test)
+    other = audit(dearer, validation=validation.eval("price = price * 1024"), test=test.eval("price = price * 1024"))
+    assert other.decisions["action"].astype(str).tolist() == one.decisions["action"].astype(str).tolist()
+    for name, figures in one.record.policies.items():
+        cost = other.record.policies[name].cost
+        assert (cost.low, cost.value, cost.high) == approx(
+            np.array([figures.cost.low, figures.cost.value, figures.cost.high]) * 1024
+        )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_names_and_the_order_of_classes(seed):
+    _, validation, test = scenario(seed)
+    costs = {"keep": {"a": 0, "b": 1, "c": 6}, "scrap": {"a": 2, "b": 1.5, "c": 0}}
+
+    def figures(names, order):
+        spec = {
+            "name": "classes",
+            "columns": {"outcome": "label"},
+            "prediction": {"probabilities": {names[c]: f"p{c}" for c in order}},
+            "decision": {"kind": "matrix", "costs": {a: {names[c]: row[c] for c in "bca"} for a, row in costs.items()}},
+        }
+        frames = [rows.assign(label=rows["label"].map(names)) for rows in (validation, test)]
+        return audit(spec, validation=frames[0], test=frames[1]).record.policies["audited"].cost
+
+    assert figures({"a": "2", "b": "Zürich", "c": "0"}, "cab") == figures({c: c for c in "abc"}, "abc")
