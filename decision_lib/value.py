@@ -15,6 +15,12 @@ class Value(BaseModel):
         frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings", use_attribute_docstrings=True
     )
 
+    def __eq__(self, other: object) -> bool:
+        """Compare fields alone. Pydantic would also compare cached properties, which may be arrays."""
+        return type(self) is type(other) and all(
+            getattr(self, name) == getattr(other, name) for name in type(self).model_fields
+        )
+
     def replace(self, **changes: Any) -> Self:
         """Return a copy with other fields. Unlike `model_copy`, it inherits no cached property."""
         fields = {name: getattr(self, name) for name in type(self).model_fields}

@@ -13,6 +13,7 @@ SOUND = {
     "columns": {"id": "id", "groups": ["site"], "features": ["heat"]},
 }
 NOISE = np.random.default_rng(0).random(5000)
+HIGHEST_OF_EACH_ACTION = TEST.groupby(np.digitize(TEST["p"], [0.2, 0.5]))["p"].rank(pct=True) > 0.8
 
 
 def test_a_sound_audit_has_no_findings():
@@ -33,7 +34,7 @@ PLANTED = {
     "no_prediction": (TEST.assign(p=TEST["p"].mask(NOISE < 0.1)), VALIDATION, {}),
     "no_outcomes": (TEST.assign(y=np.nan), VALIDATION, {}),
     "unlabelled": (TEST.assign(y=TEST["y"].mask(NOISE < 0.1)), VALIDATION, {}),
-    "unlabelled_differ": (TEST.assign(y=TEST["y"].mask((TEST["p"] > 0.85) | (TEST["p"] < 0.01))), VALIDATION, {}),
+    "unlabelled_differ": (TEST.assign(y=TEST["y"].mask(HIGHEST_OF_EACH_ACTION)), VALIDATION, {}),
     "inverted_model": (TEST.eval("p = 1 - p"), VALIDATION.eval("p = 1 - p"), {}),
     "no_better_than_constant": (TEST.assign(p=NOISE), VALIDATION.assign(p=NOISE), {}),
     "decides_on_miscalibrated": (TEST.eval("p = p ** 2"), VALIDATION, {"calibration": "none"}),

@@ -58,7 +58,7 @@ def test_a_cap_on_reviews_keeps_those_that_save_most():
 
 
 def test_coverage_by_group_defers_each_group_alike():
-    rows = VALIDATION.assign(p=expit(VALIDATION["z"] * np.where(VALIDATION["site"] == "north", 1, 0.3)))
+    rows = VALIDATION.assign(p=expit(VALIDATION["z"] * np.where(VALIDATION["site"] == "north", 1, 0.1)))
 
     def reject_rates(**by):
         record = record_of(rows, rows, columns={"groups": ["site"]}, abstain={"cost": 0.1, "coverage": 0.8, **by})
