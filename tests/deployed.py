@@ -1,36 +1,17 @@
-"""What the tests of real deployments share: an isolated environment, the server's API, and the manual's own lines."""
+"""What the tests of real deployments share: the server's API, and the manual's own lines."""
 
-import os
 import re
-import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import httpx
 
+from tests.prefect_server import wait_until
+
 ROOT = Path(__file__).parents[1]
-PATIENCE_SECONDS = 400
 
-
-def isolated_environment(home):
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PREFECT_", "DECISION_AUDIT_"))}
-    return inherited | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PREFECT_HOME": str(home),
-        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-        "PREFECT_WORKER_QUERY_SECONDS": "1",
-        "DO_NOT_TRACK": "1",
-        "NO_PROXY": "127.0.0.1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-
-
-def wait_for(look, what):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := look()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.5)
-    return found
+wait_for = partial(wait_until, pause=1)  # each look costs the server time
 
 
 def from_the_manual(words):

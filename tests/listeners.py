@@ -35,7 +35,9 @@ class Mailbox:
 def mail_server(monkeypatch, security="none", **options):
     """Yield a mailbox, with the environment set to send to it."""
     mailbox = Mailbox()
-    server = Controller(mailbox, hostname="127.0.0.1", port=free_port(), server_hostname="localhost", **options)
+    server = Controller(
+        mailbox, hostname="127.0.0.1", port=free_port(), server_hostname="localhost", ready_timeout=60, **options
+    )
     settings = {"HOST": "127.0.0.1", "PORT": str(server.port), "FROM": "audits@example.org", "SECURITY": security}
     for name, value in settings.items():
         monkeypatch.setenv(f"DECISION_AUDIT_SMTP_{name}", value)

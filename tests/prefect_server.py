@@ -2,17 +2,20 @@
 
 import atexit
 import os
-import shutil
 import socket
-import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 import httpx
 import pytest
+
+from decision_flows.temporary_server import temporary_server
+
+PATIENCE_SECONDS = 400  # for a loaded machine; nothing is timed
 
 
 def free_port():
@@ -21,44 +24,36 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def environment_without_server(home):
+def isolated_environment(home):
     """Return the environment of a process that has its own Prefect home, and no server configured."""
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith("PREFECT_")}
-    return inherited | {"PREFECT_HOME": str(home), "PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PREFECT_", "DECISION_AUDIT_"))}
+    return inherited | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PREFECT_HOME": str(home),
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_WORKER_QUERY_SECONDS": "1",
+        "DO_NOT_TRACK": "1",
+        "NO_PROXY": "127.0.0.1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+
+
+def wait_until(look, what="a condition", pause=0.1):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(pause)
+    return found
 
 
 @cache
 def _start():
-    home, port = Path(tempfile.mkdtemp(prefix="prefect-")), free_port()
-    atexit.register(shutil.rmtree, home, ignore_errors=True)
-    command = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
-    with (home / "server.log").open("w") as log:
-        server = subprocess.Popen(
-            [*command, "--host", "127.0.0.1", "--port", str(port), "--log-level", "error"],
-            env=environment_without_server(home) | {"PREFECT_UI_ENABLED": "false"},
-            stdout=log,
-            stderr=log,
-        )
-    atexit.register(lambda: (server.kill(), server.wait()))
-    url = f"http://127.0.0.1:{port}/api"
-    wait_until(lambda: server.poll() is not None or _answers(url), seconds=240)
-    assert server.poll() is None, (home / "server.log").read_text()
+    cleanup = ExitStack()
+    atexit.register(cleanup.close)
+    home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="prefect-")))
+    url = cleanup.enter_context(temporary_server(isolated_environment(home), home / "server.log"))
+    httpx.get(f"{url}/health", timeout=PATIENCE_SECONDS, trust_env=False).raise_for_status()
     return url, home
-
-
-def _answers(url):
-    try:
-        return httpx.get(f"{url}/health").is_success
-    except httpx.TransportError:
-        return False
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return result
 
 
 @pytest.fixture
@@ -84,9 +79,9 @@ def task_runs(client, state, count):
 
     def recorded():
         runs = client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [state.state_details.flow_run_id]}))
-        return len(runs) >= count and all(run.state.is_final() for run in runs) and runs
+        return len(runs) >= count and all(run.state_type in ("COMPLETED", "FAILED") for run in runs) and runs
 
-    return sorted(wait_until(recorded), key=lambda run: run.start_time)
+    return sorted(wait_until(recorded, "the task runs"), key=lambda run: run.start_time)
 
 
 def logs(client, state):

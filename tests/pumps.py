@@ -9,7 +9,8 @@ import pandas as pd
 import yaml
 from scipy.special import expit
 
-from decision_flows.sequence import Request, conduct
+from decision_flows.request import Request
+from decision_flows.sequence import conduct
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import load_spec
 from decision_tasks.archive import ModelArchive

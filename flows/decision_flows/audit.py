@@ -12,8 +12,10 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
-from decision_flows.cluster import SCHEDULER_VARIABLE, dask_cluster
-from decision_flows.sequence import Request, conduct
+from decision_flows.cluster import dask_cluster
+from decision_flows.deployments import SCHEDULER_VARIABLE
+from decision_flows.request import Request
+from decision_flows.sequence import conduct
 from decision_flows.sharing import share, tell_of_breakage
 from decision_lib.errors import InputError
 from decision_lib.record import Record
@@ -56,7 +58,7 @@ def audit_flow(
         request = Request(spec, Path(spec_path), Path(out), policy, as_of, trigger or Trigger(), command)
         state = _conclude(request, _audit(request, scheduler or os.environ.get(SCHEDULER_VARIABLE)))
     except InputError as error:
-        state = _refused(error)
+        state = refused(error)
     # Prefect takes a returned state as the run's own, and hands the caller its data, or raises it.
     return cast(str, state)
 
@@ -81,7 +83,7 @@ def _conclude(request: Request, run: Run) -> State[Any]:
     return Completed(name=STATE_NAMES[record.verdict], message=message, data=str(run.folder))
 
 
-def _refused(error: InputError) -> State[Any]:
+def refused(error: InputError) -> State[Any]:
     """A refusal may quote cells, and automations forward a state's message: so the refusal goes to the log alone."""
     get_run_logger().error("%s", error)
     name = "EmptyWindow" if isinstance(error, EmptyWindow) else "BadInput"

@@ -3,12 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from decision_flows.deployments import SCHEDULER_VARIABLE
 from decision_lib.errors import InputError
 from decision_tasks.evaluation import Spread
 from decision_tasks.prefect_tasks import as_task, result_of
@@ -18,9 +20,9 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-SCHEDULER_VARIABLE = "DECISION_AUDIT_SCHEDULER"
 CONNECT_SECONDS = 10.0
-FIRST_WORKER_SECONDS = 60.0
+NO_WORKER_SECONDS = 60.0
+LOOK_SECONDS = 2.0
 
 
 @contextmanager
@@ -31,7 +33,10 @@ def dask_cluster(address: str, out: Path) -> Iterator[Spread]:
     except ImportError:
         raise InputError('A Dask scheduler needs an extra: pip install "decision-audit[dask]".') from None
     with DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
-        _check_workers(_connect(runner, address), address, out.resolve())
+        client = _connect(runner, address)
+        _wait_for_worker(client)
+        _check_version(client)
+        _check_shared(client, out.resolve())
         yield partial(_spread, runner)
 
 
@@ -45,11 +50,23 @@ def _connect(runner: "DaskTaskRunner", address: str) -> Any:
         ) from None
 
 
-def _check_workers(client: Any, address: str, out: Path) -> None:
+def _wait_for_worker(client: Any) -> None:
     try:
-        client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
+        client.wait_for_workers(1, timeout=NO_WORKER_SECONDS)
     except TimeoutError:
+        address = client.scheduler.address
         raise InputError(f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}") from None
+
+
+def _check_version(client: Any) -> None:
+    """A worker with other code would add other sums, or die as it unpacks its work."""
+    ours = version("decision-audit")
+    for worker, theirs in client.run(version, "decision-audit", on_error="return").items():
+        if theirs != ours:
+            raise InputError(f'The Dask worker {worker} needs this version: pip install "decision-audit[dask]=={ours}"')
+
+
+def _check_shared(client: Any, out: Path) -> None:
     shared = next(folder for folder in (out, *out.parents) if folder.is_dir())
     with NamedTemporaryFile(dir=shared, prefix=".probe-") as probe:
         blind = [worker for worker, seen in client.run(os.path.exists, probe.name).items() if not seen]
@@ -78,18 +95,29 @@ def _spread(
             future = runner.submit(task, {"work": partial(function, **arguments)})
             under_way.append((arguments["partition"].name, future))
             while len(under_way) > 2 * max(1, sum(client.nthreads().values())):
-                yield _result(*under_way.popleft())
+                yield _result(client, *under_way.popleft())
         while under_way:
-            yield _result(*under_way.popleft())
+            yield _result(client, *under_way.popleft())
     except Exception:
-        for _, unfinished in under_way:  # Dask cannot stop them, and they would write into a draft being removed.
-            unfinished.wait()
+        with suppress(InputError):
+            for _, unfinished in under_way:  # Dask cannot stop them, and they would write into a draft being removed.
+                _wait_for(client, unfinished)
         raise
 
 
-def _result(partition: str, future: "PrefectDaskFuture[Result]") -> Result:
+def _wait_for(client: Any, future: "PrefectDaskFuture[Any]") -> None:
+    """Left to itself, Dask would wait for ever once its last worker has gone."""
+    while not future.wrapped_future.done():
+        try:
+            future.wrapped_future.exception(timeout=LOOK_SECONDS)
+        except TimeoutError:
+            _wait_for_worker(client)
+
+
+def _result(client: Any, partition: str, future: "PrefectDaskFuture[Result]") -> Result:
     from distributed import KilledWorker
 
+    _wait_for(client, future)
     try:
         result: Result = result_of(future.wrapped_future.result())
     except KilledWorker:

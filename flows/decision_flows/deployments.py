@@ -1,4 +1,4 @@
-"""The names that prefect.yaml gives, and where that file is."""
+"""The names by which runs are set up, and where prefect.yaml is."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ SCHEDULE = "review-schedule/decision-audit"
 REVIEW = "scheduled-review/decision-audit"
 WATCH = "drift-watch/decision-audit"
 REAUDIT = "re-audit/decision-audit"
+SCHEDULER_VARIABLE = "DECISION_AUDIT_SCHEDULER"
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries a copy. In a clone, the one at the root is used.

@@ -8,9 +8,9 @@ from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
+from decision_flows.audit import refused
 from decision_flows.unattended import (
     audit_policy_in_force,
-    refused,
     tell_of_crash,
     telling_of_breakage,
     unknown_model,

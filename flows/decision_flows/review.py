@@ -11,9 +11,10 @@ from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
+from decision_flows.audit import refused
 from decision_flows.crashes import LONGEST_SILENCE, mark_crashed
 from decision_flows.deployments import REVIEW
-from decision_flows.unattended import audit_policy_in_force, refused, tell_of_crash, unknown_model
+from decision_flows.unattended import audit_policy_in_force, tell_of_crash, unknown_model
 from decision_lib.errors import InputError
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import dump_spec

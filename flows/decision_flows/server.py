@@ -1,94 +1,85 @@
 """The Prefect server that a command runs its flow on: the configured one, or else a temporary one."""
 
 import logging
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from uuid import UUID
 
 import httpx
 from filelock import FileLock
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.events.worker import EventsWorker
-from prefect.exceptions import ObjectNotFound
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
+from decision_flows.imports import quick_imports
+from decision_flows.server_access import connected
+from decision_flows.temporary_server import temporary_server
 from decision_lib.errors import InputError
 from decision_tasks.prefect_tasks import noting_task_runs
 
-# A first start migrates the database, which can outlast Prefect's own limit.
-START_SECONDS = 180
-SETTLE_SECONDS = 15
+START_SECONDS = 300  # a first start migrates the database
+SETTLE_SECONDS = 30
+
+_WITHOUT = "Or audit without a server: add --direct."
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
 def prefect_server() -> Iterator[None]:
-    if url := get_current_settings().api.url:
-        _check_reachable(url)
+    if get_current_settings().api.url:
+        with connected(None, otherwise=_WITHOUT) as client:
+            client.hello()
+        _import_flow()
         yield
         return
-    with _temporary_server():
-        yield
-
-
-def _check_reachable(url: str) -> None:
-    place = httpx.URL(url).copy_with(username=None, password=None)
-    try:
-        with get_client(sync_client=True) as client:
-            client.hello()
-    except httpx.HTTPStatusError as error:
-        raise InputError(
-            f"The Prefect server at {place} answered {error.response.status_code}. Check PREFECT_API_URL, and "
-            "PREFECT_API_AUTH_STRING or PREFECT_API_KEY; or audit without it, with --direct."
-        ) from None
-    except httpx.TransportError:
-        raise InputError(
-            f"No Prefect server answers at {place}. Start it, or unset PREFECT_API_URL to use a temporary one, "
-            "or audit without one, with --direct."
-        ) from None
-
-
-@contextmanager
-def _temporary_server() -> Iterator[None]:
-    log.info("Starting Prefect's temporary server; --direct is quicker")
-    from prefect.server.api.server import SubprocessASGIServer
-
-    home = get_current_settings().home
-    home.mkdir(parents=True, exist_ok=True)
-    server = SubprocessASGIServer()
-    try:
-        with FileLock(home / "decision-audit-start.lock"):  # Servers that start together race to migrate.
-            server.start(timeout=START_SECONDS)
-        with temporary_settings({PREFECT_API_URL: server.api_url}), noting_task_runs() as ended:
+    with ExitStack() as cleanup:
+        url = _start_temporary(cleanup)
+        with temporary_settings({PREFECT_API_URL: url}), noting_task_runs() as ended:
             try:
                 yield
             finally:
                 _settle(ended)
-    finally:
-        server.stop()
+
+
+def _import_flow() -> None:
+    with quick_imports():
+        import_module("decision_flows.audit")
+
+
+def _start_temporary(cleanup: ExitStack) -> str:
+    log.info("Starting Prefect's temporary server; --direct is quicker")
+    settings = get_current_settings()
+    settings.home.mkdir(parents=True, exist_ok=True)
+    server_log = settings.home / "decision-audit-temporary.log"
+    environment = {**os.environ, **settings.to_environment_variables(exclude_unset=True)}
+    with FileLock(settings.home / "decision-audit-start.lock"):  # Servers that start together race to migrate.
+        url = cleanup.enter_context(temporary_server(environment, server_log))
+        _import_flow()
+        try:
+            httpx.get(f"{url}/health", timeout=START_SECONDS, trust_env=False).raise_for_status()
+        except httpx.HTTPError:
+            raise InputError(f"Prefect's temporary server did not start; see {server_log}. {_WITHOUT}") from None
+    return url
 
 
 def _settle(ended: list[UUID]) -> None:
     """Task runs reach the database some time after they end, and a server that is stopped drops the rest."""
     deadline = time.monotonic() + SETTLE_SECONDS
-    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:  # Ctrl-C stops the server too.
-        client.hello()
-        APILogWorker.drain_all(timeout=SETTLE_SECONDS)
-        EventsWorker.drain_all(timeout=SETTLE_SECONDS)
-        for task_run_id in ended:
-            while not _is_recorded(client, task_run_id):
-                if time.monotonic() > deadline:
-                    log.warning("Prefect's temporary server did not record every task. The audit is not affected.")
-                    return
-                time.sleep(0.05)
+    APILogWorker.drain_all(timeout=SETTLE_SECONDS)
+    EventsWorker.drain_all(timeout=SETTLE_SECONDS)
+    with suppress(httpx.HTTPError), get_client(sync_client=True) as client:
+        while _recorded(client, ended) < len(ended):
+            if time.monotonic() > deadline:
+                log.warning("Prefect's temporary server did not record every task. The audit is not affected.")
+                return
+            time.sleep(0.1)
 
 
-def _is_recorded(client: SyncPrefectClient, task_run_id: UUID) -> bool:
-    try:
-        state = client.read_task_run(task_run_id).state
-    except ObjectNotFound:
-        return False
-    return state is not None and state.is_final()
+def _recorded(client: SyncPrefectClient, ended: list[UUID]) -> int:
+    final = {"id": {"any_": list(map(str, ended))}, "state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
+    return int(client.request("POST", "/task_runs/count", json={"task_runs": final}).text)

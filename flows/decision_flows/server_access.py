@@ -13,7 +13,7 @@ from decision_lib.spec.credentials import without_credentials
 
 
 @contextmanager
-def connected(local: LocalServer | None) -> Iterator[SyncPrefectClient]:
+def connected(local: LocalServer | None, otherwise: str = "") -> Iterator[SyncPrefectClient]:
     """Yield a client of the local server; given None, of the configured one."""
     settings = {"api.url": local.api_url, "api.auth_string": local.auth_string} if local else {}
     with temporary_settings(settings):  # type: ignore[arg-type]
@@ -21,10 +21,14 @@ def connected(local: LocalServer | None) -> Iterator[SyncPrefectClient]:
         try:
             with get_client(sync_client=True) as client:
                 yield client
-        except httpx.HTTPStatusError as error:
-            status = error.response.status_code
-            key = "PREFECT_API_AUTH_STRING" if status in (401, 403) else "PREFECT_API_URL and the server's log"
-            raise InputError(f"{address} refused the request (HTTP {status}). Check {key}.") from None
-        except httpx.TransportError as error:
-            mend = "Is `decision-audit serve` running?" if local else "Check PREFECT_API_URL, and that the server runs."
-            raise InputError(f"{address} cannot be reached ({type(error).__name__}). {mend}") from None
+        except (httpx.HTTPStatusError, httpx.TransportError) as error:
+            raise InputError(f"The Prefect server at {address} {_trouble(error, local)} {otherwise}".strip()) from None
+
+
+def _trouble(error: httpx.HTTPError, local: LocalServer | None) -> str:
+    if isinstance(error, httpx.HTTPStatusError):
+        status = error.response.status_code
+        check = "PREFECT_API_AUTH_STRING or PREFECT_API_KEY" if status in (401, 403) else "PREFECT_API_URL and its log"
+        return f"refused the request (HTTP {status}). Check {check}."
+    mend = "Is `decision-audit serve` running?" if local else "Check PREFECT_API_URL, and that the server runs."
+    return f"cannot be reached ({type(error).__name__}). {mend}"

@@ -15,11 +15,9 @@ from decision_flows.deployments import TAG
 from decision_flows.sharing import tell_of_breakage
 from decision_lib.errors import InputError
 from decision_lib.record.provenance import Trigger
-from decision_lib.tables import EmptyWindow
 from decision_tasks.alarms import review_lock
 from decision_tasks.archive import ModelArchive
 from decision_tasks.in_force import checked_adoption, policy_path
-from decision_tasks.notices import cause_in_words
 from decision_tasks.spec_folder import Model, SpecFolder
 
 
@@ -42,13 +40,6 @@ def telling_of_breakage(model: Model, archive: ModelArchive) -> Iterator[None]:
     except Exception as error:
         tell_of_breakage(model.spec, archive.out, error)
         raise
-
-
-def refused(error: InputError) -> State[Any]:
-    """A refusal may quote cells, and automations forward a state's message: so the refusal goes to the log alone."""
-    get_run_logger().error("%s", error)
-    name = "EmptyWindow" if isinstance(error, EmptyWindow) else "BadInput"
-    return Failed(name=name, message=f"{cause_in_words(error)} The log has the details.")
 
 
 def unknown_model(name: str, error: InputError) -> State[Any]:

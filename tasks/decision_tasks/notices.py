@@ -100,6 +100,7 @@ def cause_in_words(error: BaseException) -> str:
         (EmptyWindow, "The window holds no rows."),
         (InputError, "The spec, a table or the policy was refused."),
         (TransientReadError, "A source could not be reached."),
+        (SystemExit, "The run was stopped or killed."),
         (OSError, "A file could not be read or written."),
     )
     return next((words for kind, words in causes if isinstance(error, kind)), "The program failed.")

@@ -12,7 +12,8 @@ from distributed import LocalCluster, SchedulerPlugin
 from decision_flows.audit import audit_flow
 from decision_lib.errors import InputError
 from decision_tasks.archive import Run
-from tests.prefect_server import task_runs
+from decision_tasks.evaluation import evaluate
+from tests.prefect_server import task_runs, wait_until
 from tests.small_audit import left_in, pumps, run_directly, timeless, write_audit
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_api")]
@@ -96,6 +97,13 @@ def test_a_worker_that_cannot_see_the_archive_gets_a_clear_message(tmp_path, clu
         audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
 
 
+def test_a_worker_with_another_version_gets_a_clear_message(tmp_path, cluster, monkeypatch):
+    here = os.getpid()
+    monkeypatch.setattr("decision_flows.cluster.version", lambda name: "2.0" if os.getpid() == here else "1.0")
+    with pytest.raises(InputError, match=r"needs this version.*==2\.0"):
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+
+
 def test_an_unreachable_scheduler_gets_a_clear_message(tmp_path, monkeypatch):
     monkeypatch.setattr("decision_flows.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
@@ -106,12 +114,29 @@ def test_an_unreachable_scheduler_gets_a_clear_message(tmp_path, monkeypatch):
 
 
 def test_a_scheduler_without_workers_gets_a_clear_message(tmp_path, monkeypatch):
-    monkeypatch.setattr("decision_flows.cluster.FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("decision_flows.cluster.NO_WORKER_SECONDS", 0.2)
     with LocalCluster(n_workers=0, **LOOPBACK) as idle, pytest.raises(InputError, match="has no workers"):
         audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=idle.scheduler_address)
 
 
-def test_a_missing_extra_gets_a_clear_message(tmp_path, monkeypatch, cluster):
+def test_losing_the_last_worker_fails_the_audit_instead_of_hanging(tmp_path, monkeypatch):
+    monkeypatch.setattr("decision_flows.cluster.NO_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("decision_flows.cluster.LOOK_SECONDS", 0.1)
+    with LocalCluster(n_workers=1, processes=False, **LOOPBACK) as shrinking:
+
+        def retire_then_evaluate(*work):
+            shrinking.scale(0)
+            wait_until(lambda: not shrinking.scheduler.workers)
+            return evaluate(*work)
+
+        monkeypatch.setattr("decision_flows.sequence.evaluate", retire_then_evaluate)
+        spec = write_audit(tmp_path, partitions=3)
+        with pytest.raises(InputError, match="has no workers") as refusal:
+            audit_flow(str(spec), str(tmp_path / "out"), scheduler=shrinking.scheduler_address)
+    assert "_result" in [entry.name for entry in refusal.traceback] and left_in(tmp_path / "out") == []
+
+
+def test_a_missing_extra_gets_a_clear_message(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "prefect_dask.task_runners", None)
     with pytest.raises(InputError, match=r"decision-audit\[dask\]"):
-        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler="tcp://127.0.0.1:0")

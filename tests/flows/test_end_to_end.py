@@ -1,7 +1,5 @@
 """prefect.yaml on a real server with a process worker, from the first review to the adoption of a refit."""
 
-import email
-import email.policy
 import subprocess
 import sys
 import time
@@ -17,22 +15,17 @@ from decision_flows.cli import main
 from decision_flows.deployments import REVIEW, SCHEDULE, TAG, WATCH, WORK_POOL
 from decision_flows.processes import Child
 from decision_tasks.in_force import current_alarm
-from tests.deployed import ROOT, Api, isolated_environment, wait_for
-from tests.prefect_server import free_port
+from tests.deployed import ROOT, Api, wait_for
+from tests.listeners import Mailbox
+from tests.prefect_server import free_port, isolated_environment
 from tests.pumps import Pumps, pump_rows
 
 pytestmark = pytest.mark.slow
 
 
-class Inbox(list):
-    async def handle_DATA(self, server, session, envelope):
-        self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        return "250 OK"
-
-
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    root, inbox, port = tmp_path_factory.mktemp("site"), Inbox(), free_port()
+    root, inbox, port = tmp_path_factory.mktemp("site"), Mailbox(), free_port()
     mail = Controller(inbox, hostname="127.0.0.1", port=free_port(), ready_timeout=60)
     api = Api(f"http://127.0.0.1:{port}/api")
     environment = isolated_environment(root / "prefect") | {
@@ -65,7 +58,7 @@ def site(tmp_path_factory):
             subprocess.run([*prefect, *command], env=environment, cwd=ROOT, stdin=subprocess.DEVNULL, check=True)
         api.stop_the_clock(WATCH)
         cleanup.callback(Child([*prefect, "worker", "start", "--pool", WORK_POOL], environment).stop)
-        yield SimpleNamespace(api=api, pumps=pumps, inbox=inbox, www=root / "www", due=due)
+        yield SimpleNamespace(api=api, pumps=pumps, inbox=inbox.messages, www=root / "www", due=due)
 
 
 def command(*arguments):
@@ -74,7 +67,7 @@ def command(*arguments):
     assert not ended.value.code
 
 
-def start(api, name, **parameters):
+def start(api, name, /, **parameters):
     """Run a deployment now, and return the run once it has ended."""
     run = api.call("POST", f"/deployments/{api.deployment(name)['id']}/create_flow_run", {"parameters": parameters})
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from decision_flows.sequence import Request, conduct
+from decision_flows.request import Request
+from decision_flows.sequence import conduct
 from decision_lib import InputError, audit
 from decision_lib.spec.loading import load_spec
 from decision_tasks.archive import ModelArchive

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from tests.prefect_server import environment_without_server
+from tests.prefect_server import isolated_environment
 from tests.small_audit import left_in, spoil, write_audit
 
 
@@ -20,7 +20,7 @@ def test_first_runs_at_once_on_the_temporary_server_are_quiet_and_record_every_t
         subprocess.Popen(
             [sys.executable, "-c", "from decision_flows.cli import main; main()", "run", "audit.yaml", "--json"],
             cwd=spec.parent,
-            env=environment_without_server(tmp_path / "home"),
+            env=isolated_environment(tmp_path / "home"),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -47,4 +47,4 @@ def test_a_configured_server_that_is_down_gets_one_message(tmp_path, command):
             status, _, message = command("run", write_audit(tmp_path))
 
     assert status == 2
-    assert f"No Prefect server answers at http://{place}" in message and "--direct" in message
+    assert f"{place} cannot be reached" in message and "--direct" in message and "hunter2" not in message

@@ -17,8 +17,8 @@ from decision_flows.local_server import LocalServer
 from decision_tasks.alerts import Alert
 from decision_tasks.in_force import current_alarm
 from decision_tasks.signing import approve
-from tests.deployed import PATIENCE_SECONDS, ROOT, Api, from_the_manual, isolated_environment, wait_for
-from tests.prefect_server import free_port
+from tests.deployed import ROOT, Api, from_the_manual, wait_for
+from tests.prefect_server import PATIENCE_SECONDS, free_port, isolated_environment
 from tests.pumps import Pumps, pump_rows
 
 pytestmark = pytest.mark.slow

@@ -1,11 +1,15 @@
+import fsspec
 import pytest
+import sqlalchemy
 from prefect.blocks.notifications import CustomWebhookNotificationBlock, MattermostWebhook
+from sqlalchemy.pool import NullPool
 
 from decision_flows.audit import NotDelivered, audit_flow
 from decision_tasks.archive import Run
 from tests.listeners import mail_server, webhook
 from tests.prefect_server import logs, task_runs
-from tests.small_audit import FAILING_GATE, PASSING_GATE, left_in, run_directly, spoil, write_audit
+from tests.servers import PASSWORD
+from tests.small_audit import FAILING_GATE, PASSING_GATE, left_in, pumps, run_directly, spoil, write_audit
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("prefect_api")]
 
@@ -88,8 +92,29 @@ def test_failed_deliveries_are_retried_keep_the_audit_and_show_no_secret(tmp_pat
     assert [task.run_count for task in tasks[7:]] == [4, 4, 4, 1, 1] and len(hook.posts) == 8
     assert Run.at(error.folder).record().rows.test == 300
     assert "could not be published" in mailbox.messages[0].get_body().get_content()
-    shown = [state.message, logs(prefect_api, state), caplog.text, *(task.state.message or "" for task in tasks)]
+    shown = [state.message, logs(prefect_api, state), caplog.text, *(task.model_dump_json() for task in tasks)]
     assert not [text for text in shown if SECRET in text]
+
+
+def test_from_postgres_to_s3_no_password_reaches_a_file_a_log_or_a_notice(
+    tmp_path, postgres, s3, mailbox, prefect_api, monkeypatch
+):
+    monkeypatch.setenv("SCORES_DB", postgres)
+    engine = sqlalchemy.create_engine(postgres.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+    pumps(300, seed=1).to_sql("scores", engine, index=False)
+    data = {"validation": "validation.csv", "test": {"query": "select * from scores", "connection": "SCORES_DB"}}
+    review = {"publish": s3, "notify": {"email": "a@example.org"}}
+    good = start(write_audit(tmp_path, data=data, review=review))
+    monkeypatch.setenv("SCORES_DB", postgres.replace(PASSWORD, f"{PASSWORD}-old"))
+    refused = start(tmp_path / "audit.yaml")
+
+    assert good.is_completed() and refused.is_failed() and len(mailbox.messages) == 2
+    published = fsspec.filesystem("s3").cat(fsspec.filesystem("s3").find(s3))
+    assert sorted(name.rpartition("/")[2] for name in published) == ["audit.json", "index.html", "report.html"]
+    kept = [path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    told = [refused.message, logs(prefect_api, good), logs(prefect_api, refused)]
+    told += [message.get_body().get_content() for message in mailbox.messages]
+    assert not [text for text in [*published.values(), *kept, *map(str.encode, told)] if PASSWORD.encode() in text]
 
 
 def test_the_command_publishes_as_a_flow_and_says_that_direct_does_not(tmp_path, command):

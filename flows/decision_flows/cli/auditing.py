@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from decision_flows.cli.terminal import Exit, complain, say
+from decision_flows.deployments import SCHEDULER_VARIABLE
+from decision_flows.imports import quick_imports
 
 if TYPE_CHECKING:
-    from decision_flows.sequence import Request
+    from decision_flows.request import Request
     from decision_tasks.archive import Run
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-SCHEDULER_VARIABLE = "DECISION_AUDIT_SCHEDULER"
 
 Direct = Annotated[bool, typer.Option("--direct", help="Skip Prefect: the same record sooner, shared with nobody.")]
 Out = Annotated[str, typer.Option(metavar="DIR", help="The local folder where runs are kept.")]
@@ -55,7 +56,7 @@ def run(
     ] = None,
 ) -> None:
     """Audit a model, and keep the report, the record, the policy and the decisions."""
-    from decision_flows.sequence import Request
+    from decision_flows.request import Request
     from decision_lib.spec.loading import load_spec
 
     if direct and scheduler:
@@ -86,7 +87,7 @@ def demo(
         _copy_example(examples[name].parent, copy)
         return
 
-    from decision_flows.sequence import Request
+    from decision_flows.request import Request
     from decision_lib.spec.loading import load_spec
 
     command = f"decision-audit demo {name}"
@@ -101,7 +102,8 @@ def _local_folder(out: str) -> Path:
 
 
 def _run_directly(request: Request) -> Run:
-    from decision_flows.sequence import conduct
+    with quick_imports():
+        from decision_flows.sequence import conduct
 
     review = request.spec.review
     flow_only = {
@@ -118,12 +120,14 @@ def _run_as_flow(request: Request, scheduler: str | None) -> tuple[Run, bool]:
     """Return the run, and whether it reached everyone it was meant for."""
     # Prefect would repeat each refusal with a traceback. Its server still gets the whole log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    from decision_flows.audit import NotDelivered, audit_flow
-    from decision_flows.server import prefect_server
-    from decision_tasks.archive import Run
+    with quick_imports():
+        from decision_flows.server import prefect_server
 
     policy_path = str(request.policy_path) if request.policy_path else None
     with prefect_server():
+        from decision_flows.audit import NotDelivered, audit_flow
+        from decision_tasks.archive import Run
+
         try:
             folder = audit_flow(
                 str(request.spec_path),
