@@ -1,38 +1,46 @@
 """One line of the validity table."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from decision_lib.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)
 class Claim:
+    """`low` and `high` are the simulation's own 95% interval."""
+
     subject: str
     setting: str
     measured: float
-    standard_error: float
+    low: float
+    high: float
     runs: int
-    at_most: float | None = None
-    at_least: float | None = None
+    at_most: float = np.inf
+    at_least: float = -np.inf
+    where: str = ""  # of the lowest of several figures: the size that it came from
+
+    @property
+    def met(self) -> bool:
+        return self.at_least <= self.measured <= self.at_most
 
     @property
     def holds(self) -> bool:
-        """Whether the figure meets its target within two standard errors of the simulation."""
-        slack = 2 * self.standard_error
-        under = self.at_most is None or self.measured - slack <= self.at_most
-        over = self.at_least is None or self.measured + slack >= self.at_least
-        return under and over
+        """Whether the target is met within the error of the simulation."""
+        return self.low <= self.at_most and self.high >= self.at_least
 
     @classmethod
     def of_share(cls, subject: str, setting: str, hits: Sequence[bool] | Mask, **target: float) -> "Claim":
-        share = float(np.mean(hits))
-        return cls(subject, setting, share, math.sqrt(share * (1 - share) / len(hits)), len(hits), **target)
+        test = stats.binomtest(int(np.sum(hits)), len(hits))
+        return cls(subject, setting, test.statistic, *test.proportion_ci(), len(hits), **target)
 
     @classmethod
     def of_mean(cls, subject: str, setting: str, values: Floats, **target: float) -> "Claim":
-        error = values.std(ddof=1) / math.sqrt(len(values))
-        return cls(subject, setting, float(values.mean()), float(error), len(values), **target)
+        """A table of values has a row of runs for each scenario. The scenarios are fixed, so they add no error."""
+        table = np.atleast_2d(values)
+        error = np.sqrt(table.var(axis=1, ddof=1).mean() / table.size)
+        mean, margin = float(table.mean()), float(stats.t.ppf(0.975, table.size - len(table)) * error)
+        return cls(subject, setting, mean, mean - margin, mean + margin, table.size, **target)

@@ -85,11 +85,6 @@ OUTSIDE = (
 )
 
 
-def _mean(subject: str, setting: str, shares: Floats, **target: float) -> Claim:
-    error = shares.std(ddof=1) / np.sqrt(len(shares))
-    return Claim(subject, setting, float(shares.mean()), float(error), len(shares), **target)
-
-
 def _flagged_inside(rng: np.random.Generator, source: Source, rows: int, repeats: int) -> tuple[float, float]:
     """Return the share of new subjects' rows that is flagged, and the share that the domain expected."""
 
@@ -107,11 +102,11 @@ def claims(quick: bool) -> Iterator[Claim]:
     for setting, source, rows, repeats, in_quick in IN_DOMAIN:
         if in_quick or not quick:
             flagged, expected = np.array([_flagged_inside(rng, source, rows, repeats) for _ in range(runs)]).T
-            yield _mean("In-domain rows flagged", setting, flagged, at_most=0.02)
-            yield _mean(
+            yield Claim.of_mean("In-domain rows flagged", setting, flagged, at_most=0.02)
+            yield Claim.of_mean(
                 "In-domain rows flagged, less the stated chance rate", setting, flagged - expected, at_most=0.002
             )
     for setting, source, outside in OUTSIDE:
         domains = (learn(rng, source(rng, 1_000)) for _ in range(runs))
         found = np.array([domain.flags(as_batch(outside(rng, 500))).outside.mean() for domain in domains])
-        yield _mean("Rows outside the domain flagged", f"1,000 rows, {setting}", found, at_least=0.9)
+        yield Claim.of_mean("Rows outside the domain flagged", f"1,000 rows, {setting}", found, at_least=0.9)

@@ -1,7 +1,10 @@
 """How often a 95% interval covers the truth. Each cell of a breakdown is one run."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy import special
@@ -9,7 +12,8 @@ from scipy import special
 from benchmarks.simulations import sampling
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.sampling import Design, Detector, Draw, rows_of
-from decision_lib.arrays import Mask
+from decision_lib.arrays import Floats, Mask
+from decision_lib.intervals.bounds import PowerSums
 from decision_lib.intervals.means import Means
 from decision_lib.policy.choices import Choices
 from decision_lib.problems import build_problem
@@ -22,6 +26,8 @@ AUDITED, CURRENT = Detector(misses=0.5, false_alarms=0.1), Detector(misses=0.8, 
 RATIOS = (1, 20, 1_000)
 ROWS_AT_ONCE = 500_000
 FIGURES = ("Cost", "Paired difference", "Rate")
+LIGHTER = "Cost, had the pseudo-unit weighed Σw²/Σw"
+NO_HEAVY_ROW = "the same, in 20 to 50 rows, which may hold no heavy one"
 
 # setting, design, numbers of units
 DESIGNS = (
@@ -29,7 +35,7 @@ DESIGNS = (
     ("weights of 1 to 10", sampling.WEIGHTED, (20, 100, 1_000, 10_000)),
     ("weights of 1 and 10, all events in the heavy fifth", sampling.HEAVY_EVENTS, (20, 100, 1_000)),
     ("weights of 1 and 10, all events in the heavy twentieth", sampling.RARE_HEAVY_EVENTS, (100, 1_000)),
-    ("the same, in samples that may hold no heavy row", sampling.RARE_HEAVY_EVENTS, (20, 30, 50)),
+    (NO_HEAVY_ROW, sampling.RARE_HEAVY_EVENTS, (20, 30, 50)),
     ("weights of 1 and 10, all events in the light half", sampling.LIGHT_EVENTS, (20, 100, 1_000)),
     ("subjects of 1 to 10 rows", sampling.SUBJECTS, (30, 100, 1_000)),
     ("subjects of 1 and 10 rows, all events in the large fifth", sampling.LARGE_SUBJECTS_EVENTS, (30, 100, 1_000)),
@@ -41,8 +47,17 @@ def prevalences(units: int) -> list[float]:
     return sorted({min(events / units, 0.3) for events in ((2, 5, 8, units) if units < 10_000 else (8, units))})
 
 
-def _covered(means: Means, truth: float) -> Mask:
-    low, high = means.take(means.sums.w > 0).bounds()
+class _LighterPseudoUnit(PowerSums):
+    """The obvious alternative to the product's choice, to show why it was not taken."""
+
+    @property
+    def pseudo_weight(self) -> Floats:
+        return self.w2 / self.w
+
+
+def _covered(means: Means, truth: float, sums: type[PowerSums] = PowerSums) -> Mask:
+    defined = means.take(means.sums.w > 0)
+    low, high = replace(defined, sums=sums(*defined.sums)).bounds()
     return np.asarray((low <= truth) & (truth <= high))
 
 
@@ -64,7 +79,12 @@ def _runs(rng: np.random.Generator, design: Design, units: int, prevalence: floa
         )
     breakdown = Breakdown()
     breakdown.add(draw.cells, {name: measure for name, (measure, _) in known.items()}, draw.rows)
-    return {name: _covered(means, known[name][1]) for name, means in breakdown.result().means.items()}
+    means, covered = breakdown.result().means, {}
+    for name, (_, truth) in known.items():
+        covered[name] = _covered(means[name], truth)
+        if name.startswith("Cost"):
+            covered[name.replace("Cost", LIGHTER)] = _covered(means[name], truth, _LighterPseudoUnit)
+    return covered
 
 
 def _coverage(rng: np.random.Generator, design: Design, units: int, prevalence: float, runs: int) -> dict[str, Mask]:
@@ -95,35 +115,60 @@ def _own_costs(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool,
     return _alone(Ledger(problem.on(priced.batch), priced, {}), choices, truths)
 
 
-def _quantity(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool, bool]:
-    """Demand is normal. One quantity is expected to fall short in 1 row, and the other in 2."""
-    chances = np.array([1, 2]) / rows
-    margins = -special.ndtri(chances)
-    short = np.exp(-(margins**2) / 2) / np.sqrt(2 * np.pi) - margins * chances
+def _quantity(
+    rng: np.random.Generator, rows: int, ratio: float, *, skewed: bool, short_rows: float
+) -> tuple[bool, bool]:
+    """Demand is normal or log-normal. One quantity is expected to fall short in `short_rows`, the other in twice that."""
+    chances = np.array([1, 2]) * short_rows / rows
+    z, demand = -special.ndtri(chances), rng.normal(size=rows)
+    if skewed:
+        amounts, demand, mean = np.exp(z), np.exp(demand), np.exp(0.5)
+        short = mean * special.ndtr(1 - z) - amounts * chances
+    else:
+        amounts, mean = z, 0
+        short = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) - z * chances
     problem = build_problem(QuantityDecision(kind="quantity", shortfall=ratio, excess=1))
-    choices = [Choices(np.full(rows, margin)) for margin in margins]
-    return _alone(Ledger(problem, rows_of(rng.normal(size=rows)), {}), choices, list(ratio * short + short + margins))
+    choices = [Choices(np.full(rows, amount)) for amount in amounts]
+    return _alone(Ledger(problem, rows_of(demand), {}), choices, list(ratio * short + short + amounts - mean))
+
+
+# setting, and the runs of which the worst counts
+OPEN_ENDED = (
+    ("log-normal costs for each row", [_own_costs]),
+    ("a quantity, normal demand", [partial(_quantity, skewed=False, short_rows=rows) for rows in (1, 4)]),
+    ("a quantity, log-normal demand", [partial(_quantity, skewed=True, short_rows=rows) for rows in (1, 4)]),
+)
 
 
 def _lowest(claims: list[Claim], setting: str) -> Claim:
     worst = min(claims, key=lambda claim: claim.measured)
-    return replace(worst, setting=f"{setting}; lowest of {len(claims)}, at {worst.setting}")
+    return replace(worst, setting=setting, where=worst.setting)
+
+
+def _by_design(
+    rng: np.random.Generator, setting: str, design: Design, sizes: Sequence[int], quick: bool
+) -> Iterator[Claim]:
+    found: dict[str, list[Claim]] = defaultdict(list)
+    for units in sizes[:2] if quick else sizes:
+        runs = (1_000 if units < 1_000 else 0) if quick else 2_000 if units > 100 else 10_000
+        for prevalence in prevalences(units) if runs else ():
+            for name, covered in _coverage(rng, design, units, prevalence, runs).items():
+                figure, size = name.partition(":")[0], f"{units:,} {'subjects' if design.alike else 'rows'}"
+                target = {} if figure == LIGHTER else {"at_least": 0.94}
+                found[figure].append(Claim.of_share(figure, size, covered, **target))
+    return (_lowest(found[figure], setting) for figure in (*FIGURES, LIGHTER))
 
 
 def claims(quick: bool) -> Iterator[Claim]:
     rng = np.random.default_rng(4)
     for setting, design, sizes in DESIGNS:
-        found: dict[str, list[Claim]] = {figure: [] for figure in FIGURES}
-        for units in sizes[:2] if quick else sizes:
-            runs = 1_000 if quick or units > 1_000 else 2_000 if units > 100 else 10_000
-            for prevalence in prevalences(units):
-                for name, covered in _coverage(rng, design, units, prevalence, runs).items():
-                    figure, size = name.partition(":")[0], f"{units:,} {'subjects' if design.alike else 'rows'}"
-                    found[figure].append(Claim.of_share(f"{figure} covered", size, covered, at_least=0.94))
-        yield from (_lowest(each, setting) for each in found.values())
-    for setting, run in (("log-normal costs for each row", _own_costs), ("unbounded costs of a quantity", _quantity)):
-        sizes, runs = ((100,), 100) if quick else ((20, 100, 1_000), 1_000)
-        trials = [(n, np.array([run(rng, n, ratio) for _ in range(runs)])) for n in sizes for ratio in RATIOS]
-        for index, figure in enumerate(FIGURES[:2]):
-            each = [Claim.of_share(f"{figure} covered", f"{n:,} rows", c[:, index], at_least=0.94) for n, c in trials]
-            yield _lowest(each, setting)
+        yield from _by_design(rng, setting, design, sizes, quick)
+    for setting, kinds in OPEN_ENDED:
+        sizes, ratios, runs = ((100,), RATIOS[-1:], 200) if quick else ((20, 100, 1_000), RATIOS, 1_000)
+        trials = [
+            (n, np.array([run(rng, n, ratio) for _ in range(runs)])) for n, ratio, run in product(sizes, ratios, kinds)
+        ]
+        for index, figure in enumerate(("Open-ended cost", "Its paired difference")):
+            yield _lowest(
+                [Claim.of_share(figure, f"{n:,} rows", c[:, index], at_least=0.94) for n, c in trials], setting
+            )

@@ -1,15 +1,21 @@
-"""Simulated test rows whose true costs and rates are known, as the product's own values."""
+"""Simulated rows whose true costs and rates are known, as the product's own values."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from decision_lib.arrays import Floats, Hashes, Ints
+from decision_lib.fitting.calibrators import fit_calibration
+from decision_lib.fitting.policies import fit_policy
 from decision_lib.policy.choices import Choices
+from decision_lib.policy.model import Policy, rule_on, situation
 from decision_lib.problems import build_problem
 from decision_lib.rows import Rows
 from decision_lib.rows.groups import Cells
+from decision_lib.spec import Spec
 from decision_lib.spec.decision import ThresholdDecision
+from decision_lib.spec.loading import load_spec
 from decision_lib.tables.batch import Batch
 from decision_lib.tally.ledger import Ledger
 
@@ -27,6 +33,22 @@ def rows_of(outcome: Floats, weight: Floats | None = None, subject: Ints | None 
     places, subjects = position.astype(np.uint64), None if subject is None else subject.astype(np.uint64)
     batch = Batch("simulated", position, numbers=numbers)
     return Rows(batch, outcome.astype(float), places, places, weight=weight, subjects=subjects)
+
+
+def spec_of(prediction: dict[str, Any], decision: dict[str, Any], **settings: Any) -> Spec:
+    columns = {"outcome": "y", "groups": ["site"]}
+    return load_spec(
+        {"name": "simulated", "columns": columns, "prediction": prediction, "decision": decision} | settings
+    )
+
+
+def fit(spec: Spec, classes: tuple[str, ...], validation: Rows) -> Policy:
+    calibration = fit_calibration(spec, classes, validation).calibration
+    return fit_policy(spec, build_problem(spec.decision, classes), calibration, None, validation)
+
+
+def decide(policy: Policy, batch: Batch) -> Choices:
+    return rule_on(policy, situation(policy, batch), None).final
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from decision_lib.arrays import Floats, Hashes, Ints, Mask
 from decision_lib.calibration.base import Method, Unchanged
 from decision_lib.calibration.continuous import Remap, Residual, Scale
+from decision_lib.calibration.few_events import cautious_platt
 from decision_lib.calibration.isotonic import Isotonic
 from decision_lib.calibration.logistic import Beta, Platt, edge_logits, softplus
 from decision_lib.calibration.multiclass import Dirichlet, Temperature, TemperatureBias, log_half_smallest
@@ -79,8 +80,11 @@ class Choice:
 
 def choose_calibrator(method: str, sample: Sample) -> Choice:
     family, usable_raw = FAMILIES[type(sample.forecast)], sample.forecast.is_distribution
-    if method == "none" or (method == "auto" and usable_raw and sample.information < FEWEST_TO_FIT):
+    if method == "none":
         return Choice()
+    if method == "auto" and usable_raw and sample.information < FEWEST_TO_FIT:
+        binary = sample.information and isinstance(sample.forecast, BinaryForecast)
+        return Choice(cautious_platt(sample.forecast, sample.outcome, sample.weight)) if binary else Choice()
     if not sample.information:
         raise InputError(
             f"calibration: `{method}` cannot be fitted, since all {len(sample.outcome):,} validation rows have the "

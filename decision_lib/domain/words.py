@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from decision_lib.domain.ranges import LearnedRange, Limits
+from decision_lib.wording import counted
 
 if TYPE_CHECKING:
     from decision_lib.domain.model import Domain
@@ -73,8 +74,8 @@ def _inputs(domain: Domain) -> str:
     if any(each.limits != each.seen for each in domain.ranges.values()):
         sentences.append("New rows would often pass those ends by chance, so the ranges were given a margin.")
     if domain.categories:
-        counts = [f"{each.count:,} of {name}" for name, each in domain.categories.items()]
-        sentences.append(f"The categories seen were {listed(counts)}.")
+        counts = [f"{counted(each.count, 'value')} of {name}" for name, each in domain.categories.items()]
+        sentences.append(f"They held {listed(counts)}.")
     gappy = [name for name in domain.ranges | domain.categories if name not in domain.never_missing]
     sentences.append(f"Values were missing in {listed(gappy)}." if gappy else "No value was missing.")
     return " ".join(sentences)

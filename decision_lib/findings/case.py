@@ -39,8 +39,8 @@ class Case:
     def counts(self) -> Totals:
         return self.tally.accounts.rows
 
-    def rows(self, count: int, kind: str = "test") -> str:
-        return " ".join(filter(None, (f"{count:,}", kind, self.words.row if count == 1 else self.words.rows)))
+    def rows(self, count: int, kind: str = "audited") -> str:
+        return self.words.count(count, kind)
 
 
 def finding(code: str, severity: Severity, message: str, advice: str = "", groups: Sequence[GroupName] = ()) -> Finding:

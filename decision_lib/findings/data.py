@@ -22,10 +22,10 @@ def shared_rows(case: Case) -> Findings:
     span, first, last = case.survey.span, fitted_on.first_time, fitted_on.last_time
     unsplit = case.loaded.frozen and fitted_on.split_seed is None
     if unsplit and span and first and last and span[0] < np.datetime64(last) and np.datetime64(first) < span[1]:
-        message = f"The policy was fitted on rows up to {last:%Y-%m-%d}, and some test rows are from that time."
+        message = f"The rule was fitted on data up to {last:%Y-%m-%d}, and some of the audited data is from that time."
         yield finding("same_period", "warning", message, "If they are the same rows, start the test window later.")
     if shared_subjects := case.counts["shared_subject"]:
-        message = f"The validation data share a subject with {case.rows(shared_subjects)}."
+        message = f"For {case.rows(shared_subjects)}, the same subject is also in the validation data."
         yield finding(
             "shared_subjects", "note", message, "The figures speak for known subjects more than for new ones."
         )
@@ -69,7 +69,7 @@ def missing_values(case: Case) -> Findings:
 def missing_outcomes(case: Case) -> Findings:
     rows, outcomes = case.record.rows, case.record.outcomes
     if rows.unlabelled == rows.test:
-        message = f"No test {case.words.row} has an outcome yet, so cost and errors cannot be measured."
+        message = f"No audited {case.words.row} has an outcome yet, so cost and errors cannot be measured."
         yield finding("no_outcomes", "warning", message, "Audit again when outcomes have arrived.")
     elif outcomes.selective:
         yield finding(
@@ -96,7 +96,7 @@ def thin_evidence(case: Case) -> Findings:
         yield finding(
             "one_class",
             "warning",
-            f"Every known test outcome is “{case.words.name(seen[0])}”. The cost stands, but some rates are undefined.",
+            f"Every known outcome is “{case.words.name(seen[0])}”. The cost stands, but some rates are undefined.",
             "Check the outcome column and “positive”, or audit more rows.",
         )
     effective = case.audited.cost.effective_n
@@ -104,7 +104,7 @@ def thin_evidence(case: Case) -> Findings:
         yield finding(
             "few_effective_rows",
             "warning",
-            f"With their weights or subjects the test rows count as {number(effective, 2)} independent ones, so the "
+            f"With their weights or subjects the audited rows count as {number(effective, 2)} independent ones, so the "
             "intervals may be too narrow.",
             "Audit more subjects, or rows of more even weight.",
         )

@@ -2,7 +2,7 @@
 
 from decision_lib.findings.case import Case, Findings, above, below, finding
 from decision_lib.problems.two_way import TwoWay
-from decision_lib.wording import percent
+from decision_lib.wording import number, percent
 
 FRAGILE_FACTOR = 1.5
 
@@ -10,9 +10,7 @@ FRAGILE_FACTOR = 1.5
 def gates(case: Case) -> Findings:
     for gate in case.record.gates:
         if gate.status == "fail":
-            advice = (
-                "Do not approve this policy as it is: mend the model or the rule, or record why the breach is accepted."
-            )
+            advice = "Do not approve it as it is: mend the model or the rule, or record why the breach is accepted."
             yield finding("gate_failed", "critical", gate.reason, advice)
 
 
@@ -44,7 +42,9 @@ def rivals(case: Case) -> Findings:
             "no_better_than_constant",
             "critical" if below(constant) else "warning",
             f"The rule {verb} one that needs no model: {policies['best_constant'].description}",
-            "More test rows may show a saving." if constant.value > 0 else "At these costs the model adds nothing.",
+            "Audit more data before relying on the model."
+            if constant.value > 0
+            else "Check the costs. If they are right, prefer the simpler rule.",
         )
     if current and below(current):
         message = f"The rule costs {words.per_row(current.negated())} more than today's."
@@ -66,8 +66,8 @@ def fragile_ratio(case: Case) -> Findings:
             and above(saving)
             and max(factor, 1 / factor) < FRAGILE_FACTOR
         ):
-            change = f"{percent(abs(factor - 1))} {'lower' if factor < 1 else 'higher'}"
-            message = f"If {sensitivity.varies} is {change} than stated, today's rule does as well."
+            change = f"{number(100 * abs(factor - 1), 2)}% {'lower' if factor < 1 else 'higher'}"
+            message = f"The saving is gone if {sensitivity.varies} is {change} than stated."
             yield finding("fragile_cost_ratio", "warning", message, "Have that cost confirmed before switching.")
 
 
@@ -93,7 +93,12 @@ def guarantee(case: Case) -> Findings:
         message = (
             f"Handing {case.words.rows} to people costs {case.words.per_row(saving.negated())} more than it saves."
         )
-        yield finding("abstention_costs_more", "note", message, "With “abstain.cost” alone, only those that pay are.")
+        yield finding(
+            "abstention_costs_more",
+            "note",
+            message,
+            "With “abstain.cost” alone, only those are deferred for which it pays.",
+        )
     if not (selective and (promise := selective.guarantee)):
         return
     limit = percent(promise.max_error_rate)
@@ -103,12 +108,10 @@ def guarantee(case: Case) -> Findings:
             "not_certified", "warning", f"An error rate of {limit} is not certified. {promise.reason}", advice
         )
     if promise.coverage and above(error, promise.max_error_rate):
-        message = f"The error rate was to stay within {limit}, and is {percent(error.value)} on the test rows."
+        message = f"The error rate was to stay within {limit}, and is {percent(error.value)} in this audit."
         yield finding("guarantee_broken", "critical", message, "Certify again on rows like these.")
     elif promise.certified and not promise.groups and case.record.groups:
-        message = (
-            f"The certified error rate of {limit} holds for all answered rows, and promises nothing for any one group."
-        )
+        message = f"The certified error rate of {limit} holds overall, and promises nothing for any one group."
         yield finding("guarantee_overall_only", "note", message, "To certify each group, set “abstain.by”.")
 
 

@@ -3,6 +3,7 @@
 from scipy.special import ndtri
 
 from decision_lib.findings.case import Case, Findings, above, finding
+from decision_lib.numerals import value
 from decision_lib.record.figures import Estimate, Group, GroupCalibration
 from decision_lib.wording import counted, percent
 
@@ -10,7 +11,7 @@ MATERIAL_RATIO = 1.5
 
 
 def _others(count: int) -> str:
-    return f" The same holds for {counted(count - 1, 'other group')}." if count > 1 else ""
+    return f" This finding also concerns {counted(count - 1, 'other group')}." if count > 1 else ""
 
 
 def _clearly_above(estimate: Estimate, limit: float, groups: int) -> bool:
@@ -28,7 +29,7 @@ def worse_off(case: Case) -> Findings:
     ]
     if losses:
         worst, loss = max(losses, key=lambda each: each[1].low or 0)
-        message = f"The group {case.words.group(worst)} costs {case.words.per_row(loss)} more than under today's rule."
+        message = f"For “{case.words.group(worst)}” the rule costs {case.words.per_row(loss)} more than today's."
         advice = "Decide whether that is acceptable, and look at the group's calibration."
         yield finding("group_worse_off", "warning", message + _others(len(losses)), advice, [worst])
 
@@ -39,11 +40,16 @@ def miscalibrated(case: Case) -> Findings:
         return
     paying = [(g, own) for g, own in off if above(own.saving)]
     worst, own = max(paying or off, key=lambda each: _harm(each[1]))
-    seen = f"{percent(own.predicted)} was predicted and {percent(own.observed.value)} seen"
-    message = f"The predictions are off for the group {case.words.group(worst)}: on average {seen}."
+    seen = f"{percent(own.predicted)} was predicted and {value(own.observed, rate=True)} seen"
+    message = f"The predictions are off for “{case.words.group(worst)}”: on average {seen}."
     if own.saving and own.saving.value is not None:
-        message += f" A calibrator of its own would save {case.words.per_row(own.saving)} there."
-    advice = f"Consider “calibration: {{by: {worst.by[0]}}}”, if treating groups differently is allowed."
+        doubt = "" if paying else ", which is no clear gain"
+        message += f" Recalibrating that group on its own would save {case.words.per_row(own.saving)} there{doubt}."
+    advice = "Watch this group in later audits."
+    if paying:
+        advice = (
+            f"Recalibrate by group (“calibration: {{by: {worst.by[0]}}}”), if treating groups differently is allowed."
+        )
     yield finding("group_miscalibrated", "warning" if paying else "note", message + _others(len(off)), advice, [worst])
 
 
@@ -70,8 +76,8 @@ def deferred(case: Case) -> Findings:
     if burdened:
         worst = max(burdened, key=lambda group: group.reject_rate.low or 0)
         message = (
-            f"Deferrals fall most on the group {case.words.group(worst)}: {percent(worst.reject_rate.value)} of its "
-            f"{case.words.rows} go undecided, against {percent(share)} of all."
+            f"Deferrals fall most on “{case.words.group(worst)}”: {value(worst.reject_rate, rate=True)} of those "
+            f"{case.words.rows} are deferred, against {value(overall.reject_rate, rate=True)} of all."
         )
         advice = "Check that waiting for a person does them no harm, and why the model is less sure of them."
         yield finding("abstention_concentrated", "warning", message, advice, [worst])
@@ -86,11 +92,11 @@ def error_rates(case: Case) -> Findings:
         if high:
             worst = max(high, key=lambda group: getattr(group, metric).low)
             message = (
-                f"The {name} is {percent(getattr(worst, metric).value)} in the group {case.words.group(worst)}, "
+                f"The {name} is {value(getattr(worst, metric), rate=True)} for “{case.words.group(worst)}”, "
                 f"against {percent(overall)} overall."
             )
             advice = (
-                "Groups with different outcome rates differ here even under a sound model. Set a gate if it matters."
+                "If such a gap matters, set a limit on it. Groups of different risk differ even under a sound model."
             )
             yield finding(f"group_{metric}", "note", message, advice, [worst])
 

@@ -4,7 +4,7 @@ import math
 
 from decision_lib.calibration.choosing import FEWEST_TO_TRUST
 from decision_lib.findings.case import Case, Findings, above, below, finding
-from decision_lib.wording import listed, percent
+from decision_lib.wording import percent
 
 
 def inverted(case: Case) -> Findings:
@@ -12,7 +12,7 @@ def inverted(case: Case) -> Findings:
         yield finding(
             "inverted_model",
             "critical",
-            "The predictions point the wrong way: they do worse than chance on the test rows.",
+            "The predictions point the wrong way: they do worse than chance.",
             "Check “positive”, and that each prediction column belongs to the outcome or class it is listed under.",
         )
 
@@ -25,19 +25,21 @@ def too_few_to_calibrate(case: Case) -> Findings:
         effect = "so the predictions were left as they are" if unchanged else "so the recalibration is unsure"
         advice = f"Give validation data with at least {FEWEST_TO_TRUST}, and better 100."
         yield finding("few_events", "warning", f"The validation data hold only {what}, {effect}.", advice)
-    if pooled := case.record.calibration.pooled_rows:
-        message = f"Thin or unseen groups, with {case.rows(pooled)}, use the calibrator for all rows."
-        yield finding("pooled_calibrator", "note", message)
+    if case.record.calibration.pooled_rows:
+        # Their number may be one small group's size.
+        yield finding(
+            "pooled_calibrator", "note", "Groups too small for a recalibration of their own use the overall one."
+        )
 
 
 def miscalibrated(case: Case) -> Findings:
     calibration, words = case.record.calibration, case.words
     if (cost := calibration.cost_of_miscalibration) and above(cost):
-        message = f"The raw predictions are miscalibrated: taking them at face value costs {words.per_row(cost)} more."
-        yield finding("miscalibrated", "note", message, "Decide with the policy file, which recalibrates them.")
+        message = f"The model's own chances are off: taking them at face value costs {words.per_row(cost)} more."
+        yield finding("miscalibrated", "note", message, "Do not quote them as chances. The policy file corrects them.")
     elif cost and below(cost):
-        message = f"Recalibration made the decisions dearer on the test rows, by {words.per_row(cost.negated())}."
-        advice = "The validation rows may be too few, or unlike the test rows. Refit on recent ones."
+        message = f"Recalibration made the decisions dearer, by {words.per_row(cost.negated())}."
+        advice = "The validation rows may be too few, or unlike the audited ones. Refit on recent ones."
         yield finding("recalibration_hurts", "warning", message, advice)
     points = calibration.reliability.calibrated if calibration.reliability else ()
     off = [
@@ -54,7 +56,9 @@ def miscalibrated(case: Case) -> Findings:
             "warning",
             f"The rule relies on chances that are off: where {percent(worst.predicted)} was predicted, "
             f"{percent(worst.observed.value)} was seen.",
-            "Refit on rows like the test rows." if fitted else "Recalibrate on validation rows: “calibration: auto”.",
+            "Refit on data like the audited data."
+            if fitted
+            else "Recalibrate on validation rows: “calibration: auto”.",
         )
 
 
@@ -99,9 +103,8 @@ def challengers(case: Case) -> Findings:
 
 def left_out(case: Case) -> Findings:
     if case.record.rows.validation == 0 and not case.loaded.frozen:
-        names = [f"“{name}”" for name in case.plan.problem.fitted_rule_names]
-        missing = listed(["recalibration", "the drift check", *names])
-        yield finding("no_validation", "note", f"There are no validation rows, so {missing} are left out.")
+        missing = "recalibration, drift check or fitted rule to compare with"
+        yield finding("no_validation", "note", f"There is no validation data, so this audit has no {missing}.")
 
 
 CHECKS = (inverted, too_few_to_calibrate, miscalibrated, odd_forecasts, challengers, left_out)

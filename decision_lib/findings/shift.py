@@ -3,6 +3,7 @@
 import numpy as np
 
 from decision_lib.findings.case import Case, Findings, above, finding
+from decision_lib.numerals import value
 from decision_lib.wording import listed, percent
 
 WIDE_ODDS_RATIO = 2.0
@@ -17,7 +18,7 @@ def model_version(case: Case) -> Findings:
         yield finding(
             "model_version",
             "critical",
-            f"The policy belongs to model version “{policy.model_version}”, and the test rows have {found}.",
+            f"The policy belongs to model version “{policy.model_version}”, and the audited rows have {found}.",
             "Review the proposed refit." if refit else "Fit a fresh policy on validation rows of the version in use.",
         )
     if rows.validation_other_version:
@@ -38,17 +39,21 @@ def prevalence(case: Case) -> Findings:
         yield finding(
             "prevalence_shift",
             "warning",
-            f"The event occurs in {percent(rates[0])} of the validation rows and {percent(rates[1])} of the test rows. "
-            "If one of them was down-sampled, its source needs “prevalence”.",
-            "Give that source the true share of positives, or refit on rows like the test rows.",
+            f"The event occurs in {percent(rates[0])} of the validation rows and {percent(rates[1])} of the audited "
+            "ones. If one of them was down-sampled, its source needs “prevalence”.",
+            "Give that source the true share of positives, or refit on data like the audited data.",
         )
 
 
 def drift(case: Case) -> Findings:
     if (found := case.record.drift) and found.alarm:
-        causes = listed([case.words.name(cause) for cause in found.causes])
-        message = f"The test rows have drifted from the validation rows, in {causes}."
-        yield finding("drift", "warning", message, "Find out what changed, and refit on recent rows if it will last.")
+        # A column that is both an input and a group is named once, as the input.
+        checks = (*found.groups, *found.features, found.prediction, found.outcome, found.flag_rate)
+        names = {check.name: case.words.drifting(check) for check in checks if check and check.drifted}
+        message = (
+            f"The data has drifted since the rule was fitted, in {listed([names[cause] for cause in found.causes])}."
+        )
+        yield finding("drift", "warning", message, "Find out what changed, and refit on recent data if it will last.")
 
 
 def outside_domain(case: Case) -> Findings:
@@ -59,15 +64,16 @@ def outside_domain(case: Case) -> Findings:
     if any(0 < side.rows < case.record.report.min_group_rows for side in (domain.inside, outside)):
         return
     as_usual = case.plan.policy.domain_action.kind == "flag"
-    advice = "Set “domain.action”, or extend the model to such rows." if as_usual else "Extend the model to such rows."
+    advice = f"Extend the model to such {words.rows}" + (", or defer them (“domain.action”)." if as_usual else ".")
     if above(domain.flag_rate, max(2 * (domain.chance_rate or 0), 0.01)):
-        chance = "" if domain.chance_rate is None else f", where chance explains {percent(domain.chance_rate)}"
-        message = f"{percent(domain.flag_rate.value)} of the {words.rows} lie outside the model's domain{chance}."
+        chance = "" if domain.chance_rate is None else f"; by chance {percent(domain.chance_rate)} would"
+        share = value(domain.flag_rate, rate=True)
+        message = f"{share} of the {words.rows} lie outside the range of inputs that the model is known on{chance}."
         yield finding("outside_domain", "warning", message, advice)
     if (most_inside := domain.inside.cost.high) is not None and above(outside.cost, most_inside):
         message = (
-            f"Decided as usual, {words.rows} outside the domain cost {words.amount(outside.cost.value)} each, against "
-            f"{words.amount(domain.inside.cost.value)} inside."
+            f"Decided as usual, {words.rows} outside the domain cost {words.per_row(outside.cost)}, against "
+            f"{value(domain.inside.cost)} inside."
         )
         yield finding("worse_outside_domain", "warning" if as_usual else "note", message, advice)
     if (wrong := domain.confident_and_wrong) and above(wrong, 0.1):

@@ -21,6 +21,11 @@ class PowerSums(NamedTuple):
     w3x2: Floats
     w3x3: Floats
 
+    @property
+    def pseudo_weight(self) -> Floats:
+        """A dear unit not yet seen may be a heavy one, and Σw³/Σw² is near the heaviest weight."""
+        return self.w3 / self.w2
+
 
 def clopper_pearson(count: Floats, n: Floats, tail: float) -> tuple[Floats, Floats]:
     """Return the exact bounds of a rate, each wrong with a chance of at most `tail`.
@@ -37,9 +42,8 @@ def gaffke(sums: PowerSums, extreme: float, level: float) -> Floats:
     """Return a quantile of the Dirichlet-weighted mean of the units and one pseudo-unit at `extreme` (Gaffke 2005).
 
     With the highest possible value and a high level that is an upper bound of the mean, and the reverse a lower one.
-    The pseudo-unit stands for a dear unit not yet seen, which may be a heavy one: Σw³/Σw² is near the heaviest weight.
     """
-    s, pseudo = sums, sums.w3 / sums.w2
+    s, pseudo = sums, sums.pseudo_weight
     total = s.w + pseudo
     mean = (s.wx + pseudo * extreme) / total
     pull = pseudo * (extreme - mean)

@@ -20,7 +20,7 @@ class Support:
     low: float = 0.0
     high: float = 1.0
     is_rate: bool = False
-    bounded: bool = True  # else the ends are twice the most extreme values seen
+    bounded: bool = True  # else the ends are a guess from the values seen
 
     def widened(self, other: Support) -> Support:
         return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))

@@ -64,18 +64,20 @@ def _acts(policy: Policy, value: float) -> bool:
 
 
 def rule_in_words(policy: Policy, words: Words) -> tuple[str, ...]:
-    sentences = [_rule(policy, words)]
+    sentences = _rule(policy, words)
     if max_rate := getattr(policy.decision, "max_action_rate", None):
-        effect = "does not bind" if policy.min_priority is None else f"keeps the {words.rows} where acting saves most"
-        sentences.append(f"The cap of {percent(max_rate)} on actions {effect}.")
+        effect = "which this rule did not reach when it was fitted"
+        if policy.min_priority is not None:
+            effect = "so they go where they are worth most"
+        sentences.append(f"Actions are capped at {percent(max_rate)} of the {words.rows}, {effect}.")
     if policy.abstention:
         sentences.append(_abstention(policy, policy.abstention, words))
     if policy.domain and policy.domain_action.kind != "flag":
-        sentences.append(f"If a {words.row} lies outside the model's domain, {policy.domain_action}.")
+        sentences.append(f"If the {words.row} lies outside the model's domain, {policy.domain_action}.")
     return tuple(sentences)
 
 
-def _rule(policy: Policy, words: Words) -> str:
+def _rule(policy: Policy, words: Words) -> list[str]:
     problem = problem_of(policy)
     column = "median" if policy.prediction.quantiles else policy.prediction.columns[0]
     if (cut := raw_cut(policy)) is None:
@@ -83,27 +85,26 @@ def _rule(policy: Policy, words: Words) -> str:
         recalibrated = isinstance(policy.rule, Bayes) and (
             policy.calibration.pooled.method != "none" or policy.calibration.groups
         )
-        return sentence + " Go by the recalibrated prediction, as the policy file does." * bool(recalibrated)
-    return Cut(comparison=cut.comparison, value=cut.value).in_words(problem, column, words)
+        return [sentence, *["The policy file works this out from the recalibrated prediction."] * bool(recalibrated)]
+    return [Cut(comparison=cut.comparison, value=cut.value).in_words(problem, column, words)]
 
 
 def _abstention(policy: Policy, abstention: Abstention, words: Words) -> str:
-    settings, start = abstention.settings, f"Hand a {words.row} to a person"
+    settings, start = abstention.settings, f"Defer the {words.row} to a person"
     if abstention.max_doubt is None:
         cap = f", within a cap of {percent(settings.max_rate)} of the {words.rows}" if settings.max_rate else ""
         return f"{start} when deciding it is expected to cost more than {words.price(settings.cost)}{cap}."
     if settings.coverage:
-        aim = f"answers the surest {percent(settings.coverage)}"
+        aim = f"decides the surest {percent(settings.coverage)}"
     elif abstention.guarantee and abstention.guarantee.coverage:
         aim = f"certifies an error rate of at most {percent(settings.max_error_rate)}"
     else:
-        return (
-            f"Hand every {words.row} to a person: an error rate of {percent(settings.max_error_rate)} is not certified."
-        )
+        limit = percent(settings.max_error_rate)
+        return f"Defer every {words.row} to a person: an error rate of {limit} is not certified."
     if abstention.by:
         return f"{start} when the model is too unsure, by a cut for each {words.name(str(settings.by))} that {aim}."
     if np.isinf(abstention.max_doubt):
-        return f"Hand no {words.row} to a person for low confidence."
+        return f"Defer no {words.row} to a person for low confidence."
     if problem_of(policy).names_actions:
         return f"{start} when its chance of an error is above {percent(abstention.max_doubt)}. That {aim}."
     return f"{start} when the forecast's spread is above {number(abstention.max_doubt)}. That {aim}."

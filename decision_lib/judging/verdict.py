@@ -22,7 +22,7 @@ class Obstacles:
 
     def reasons(self, gates: Sequence[GateResult]) -> list[str]:
         reasons = {
-            "Some test rows were also fitted on, so the figures may flatter the rule.": self.overlap,
+            "Some audited rows were also fitted on, so the figures may flatter the rule.": self.overlap,
             "Outcomes are known more often after one action than another, so figures that need them may mislead.": (
                 self.selective_outcomes and any(gate.metric not in _WITHOUT_OUTCOMES for gate in gates)
             ),
@@ -34,7 +34,9 @@ class Obstacles:
 
 def conclude(gates: Sequence[GateResult], obstacles: Obstacles) -> tuple[Verdict, tuple[str, ...]]:
     if not gates:
-        return "no_gates", ("The spec sets no limits under “gates”, so there is nothing to pass or fail.",)
+        return "no_gates", (
+            "There is nothing to pass or fail. To get a verdict, list limits under “gates” in the spec.",
+        )
     failed, open_, passed = ([g.reason for g in gates if g.status == s] for s in ("fail", "inconclusive", "pass"))
     blocked = obstacles.reasons(gates)
     if failed:

@@ -11,6 +11,7 @@ from decision_lib.record.figures import Estimate, Figures, Group, GroupName
 from decision_lib.record.model import Record, Redaction, Trend
 from decision_lib.record.suppression import Key, groups_to_withhold
 from decision_lib.record.verdict import Finding, GateResult
+from decision_lib.wording import METRICS, Words
 
 WITHHELD = Estimate(reason="withheld to protect a small group")
 
@@ -26,7 +27,7 @@ def redact(record: Record) -> Record:
     rows = {_key(check): check.rows for gate in gates for check in gate.groups}
     rows |= {_key(group): group.rows for group in record.groups}
     hidden = groups_to_withhold(rows, minimum)
-    return _Screen(minimum, hidden, rows.keys() - hidden).record(record)
+    return _Screen(minimum, hidden, rows.keys() - hidden, Words(record.report.names)).record(record)
 
 
 def _key(group: GroupName) -> Key:
@@ -44,6 +45,7 @@ class _Screen:
     minimum: int
     hidden: Collection[Key]
     shown: Collection[Key]
+    words: Words
 
     def record(self, record: Record) -> Record:
         gates, proposal, calibration = self.gates(record.gates), record.proposal, record.calibration
@@ -55,8 +57,8 @@ class _Screen:
             groups=self.groups(record.groups),
             gates=gates,
             proposal=proposal and proposal.replace(gates=self.gates(proposal.gates)),
-            # A calibrator per group lists the groups of the validation rows, whose sizes are not on record.
-            calibration=calibration.replace(parameters={}) if calibration.by else calibration,
+            # A calibrator per group lists the groups of the validation rows, and counts the rows of the thin ones.
+            calibration=calibration.replace(parameters={}, pooled_rows=None) if calibration.by else calibration,
             selective=record.selective and self.selective(record.selective),
             domain=record.domain and self.domain(record.domain),
             drift=record.drift and self.drift(record.drift),
@@ -97,7 +99,7 @@ class _Screen:
     def gate(self, gate: GateResult) -> GateResult:
         """The status stands. A gap, a bound or the rows needed may be a withheld group's own, so they go."""
         outcome = {"pass": "is met", "fail": "is broken", "inconclusive": "is not settled"}[gate.status]
-        limit = f"The limit on the {gate.metric.replace('_', ' ')} by {' and '.join(gate.by)}"
+        limit = f"The limit on the {METRICS[gate.metric].lower()} by {self.words.grouping(gate.by)}"
         return gate.replace(
             reason=f"{limit} {outcome}, counting groups that are withheld from this copy.",
             estimate=WITHHELD if gate.compare else gate.estimate,
@@ -147,13 +149,19 @@ class _Screen:
             kept.remove(min(kept, key=lambda shift: shift.after))
         while kept and small(1 - sum(shift.before for shift in kept), 1 - sum(shift.after for shift in kept)):
             kept.pop()
+        if check.before is None and self.hides_part_of((check.name,)):
+            # The summary of a mix gives the share of new levels, which may be one withheld group's.
+            check = check.replace(summary="The mix of levels includes groups that are withheld from this copy.")
         return check.replace(shifts=tuple(kept))
 
     def trend(self, trend: Trend) -> Trend:
         undated = _level("period", None)
         rows = {_level("period", period.start): period.rows for period in trend.periods}
         hidden = groups_to_withhold(rows | ({undated: trend.undated_rows} if trend.undated_rows else {}), self.minimum)
-        return trend.replace(periods=tuple(p for p in trend.periods if _level("period", p.start) not in hidden))
+        return trend.replace(
+            periods=tuple(p for p in trend.periods if _level("period", p.start) not in hidden),
+            undated_rows=0 if undated in hidden else trend.undated_rows,
+        )
 
 
 def _reworded(text: str, replacements: Mapping[str, str]) -> str:

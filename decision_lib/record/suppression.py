@@ -32,7 +32,8 @@ def groups_to_withhold(rows: Mapping[Key, int], minimum: int, already: Collectio
     equations = list(_equations(keys))
     if secrets := _secrets(equations, sizes, minimum):
         _pair_up(equations, secrets, hidden)
-        _cover(_matrix(equations, len(keys)), secrets, sizes, hidden)
+        if len(equations) > 1:  # A single equation cannot be combined with another.
+            _cover(_matrix(equations, len(keys)), secrets, sizes, hidden)
     return {key for key, withheld in zip(keys, hidden, strict=True) if withheld}
 
 
@@ -86,9 +87,8 @@ def _exposed(matrix: Any, secrets: list[_Line], hidden: NDArray[np.bool_]) -> li
     """Return the secrets that a random change of the withheld groups, keeping every equation, leaves as they are."""
     unknown = matrix[:, np.flatnonzero(hidden)]
     start = np.random.default_rng(0).normal(size=unknown.shape[1])
-    fixed = scipy.sparse.linalg.lsqr(unknown, unknown @ start, atol=1e-14, btol=1e-14, iter_lim=20 * len(start) + 100)[
-        0
-    ]
+    steps = 20 * len(start) + 100
+    fixed, *_ = scipy.sparse.linalg.lsqr(unknown, unknown @ start, atol=1e-14, btol=1e-14, iter_lim=steps)
     change = np.zeros(len(hidden))
     change[hidden] = start - fixed
     if np.abs(matrix @ change).max() > _NOISE / 100:

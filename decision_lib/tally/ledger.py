@@ -55,7 +55,16 @@ class Ledger:
     def cost(self, choices: Choices) -> Measure:
         values = self.costs(choices)
         low, high = self._range_with_fees if choices.status is not None else self._range
-        return Measure.amount(values, both(self.labelled, choices.covered), low, high)
+        unseen = None if np.isfinite(high) else self._mirrored_costs(choices)
+        return Measure.amount(values, both(self.labelled, choices.covered), low, high, unseen)
+
+    def _mirrored_costs(self, choices: Choices) -> Floats:
+        """Return each row's cost had the outcome fallen on the other side of the quantity, a quarter as far.
+
+        Where one side is much dearer, a good quantity seldom errs on it, and the costs seen say nothing of its price.
+        """
+        mirrored = choices.action + (choices.action - self.rows.filled_outcome) / 4
+        return self.with_fees(choices, self.problem.cost(choices.action, mirrored))
 
     def difference(self, cost: Measure, other: Measure) -> Measure:
         """Return one cost minus another, row by row."""
@@ -67,7 +76,8 @@ class Ledger:
             fees = [float(extreme(self.fee(status))) for status in self.fees for extreme in (np.min, np.max)]
             widest = max(widest, max(fees) - low, high - min(fees))
         among = cost.among if cost.among is other.among else both(cost.among, other.among)
-        return Measure.amount(cost.values - other.values, among, -widest, widest)
+        unseen = None if cost.unseen is None or other.unseen is None else cost.unseen - other.unseen
+        return Measure.amount(cost.values - other.values, among, -widest, widest, unseen)
 
     def figures(self, choices: Choices, forecast: Forecast | None = None) -> dict[str, Measure]:
         """Return the measures behind the record's figures."""

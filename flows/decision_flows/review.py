@@ -12,9 +12,9 @@ from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from decision_flows.audit import refused
-from decision_flows.crashes import LONGEST_SILENCE, mark_crashed
+from decision_flows.crashes import restart_reaudits
 from decision_flows.deployments import REVIEW
-from decision_flows.unattended import audit_policy_in_force, tell_of_crash, unknown_model
+from decision_flows.unattended import audit_policy_in_force, tell_of_crash, tell_of_silent_runs, unknown_model
 from decision_lib.errors import InputError
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import dump_spec
@@ -25,12 +25,12 @@ from decision_tasks.spec_folder import Model, SpecFolder
 _ATTEMPTS = 3
 
 
-@flow(name="review-schedule", persist_result=False)
+@flow(name="review-schedule", flow_run_name="schedule", persist_result=False)
 def schedule_flow(folder: str = ".", out: str = "audits") -> State[Any]:
-    """Start a review of each model that is due, and mark killed runs as Crashed."""
+    """Start a review of each model that is due, and see to killed runs."""
     with get_client(sync_client=True) as client:
-        for run in mark_crashed(client, silent_since=datetime.now(UTC) - LONGEST_SILENCE):
-            tell_of_crash(None, run, None)
+        tell_of_silent_runs(client)
+        restart_reaudits(client)
         specs = SpecFolder.read(folder)
         due = [model.name for model in specs.models if start_if_due(client, model, specs.folder, Path(out).resolve())]
     message = f"Due: {', '.join(due) or 'none'}."

@@ -7,16 +7,20 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
 import httpx
 from filelock import FileLock, Timeout
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.exceptions import ObjectAlreadyExists
 from prefect.workers.process import ProcessWorker
 
+from decision_flows.crashes import mark_crashed
 from decision_flows.deployments import PREFECT_FILE, SCHEDULE, WORK_POOL
+from decision_flows.journal import Journal
 from decision_flows.local_server import DEFAULT_PORT, LocalServer, access_file, configured_url, state_folder
 from decision_flows.processes import Child, stop_requests
 from decision_flows.server_access import connected
@@ -24,6 +28,8 @@ from decision_lib.errors import InputError
 from decision_tasks.spec_folder import SpecFolder
 
 _MOST_RUNS_AT_ONCE = 6
+_JOURNAL_SECONDS = 4
+_WORKER_DEFAULTS = {"PREFECT_WORKER_QUERY_SECONDS": "3", "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"}
 
 
 class _Stopped(Exception):
@@ -40,15 +46,22 @@ def serve_folder(folder: Path, out: Path, port: int | None, say: Callable[[str],
     if port and configured_url():
         raise InputError("--port is for the server that `serve` starts, but PREFECT_API_URL names one. Drop either.")
     out = _made(out)
+    state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     environment = {"DECISION_AUDIT_FOLDER": str(specs.folder), "DECISION_AUDIT_OUT": str(out)}
     try:
         with stop_requests() as requested, ExitStack() as cleanup:
             service = _Service(requested, cleanup, {**os.environ, **environment})
             local = None if configured_url() else service.start_server(port or DEFAULT_PORT, specs.folder, say)
-            service.deploy(local)
-            service.start_worker()
-            say(f"Serving {', '.join(model.name for model in specs.models)}. Runs go to {out}. Stop with Ctrl-C.")
-            service.wait_until(lambda: False)
+            with connected(local) as client:
+                if local:  # No run outlives its server, and those that were cut short still hold their slots.
+                    mark_crashed(client, silent_since=datetime.now(UTC))
+                journal = Journal(client)
+                journal.news()
+                service.deploy(client)
+                worker_log = service.start_worker()
+                say(f"Serving {', '.join(model.name for model in specs.models)}. Runs go to {out}. Stop with Ctrl-C.")
+                say(f"Each run's log is in Prefect's UI, and errors are also in {worker_log}.")
+                service.follow(journal, say)
     except _Broken as error:
         say(str(error))
         return 1
@@ -71,31 +84,41 @@ class _Service:
         local = LocalServer.on_port(port, folder)
         local.save()
         self.environment |= local.client_environment()
-        log_path = state_folder() / "server.log"
-        log = self.cleanup.enter_context(log_path.open("ab"))
+        log = self._log("server.log")
         say(f"Starting a Prefect server at {local.origin}. Its password is in {access_file()}.")
         server = self._prefect("server", "start", extra=local.server_environment(), log=log)
-        self.vital[f"The Prefect server ended; see {log_path}."] = server
+        self.vital[f"The Prefect server ended; see {log.name}."] = server
         self.wait_until(lambda: _is_healthy(local))
         return local
 
-    def deploy(self, local: LocalServer | None) -> None:
+    def deploy(self, client: SyncPrefectClient) -> None:
         template = ProcessWorker.get_default_base_job_template()
-        with connected(local) as client:
-            with suppress(ObjectAlreadyExists):
-                client.create_work_pool(WorkPoolCreate(name=WORK_POOL, type="process", base_job_template=template))
-            self._run_to_end("deploy", "--all", "--prefect-file", str(PREFECT_FILE))
-            # Catch up now, not at the next tick.
-            client.create_flow_run_from_deployment(client.read_deployment_by_name(SCHEDULE).id)
+        with suppress(ObjectAlreadyExists):
+            client.create_work_pool(WorkPoolCreate(name=WORK_POOL, type="process", base_job_template=template))
+        self._run_to_end("deploy", "--all", "--prefect-file", str(PREFECT_FILE))
+        # Catch up now, not at the next tick.
+        client.create_flow_run_from_deployment(client.read_deployment_by_name(SCHEDULE).id)
 
-    def start_worker(self) -> None:
-        extra = {"PREFECT_WORKER_QUERY_SECONDS": self.environment.get("PREFECT_WORKER_QUERY_SECONDS", "3")}
-        worker = self._prefect("worker", "start", "--pool", WORK_POOL, "--limit", str(_MOST_RUNS_AT_ONCE), extra=extra)
-        self.vital["The Prefect worker ended; its last lines are above."] = worker
+    def start_worker(self) -> str:
+        """Return the path of its log."""
+        log, arguments = self._log("worker.log"), ("--pool", WORK_POOL, "--limit", str(_MOST_RUNS_AT_ONCE))
+        worker = self._prefect("worker", "start", *arguments, extra=_WORKER_DEFAULTS | self.environment, log=log)
+        self.vital[f"The Prefect worker ended; see {log.name}."] = worker
+        return log.name
 
-    def wait_until(self, done: Callable[[], bool]) -> None:
+    def follow(self, journal: Journal, say: Callable[[str], None]) -> None:
+        """Report each run that ends, for as long as the service lasts."""
+
+        def report() -> bool:
+            for line in journal.news():
+                say(line)
+            return False
+
+        self.wait_until(report, pause=_JOURNAL_SECONDS)
+
+    def wait_until(self, done: Callable[[], bool], pause: float = 0.5) -> None:
         while not done():
-            if self.stop_requested.wait(0.5):
+            if self.stop_requested.wait(pause):
                 raise _Stopped
             for message, child in self.vital.items():
                 if child.status() is not None:
@@ -109,13 +132,15 @@ class _Service:
                 log.seek(0)
                 raise _Broken(f"{log.read().decode(errors='replace')}\n`prefect {arguments[0]}` failed.")
 
-    def _prefect(self, *arguments: str, extra: Mapping[str, str] = {}, log: IO[bytes] | None = None) -> Child:
+    def _prefect(self, *arguments: str, log: IO[bytes], extra: Mapping[str, str] = {}) -> Child:
         child = Child([sys.executable, "-P", "-m", "prefect", *arguments], {**self.environment, **extra}, log)
         self.cleanup.callback(child.stop)
         return child
 
+    def _log(self, name: str) -> IO[bytes]:
+        return self.cleanup.enter_context((state_folder() / name).open("ab"))
+
     def _claim_state_folder(self) -> None:
-        state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             self.cleanup.enter_context(FileLock(state_folder() / "serve.lock", timeout=0))
         except Timeout:

@@ -11,6 +11,7 @@ from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
 from decision_flows.alerting import send
+from decision_flows.unattended import tell_of_silent_runs
 from decision_lib.errors import InputError
 from decision_tasks.archive import ModelArchive
 from decision_tasks.prefect_tasks import call_as_task
@@ -20,12 +21,13 @@ from decision_tasks.watching import watch
 _BROKEN = "not checked"
 
 
-@flow(name="drift-watch", persist_result=False)
+@flow(name="drift-watch", flow_run_name="watch", persist_result=False)
 def watch_flow(folder: str = ".", out: str = "audits") -> State[Any]:
     """Check each model for drift, and send an alert when an alarm opens."""
     specs = SpecFolder.read(folder)
     names: dict[str, list[str]] = defaultdict(list)
     with get_client(sync_client=True) as client:
+        tell_of_silent_runs(client)  # a killed tick of the schedule can hold the only slot of the next ones
         for model in specs.models:
             names[_look_at(model, Path(out).resolve(), client)].append(model.name)
     for problem in specs.problems:

@@ -89,7 +89,8 @@ class Slider(Block):
 class Section:
     id: str
     title: str
-    conclusion: str
+    conclusion: list[str]
+    """Sentences. The first answers the title on its own, and is repeated in the table of contents."""
     blocks: Sequence[Block] = ()
 
 

@@ -11,8 +11,14 @@ from markupsafe import Markup
 from decision_reports.words import printable
 
 
+def render(template: str, **values: object) -> str:
+    """Return a page. Its only control characters are line ends."""
+    page = _environment().get_template(template).render(values)
+    return "\n".join(line if line.isprintable() else printable(line) for line in page.split("\n"))
+
+
 @cache
-def environment() -> Environment:
+def _environment() -> Environment:
     """Return the environment of `templates/`. It escapes everything that it prints."""
     jinja = Environment(
         loader=PackageLoader("decision_reports"),
@@ -21,7 +27,6 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        finalize=lambda shown: printable(shown) if type(shown) is str and not shown.isprintable() else shown,
     )
     jinja.globals.update(asset=asset, content_security_policy=content_security_policy, zip=zip)
     return jinja

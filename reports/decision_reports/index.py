@@ -7,7 +7,7 @@ from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun, SignOff
 from decision_lib.value import Value
 from decision_reports import numbers
-from decision_reports.environment import environment
+from decision_reports.environment import render
 from decision_reports.words import VERDICTS, Words, counted
 
 # The trend is drawn in a box of this size, in CSS pixels.
@@ -69,8 +69,8 @@ def _place(share: float, length: int) -> float:
 def render_index(models: Sequence[ListedModel]) -> str:
     """Return the page, with the models that need attention first."""
     ordered = sorted(models, key=lambda model: (model.urgency, model.name.casefold()))
-    template = environment().get_template("index.html")
-    return template.render(
+    return render(
+        "index.html",
         title="Decision audits",
         models=ordered,
         numbers=numbers,

@@ -1,83 +1,24 @@
-"""Numbers as a reader sees them: no more digits than their interval supports, and never a false 0 or 100%."""
+"""The record's way of writing numbers, and what a page adds to it."""
 
-import math
 from datetime import UTC, datetime
 from statistics import NormalDist
 
+from decision_lib.numerals import UNDEFINED, aligned, interval, number, percent, rounded, value, with_interval
 from decision_lib.record.figures import Estimate
 
-UNDEFINED = "undefined"
-
-
-def _place(x: float, digits: int) -> int:
-    """Return the decimal place of a number's last digit, given how many are significant."""
-    return digits - 1 - math.floor(math.log10(abs(x)))
-
-
-def _written(x: float, place: int) -> str:
-    place = max(place, _place(x, 1)) if x else place
-    if x and not 1e-6 <= abs(x) < 1e12:
-        text = f"{x:.{min(place - _place(x, 1), 5)}e}"
-    else:
-        text = f"{round(x, place) + 0.0:,.{max(place, 0) if x else 0}f}"
-    return text.replace("-", "−")
-
-
-def number(x: float | None, digits: int = 3) -> str:
-    """Write a number that has no interval. Whole digits are all kept.
-
-    >>> number(0.047619), number(-1234.56), number(20.0), number(None)
-    ('0.0476', '−1,235', '20', 'undefined')
-    """
-    if x is None or not math.isfinite(x):
-        return UNDEFINED
-    if x and not 1e-6 <= abs(x) < 1e12:
-        return f"{x:.{digits}g}".replace("-", "−")
-    text = _written(x, max(_place(x, digits), 0) if x else 0)
-    return text.rstrip("0").rstrip(".") if "." in text else text
-
-
-def percent(share: float | None, digits: int = 3) -> str:
-    """Write a share that has no interval.
-
-    >>> percent(0.05), percent(0.12345), percent(0.99996)
-    ('5%', '12.3%', '99.996%')
-    """
-    if share is None:
-        return UNDEFINED
-    while share < 1 and digits < 12 and number(100 * share, digits) == "100":
-        digits += 1
-    return number(100 * share, digits) + "%"
-
-
-def aligned(x: float, *, rate: bool = False) -> str:
-    """Write a number for a column, where trailing zeros keep the digits in line.
-
-    >>> aligned(1.2), aligned(0.2, rate=True), aligned(0.00498, rate=True)
-    ('1.20', '20.0%', '0.50%')
-    """
-    if not rate:
-        return _written(x, max(_place(x, 3), 0) if 0 < abs(x) < 1e12 else _place(x or 1, 3))
-    return percent(x) if not x or 0.999 < x <= 1 else _written(100 * x, max(_place(100 * x, 2), 1)) + "%"
-
-
-def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
-    """Write a number down to the second significant digit of the width of `like`'s interval.
-
-    >>> rounded(0.47312, Estimate(low=0.31, high=0.75)), rounded(1234567, Estimate(low=1.22e6, high=1.25e6))
-    ('0.47', '1,235,000')
-    """
-    if x is None:
-        return UNDEFINED
-    width = like.high - like.low if like.low is not None and like.high is not None else 0.0
-    if not 1e-9 * abs(x) < width < math.inf or (rate and x == 1):
-        return percent(x) if rate else number(x)
-    if not rate:
-        return _written(x, _place(width, 2))
-    place = _place(100 * width, 2)
-    while x < 1 and round(100 * x, place) == 100 and place < 10:
-        place += 1
-    return _written(100 * x, max(place, 0)) + "%"
+__all__ = [
+    "UNDEFINED",
+    "aligned",
+    "clearly_above",
+    "interval",
+    "moment",
+    "number",
+    "percent",
+    "sign",
+    "summed",
+    "value",
+    "with_interval",
+]
 
 
 def summed(total: float, mean: Estimate) -> str:
@@ -88,36 +29,6 @@ def summed(total: float, mean: Estimate) -> str:
     """
     low, high = (None if end is None else end * mean.n for end in (mean.low, mean.high))
     return rounded(total, Estimate(low=low, high=high))
-
-
-def value(estimate: Estimate, *, rate: bool = False) -> str:
-    return rounded(estimate.value, estimate, rate=rate)
-
-
-def interval(estimate: Estimate, *, rate: bool = False) -> str:
-    """Write the 95% interval, or nothing where there is none.
-
-    >>> interval(Estimate(value=0, low=0, high=0.7076), rate=True), interval(Estimate(value=2, low=1.5))
-    ('0% to 71%', '1.5 or more')
-    """
-    low, high = (rounded(end, estimate, rate=rate) for end in (estimate.low, estimate.high))
-    if estimate.value is None or estimate.low == estimate.high:
-        return ""
-    if UNDEFINED in (low, high):
-        return f"{low} or more" if high == UNDEFINED else f"{high} or less"
-    return f"{low} to {high}"
-
-
-def with_interval(estimate: Estimate, *, rate: bool = False, unit: str = "") -> str:
-    """Write an estimate for a sentence, or say why it is undefined.
-
-    >>> with_interval(Estimate(value=0.47312, low=0.31, high=0.75), unit="EUR per pump")
-    '0.47 EUR per pump (0.31 to 0.75)'
-    """
-    if estimate.value is None:
-        return f"{UNDEFINED} ({estimate.reason.rstrip('.')})" if estimate.reason else UNDEFINED
-    text, ends = f"{value(estimate, rate=rate)} {unit}".rstrip(), interval(estimate, rate=rate)
-    return f"{text} ({ends})" if ends else text
 
 
 def sign(estimate: Estimate) -> int:

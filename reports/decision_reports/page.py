@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decision_lib.record import Record
 from decision_lib.record.provenance import SignOff
 from decision_lib.record.redaction import redact
-from decision_reports.environment import environment
+from decision_reports.environment import render
 from decision_reports.headline import Headline
 from decision_reports.numbers import moment
 from decision_reports.sections import (
@@ -53,19 +53,16 @@ def render_report(record: Record, sign_offs: Sequence[SignOff] = ()) -> str:
     notices = [*headline.notices]
     notices += [trends.since_previous(record, words)] if record.history else []
     notices += [checklist.latest_sign_off(sign_offs)] if sign_offs else []
-    return (
-        environment()
-        .get_template("report.html")
-        .render(
-            title=f"{headline.title}: decision audit",
-            scripted=True,
-            headline=headline,
-            verdict=record.verdict,
-            byline=_byline(record, words),
-            purpose=record.about.purpose,
-            notices=notices,
-            sections=[*sections, checklist.signatures(sign_offs)],
-        )
+    return render(
+        "report.html",
+        title=f"{headline.title}: decision audit",
+        scripted=True,
+        headline=headline,
+        verdict=record.verdict,
+        byline=_byline(record, words),
+        purpose=record.about.purpose,
+        notices=notices,
+        sections=[*sections, checklist.signatures(sign_offs)],
     )
 
 
@@ -75,6 +72,7 @@ def _byline(record: Record, words: Words) -> list[str]:
         f"{words.count(record.rows.test)} audited",
         version and f"Model version {version}",
         record.about.owner,
+        record.redaction and record.redaction.groups and "Small groups withheld",
         moment(record.provenance.time),
     )
-    return [part for part in parts if part]
+    return [str(part) for part in parts if part]

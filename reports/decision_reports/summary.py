@@ -4,7 +4,8 @@ import re
 
 from decision_lib.record import Record
 from decision_lib.record.redaction import redact
-from decision_reports.headline import Headline, KeyFigure, split_findings
+from decision_reports.headline import Headline, split_findings
+from decision_reports.key_figures import KeyFigure
 from decision_reports.words import counted, printable
 
 # Markup, formulas, and what turns a bare address into a link.

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from decision_lib.record.figures import Estimate
 from decision_reports.blocks import Block
-from decision_reports.charts.axis import Axis
+from decision_reports.charts.axis import Axis, Tick
 from decision_reports.numbers import UNDEFINED, aligned, interval, value
 
 
@@ -19,6 +19,9 @@ class Bar(NamedTuple):
     tone: str = "main"
     beyond: tuple[int, ...] = ()
     """The edges, 0 or 100, that the interval runs past."""
+    above: float | None = None
+    below: float | None = None
+    """In a waterfall, where the bar is joined to its neighbours."""
 
 
 class Cell(NamedTuple):
@@ -39,6 +42,15 @@ class Column:
     axis: Axis | None = None
     mark: float | None = None
     """Where a line runs through every bar, in percent."""
+
+    @property
+    def inner_ticks(self) -> list[Tick]:
+        """Return the one tick, if any, that has room between the labels of the ends: zero, else the middle."""
+        if self.axis is None:
+            return []
+        place = self.axis.position
+        roomy = [tick for tick in self.axis.ticks if 30 <= place(tick.at) <= 70 and len(tick.label) <= 4]
+        return [tick for tick in roomy if tick.at == 0] or [tick for tick in roomy if place(tick.at) == 50]
 
 
 @dataclass(frozen=True)
@@ -108,11 +120,14 @@ def estimate_cell(estimate: Estimate | None, *, rate: bool = False) -> Cell:
 
 
 def interval_bars(title: str, items: Sequence[Estimate | None], mark: float | None, *, rate: bool = False) -> Column:
-    """Draw estimates on one scale. The few widest intervals may run off it, or they would squash the others."""
+    """Draw estimates on one scale. The few widest intervals run off it where they would squash the others."""
     known = [e for e in items if e and e.value is not None]
     by_width = sorted(known, key=lambda e: (e.high or 0) - (e.low or 0))
-    ends = [end for e in by_width[: len(known) - len(known) // 4] for end in (e.low, e.high)]
-    axis = Axis.linear(title, [mark, *ends, *(e.value for e in known)], rate=rate, steps=3)
+    whole, most = (
+        Axis.linear(title, [mark, *(e.value for e in known), *(x for e in some for x in (e.low, e.high))], rate=rate)
+        for some in (known, by_width[: len(known) - len(known) // 4])
+    )
+    axis = most if whole.high - whole.low > 2 * (most.high - most.low) else whole
     cells = [Cell("", bar=_interval_bar(estimate, axis)) for estimate in items]
     return Column(title, cells, "bars", axis=axis, mark=None if mark is None else axis.inside(mark))
 

@@ -1,14 +1,13 @@
 """The report's vocabulary: plain names for what the record calls by key, and the spec's own names where given."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from decision_lib import wording
 from decision_lib.record import Record
-from decision_lib.record.figures import Estimate, GroupName
-from decision_reports.numbers import with_interval
+from decision_lib.record.figures import Estimate
 
 VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_gates": "No limits set"}
 
@@ -16,9 +15,9 @@ VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_
 _POLICIES = {
     "audited": "the audited rule",
     "current": "today's rule",
-    "bayes": "the cost-based rule, recalibrated",
+    "bayes": "the recalibrated cost-based rule",
     "raw_bayes": "the cost-based rule on raw predictions",
-    "tuned": "the best threshold on the validation data",
+    "tuned": "the threshold tuned on validation data",
     "naive": "the rule that ignores costs",
     "fixed_margin": "one safety margin for all",
     "always": "always acting",
@@ -26,12 +25,12 @@ _POLICIES = {
     "best_constant": "the best single action for all",
 }
 _POLICIES_OF_KIND = {
-    "threshold": {"naive": "a 50% threshold"},
-    "matrix": {"naive": "going by the likeliest outcome"},
-    "go_no_go": {"naive": "going when the mean beats the target", "always": "trying all", "never": "trying none"},
+    "threshold": {"naive": "a 50% threshold on raw predictions"},
+    "matrix": {"naive": "taking the model's first choice"},
+    "go_no_go": {"naive": "trying those predicted to hit", "always": "trying all", "never": "trying none"},
     "quantity": {"naive": "providing the predicted amount", "best_constant": "the best single amount for all"},
 }
-_UNDECIDED = {"abstain": "Defer to a person", "measure": "Measure"}
+_OUTCOMES_OF_KIND = {"threshold": ("No event", "Event"), "go_no_go": ("No hit", "Hit")}
 
 # Control characters drive a terminal, and direction overrides reorder the figures that follow them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
@@ -64,19 +63,11 @@ class Words(wording.Words):
     def of(cls, record: Record) -> Self:
         return cls(record.report.names, record.about.cost_unit, record.decision.kind, record.decision.outcomes)
 
-    @property
-    def each(self) -> str:
-        """The unit of a mean cost, such as "EUR per pump"."""
-        return self.in_unit("", f"per {self.row}")
-
-    def in_unit(self, amount: str, after: str = "") -> str:
-        return " ".join(filter(None, (amount, self.unit, after)))
-
-    def count(self, rows: int) -> str:
-        return counted(rows, self.row, self.rows)
+    def in_unit(self, amount: str) -> str:
+        return self._with_unit(amount)
 
     def action(self, action: str) -> str:
-        return self.names.get(action) or _UNDECIDED.get(action) or super().action(action)
+        return self.names.get(action, "Measure") if action == "measure" else super().action(action)
 
     def policy(self, key: str) -> str:
         return _POLICIES_OF_KIND[self.kind].get(key) or _POLICIES.get(key, key)
@@ -86,19 +77,11 @@ class Words(wording.Words):
 
     def outcome(self, outcome: str) -> str:
         """A bare "1" does not say which outcome is the event."""
-        if self.kind != "threshold" or outcome not in self.outcomes or self.name(outcome) != outcome:
+        plain = _OUTCOMES_OF_KIND.get(self.kind)
+        if not plain or outcome not in self.outcomes or self.name(outcome) != outcome:
             return self.name(outcome)
-        return f"{('No event', 'Event')[self.outcomes.index(outcome)]} ({outcome})"
-
-    def grouping(self, by: Iterable[str]) -> str:
-        return " × ".join(map(self.name, by))
-
-    def level(self, group: GroupName) -> str:
-        return " × ".join("(empty)" if level is None else level for level in group.level)
-
-    def mean(self, estimate: Estimate) -> str:
-        return with_interval(estimate, unit=self.each)
+        return plain[self.outcomes.index(outcome)] + (f" ({outcome})" if self.kind == "threshold" else "")
 
     def costs(self, cost: Estimate) -> str:
         """Say "costs 2 per row (1 to 3)", or "gains …" for a negative cost."""
-        return f"gains {self.mean(cost.negated())}" if (cost.value or 0) < 0 else f"costs {self.mean(cost)}"
+        return f"gains {self.per_row(cost.negated())}" if (cost.value or 0) < 0 else f"costs {self.per_row(cost)}"

@@ -79,7 +79,8 @@ def service(models):
     finally:
         if service.process.poll() is None:
             service.stop(signal.SIGTERM)
-        print(service.log.read_text())
+        for log in (service.log, *service.home.glob("decision-audit/*.log")):
+            print(log.read_text())
 
 
 def triggers(pumps):
@@ -145,19 +146,34 @@ def test_the_manual_s_evidently_lines_send_an_alert(service, models):
     assert (parameters["name"], parameters["note"]) == ("pump-faults", "Evidently: 1 of 2 features drifted")
 
 
-def test_it_stops_cleanly_and_does_not_audit_the_same_again_after_a_restart(service, models, capsys):
+def hold_the_schedule_s_slot(api):
+    """Leave a tick as a power cut would."""
+    never = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
+    tick = api.call("POST", f"/deployments/{api.deployment(SCHEDULE)['id']}/create_flow_run", {"state": never})
+    api.call("POST", f"/flow_runs/{tick['id']}/set_state", {"state": {"type": "PENDING"}, "force": True})
+    limit = api.deployment(SCHEDULE)["global_concurrency_limit"]
+    api.call("PATCH", f"/v2/concurrency_limits/{limit['id']}", {"active_slots": 1})
+
+
+def test_the_terminal_gets_one_line_for_each_run(service):
+    wait_for(lambda: "re-audit of x: UnknownModel." in service.log.read_text(), "the line of a failed run")
+    assert "review of 2024: Completed. Run " in service.log.read_text()
+    assert "Traceback" not in service.log.read_text()
+
+
+def test_it_stops_cleanly_and_takes_up_the_work_again_without_auditing_the_same_twice(service, models):
     before, password = len(service.api.runs("re-audit")), service.local.auth_string
     runs = models[1].archive.runs()
-    assert service.stop(signal.SIGTERM) == (0, [])
-    assert "Traceback" not in service.log.read_text()
+    hold_the_schedule_s_slot(service.api)
+    with models[1].archive.lock():  # the next re-audit waits for it, so Ctrl-C finds a run under way
+        assert service.command("alert", "2024") == 0
+        wait_for(lambda: [run for run in service.api.runs("re-audit") if run["state_type"] == "RUNNING"], "a re-audit")
+        assert service.stop(signal.SIGINT) == (0, [])
 
     service.start()
     assert service.local.auth_string == password
-    assert service.command("alert", "2024") == 0
-    ended = service.api.ended("re-audit", before + 1)[-1]
-    assert "the same spec, policy and rows" in ended["state"]["message"] and models[1].archive.runs() == runs
-
-    with models[1].archive.lock():  # the next re-audit waits for it, so Ctrl-C finds a run under way
-        service.command("alert", "2024")
-        wait_for(lambda: service.api.runs("re-audit")[-1]["state_type"] == "RUNNING", "a re-audit to start")
-        assert service.stop(signal.SIGINT) == (0, [])
+    killed, again = service.api.ended("re-audit", before + 2)[before:]
+    assert (killed["state_type"], killed["parameters"]) == ("CRASHED", again["parameters"])
+    assert "the same spec, policy and rows" in again["state"]["message"] and models[1].archive.runs() == runs
+    assert service.stop(signal.SIGTERM) == (0, [])
+    assert service.log.read_text().endswith("Stopped.\n")

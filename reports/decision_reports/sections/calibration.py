@@ -9,7 +9,7 @@ from decision_reports import table
 from decision_reports.blocks import Block, Fold, Pair, Section, Text, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Point, Series, estimates, heights
-from decision_reports.headline import saves
+from decision_reports.comparing import saves
 from decision_reports.numbers import clearly_above, number, percent
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital
@@ -64,10 +64,10 @@ def section(record: Record, words: Words) -> Section:
     return Section("calibration", title, _conclusion(record, words), present(blocks))
 
 
-def _conclusion(record: Record, words: Words) -> str:
+def _conclusion(record: Record, words: Words) -> list[str]:
     summary, cost = record.calibration, record.calibration.cost_of_miscalibration
     if record.rows.unlabelled == record.rows.test:
-        return "That can be checked only once outcomes are known."
+        return ["That can be checked only once outcomes are known."]
     parts = [_as_given(summary)]
     if summary.method == "none":
         parts.append("They are used as they are, with no recalibration.")
@@ -75,18 +75,18 @@ def _conclusion(record: Record, words: Words) -> str:
         parts.append(f"Recalibrating them {saves(cost, 'taking them at face value', words)}.")
     if summary.method != "none" and (gap := _widest_gap(summary.reliability, "calibrated")):
         parts.append(f"Even once recalibrated they are off: {gap}.")
-    return " ".join(parts)
+    return parts
 
 
 def _as_given(summary: CalibrationSummary) -> str:
     if (spread := summary.raw.get("mean_squared_z")) and not 0.8 < spread < 1.25:
         attitude = "over-confident" if spread > 1 else "over-cautious"
-        return f"The predictions are {attitude}: their errors are {number(math.sqrt(spread), 2)} times the size stated."
+        return f"The model is {attitude}: its errors are {number(math.sqrt(spread), 2)} times the size that it states."
     if gap := _widest_gap(summary.reliability, "raw"):
-        return f"As the model gives them, the predictions are off: {gap}."
+        return f"Not at face value: {gap}."
     if summary.reliability and summary.reliability.raw:
         return "As the model gives them, the predictions show no clear gap from what happened."
-    return "The predictions state no chances that could be checked."
+    return "The predictions state no chances, so only their order or size can be checked."
 
 
 def _widest_gap(reliability: Reliability | None, side: str) -> str:
@@ -102,7 +102,7 @@ def _widest_gap(reliability: Reliability | None, side: str) -> str:
     if not off:
         return ""
     worst = max(off, key=lambda point: abs(point.predicted - (point.observed.value or 0)))
-    return f"where they said {percent(worst.predicted, 2)}, it came true in {percent(worst.observed.value, 2)}"
+    return f"where the prediction was {percent(worst.predicted, 2)}, it came true in {percent(worst.observed.value, 2)}"
 
 
 def _ranking(summary: CalibrationSummary) -> str:
@@ -111,13 +111,13 @@ def _ranking(summary: CalibrationSummary) -> str:
 
 
 def _method(summary: CalibrationSummary, words: Words) -> str:
-    text = "A rule based on costs needs calibrated predictions: what gets a 20% chance must happen 20% of the time."
+    text = "Predictions are calibrated when what gets a 20% chance happens 20% of the time."
     if summary.method != "none":
-        text += f" The method used here is {method_name(summary.method)}, fitted on the validation data"
+        text += f" These were recalibrated by {method_name(summary.method)}, fitted on the validation data"
         text += f" for each group by {words.name(summary.by)}." if summary.by else "."
     if summary.candidates:
         sample = f" on a sample of {words.count(summary.chosen_on_rows)}" if summary.chosen_on_rows else ""
-        text += f" That choice was made by cross-validation{sample}."
+        text += f" Cross-validation chose between the methods{sample}."
     if summary.pooled_rows:
         text += f" For {words.count(summary.pooled_rows)} in thin or unseen groups, the overall recalibration was used."
     return text

@@ -10,7 +10,7 @@ from decision_reports.numbers import moment, number
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital, counted, sentence
 
-_TRIGGERS = {"manual": "By hand", "schedule": "By its schedule", "alert": "By an alert"}
+_TRIGGERS = {"manual": "On request", "schedule": "By its schedule", "alert": "By an alert"}
 _RULES = {
     "bayes": "The rule takes the action with the lowest expected cost, given the recalibrated prediction.",
     "tuned": "The rule uses the threshold that cost least on the validation data.",
@@ -32,7 +32,7 @@ def about(record: Record, words: Words) -> Section:
     known = record.rows.test - record.rows.unlabelled
     outcomes = "all" if known == record.rows.test else f"{known:,}" if known else "none"
     conclusion = f"The audit covers {words.count(record.rows.test)}, {outcomes} with a known outcome."
-    return Section("about", "About this audit", conclusion, blocks)
+    return Section("about", "About this audit", [conclusion], blocks)
 
 
 def _ownership(record: Record) -> list[Fact]:
@@ -58,15 +58,21 @@ def _account(record: Record, words: Words) -> Table:
         ("Used to fit the rule" + (" (the same ones, cross-fitted)" if rows.cross_fitted else ""), rows.validation),
         ("Left out of fitting: no outcome", rows.validation_unlabelled),
         ("Left out of fitting: no prediction", rows.validation_no_prediction),
+        ("Left out of fitting: another model version", rows.validation_other_version),
+        ("Used only to learn the domain", rows.training),
+        ("Both fitted on and audited, which flatters the rule", rows.overlap),
     ]
-    uses += [("Left out of fitting: another model version", n) for n in [rows.validation_other_version] if n]
-    uses += [("Used only to learn the domain", rows.training)] * bool(rows.training)
-    uses += [("Both fitted on and audited, which flatters the rule", rows.overlap)] * bool(rows.overlap)
+    uses = [uses[0], *(use for use in uses[1:] if use[1])]
     columns = [
         table.texts("Use", (use for use, _ in uses)),
         table.counts(capital(words.rows), (count for _, count in uses)),
     ]
-    return Table("account", f"What became of every {words.row}", columns)
+    reading = (
+        ""
+        if any(use.startswith("Left out") for use, _ in uses)
+        else "Of those that the spec selects, none was left out."
+    )
+    return Table("account", f"What became of every {words.row}", columns, reading)
 
 
 def _fitting(record: Record, words: Words) -> str:
@@ -152,7 +158,7 @@ def signatures(sign_offs: Sequence[SignOff]) -> Section:
         return Section(
             "sign-off",
             "Sign-off",
-            "No sign-off was on record when this copy was made.",
+            ["No sign-off was on record when this copy was made."],
             [
                 aside(
                     "A reviewer records one with “decision-audit approve” or “decision-audit decline”; "
@@ -177,4 +183,4 @@ def signatures(sign_offs: Sequence[SignOff]) -> Section:
     blocks: list[Block] = [
         Table("sign-offs", capital(counted(len(sign_offs), "decision")) + " on record", columns, reading)
     ]
-    return Section("sign-off", "Sign-off", latest_sign_off(sign_offs), blocks)
+    return Section("sign-off", "Sign-off", [latest_sign_off(sign_offs)], blocks)

@@ -5,12 +5,12 @@ from decision_lib.record import decision as recorded
 from decision_lib.record.figures import PolicyFigures
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Section, Text, aside, present
-from decision_reports.headline import baseline
+from decision_reports.comparing import baseline
 from decision_reports.numbers import number, percent, with_interval
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital, counted
 
-_LISTED_CELLS = 8
+_LISTED_CELLS = 12
 _GRID_COLUMNS = 12
 
 
@@ -30,7 +30,7 @@ def section(record: Record, words: Words) -> Section:
         *_forecast(record.decision.forecast, words),
         *_capacities(record.decision.capacities, words),
     ]
-    return Section("decisions", "The decisions and their costs", _conclusion(record, words), present(blocks))
+    return Section("decisions", "The decisions and their costs", [_conclusion(record, words)], present(blocks))
 
 
 def _conclusion(record: Record, words: Words) -> str:
@@ -56,7 +56,7 @@ def _reach(tried: int, found: int, audited: PolicyFigures, words: Words) -> str:
     conditions += ["whose outcome is known"] * (audited.cost.n < audited.rows)
     among = f"{words.count(judged)} {' and '.join(conditions)}".rstrip()
     events = counted(found + (audited.missed or 0), "event" if audited.utility is None else "hit")
-    return f"The rule acts on {tried:,} of the {among}, and so reaches {found:,} of the {events} among them."
+    return f"The rule acts on {tried:,} of the {among}, and so reaches {found:,} of the {events}."
 
 
 def _rates(audited: PolicyFigures, record: Record, words: Words) -> list[Fact]:
@@ -67,9 +67,10 @@ def _rates(audited: PolicyFigures, record: Record, words: Words) -> list[Fact]:
         "false_negative_rate": "that needed action",
         "reject_rate": words.rows,
     }
-    facts = [Fact("Cost", words.mean(audited.cost))]
-    if audited.total_cost is not None and audited.cost.value is not None:
-        facts.append(Fact("Cost in all", words.in_unit(number(audited.total_cost))))
+    noun, cost = ("Gain", audited.cost.negated()) if (audited.cost.value or 0) < 0 else ("Cost", audited.cost)
+    facts = [Fact(noun, words.per_row(cost))]
+    if audited.total_cost is not None and cost.value is not None:
+        facts.append(Fact(f"{noun} in all", words.in_unit(number(abs(audited.total_cost)))))
     for key, among in meanings.items():
         if (rate := getattr(audited, key)) and (key != "reject_rate" or rate.value):
             share = "" if rate.count is None or rate.value is None else f": {rate.count:,} of the {rate.n:,} {among}"
@@ -176,9 +177,9 @@ def _forecast(forecast: recorded.YieldForecast | None, words: Words) -> list[Blo
         gain = f"{noun} of {words.in_unit(number(abs(forecast.expected_gain), 2))}"
         text += (
             f" Expect to find about {number(forecast.expected_found, 2)} ({number(forecast.low, 2)} to "
-            f"{number(forecast.high, 2)}), for a net {gain}. This is a forecast from the predictions."
+            f"{number(forecast.high, 2)}), for a net {gain} against not acting. This is a forecast from the predictions."
         )
-    return [Heading("What to expect from the rest"), Text(text)]
+    return [Heading("What to expect where the outcome is not known"), Text(text)]
 
 
 def _capacities(capacities: tuple[recorded.Capacity, ...], words: Words) -> list[Block]:
@@ -191,5 +192,5 @@ def _capacities(capacities: tuple[recorded.Capacity, ...], words: Words) -> list
         elif cap.cost.value is None:
             sentences.append(f"{used} What the cap costs cannot be measured without outcomes.")
         else:
-            sentences.append(f"{used} Against no cap, it changes the cost by {words.mean(cap.cost)}.")
+            sentences.append(f"{used} Against no cap, it changes the cost by {words.per_row(cap.cost)}.")
     return [Heading("Capacity"), *map(Text, sentences)] if sentences else []

@@ -1,12 +1,12 @@
 """What is gained by handing doubtful rows to a person, and on whom that falls."""
 
 from decision_lib.record import Record
-from decision_lib.record.decision import Guarantee, Selective
+from decision_lib.record.decision import Caseload, Guarantee, Selective
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Heading, Pair, Section, Text, aside, caution, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, estimates, heights, line, upright
-from decision_reports.headline import saves
+from decision_reports.comparing import saves
 from decision_reports.numbers import number, percent, value, with_interval
 from decision_reports.table import Table
 from decision_reports.words import Words, capital, counted, sentence
@@ -18,7 +18,7 @@ def section(record: Record, words: Words) -> Section:
     title, selective = "Deferring to a person", record.selective
     if selective is None:
         return Section(
-            "deferral", title, "Deferring cannot be judged here: it needs a measure of the model's confidence."
+            "deferral", title, ["Deferring cannot be judged here: it needs a measure of the model's confidence."]
         )
     charts = present([_curve(selective, words), _who(selective, words)])
     blocks: list[Block | None] = [
@@ -37,27 +37,29 @@ def _risk(selective: Selective, words: Words) -> str:
     return "error rate" if selective.risk == "error_rate" else f"cost per {words.row}"
 
 
-def _conclusion(selective: Selective, words: Words) -> str:
-    if caseload := selective.caseload:
-        if not caseload.rate.value:
-            return f"The rule may defer doubtful {words.rows} to a person, but defers none of these."
-        daily = "" if caseload.per_day is None else f", about {number(caseload.per_day, 2)} a day"
-        rate_of = with_interval(caseload.rate, rate=True)
-        share = f"Out of doubt, the rule hands {rate_of} of {words.rows} to a person{daily}."
-        if caseload.saving.value is None:
-            return share
-        return f"{share} Doing so {saves(caseload.saving, 'deciding them all', words)}."
+def _conclusion(selective: Selective, words: Words) -> list[str]:
+    if selective.caseload:
+        return _caseload(selective.caseload, words)
     text, rate = f"No {words.row} is deferred for low confidence.", selective.risk == "error_rate"
     known = [row for row in selective.table if row.risk.value is not None and row.achieved]
-    if (
-        len(known) < 2
-        or (part := min(known[1:], key=lambda row: abs(row.coverage - 0.8))).achieved == known[0].achieved
-    ):
-        return text
-    return (
-        f"{text} If the least certain {percent(1 - (part.achieved or 0), 2)} were, the {_risk(selective, words)} of "
-        f"the rest would be {value(part.risk, rate=rate)}, against {value(known[0].risk, rate=rate)} for all."
-    )
+    part = min(known[1:], key=lambda row: abs(row.coverage - 0.8), default=None)
+    if part is None or part.achieved == known[0].achieved:
+        return [text]
+    return [
+        text,
+        f"If the least certain {percent(1 - (part.achieved or 0), 2)} were, the {_risk(selective, words)} of "
+        f"the rest would be {value(part.risk, rate=rate)}, against {value(known[0].risk, rate=rate)} for all.",
+    ]
+
+
+def _caseload(caseload: Caseload, words: Words) -> list[str]:
+    if not caseload.rate.value:
+        return [f"The rule may defer doubtful {words.rows} to a person, but defers none of these."]
+    daily = "" if caseload.per_day is None else f", about {number(caseload.per_day, 2)} a day"
+    share = f"{with_interval(caseload.rate, rate=True)} of {words.rows} go to a person as too doubtful{daily}."
+    if caseload.saving.value is None:
+        return [share]
+    return [share, f"That {saves(caseload.saving, 'deciding them all', words)}."]
 
 
 def _coverage_axis(words: Words) -> Axis:
@@ -67,7 +69,7 @@ def _coverage_axis(words: Words) -> Axis:
 def _curve(selective: Selective, words: Words) -> Plot | None:
     curve = Series("", "main", line((point.coverage, point.risk) for point in selective.curve))
     marks = Series(
-        capital(_risk(selective, words)),
+        "",
         "main",
         estimates((row.achieved or 0, row.risk) for row in selective.table),
         "dots",
@@ -84,10 +86,10 @@ def _curve(selective: Selective, words: Words) -> Plot | None:
     series = [marks, curve]
     if selective.caseload and selective.caseload.rate.value:
         series.append(upright("The audited rule", "guide", 1 - selective.caseload.rate.value, y))
-    reading = "The more the curve rises to the right, the better the model knows when it is likely to be wrong."
+    reading = "The more the curve rises to the right, the better the model knows which are the hard ones."
     if selective.area is not None:
         reading += f" The area under it is {number(selective.area, 2)}."
-    return Plot("Deciding fewer, erring less?", reading, _coverage_axis(words), y, series)
+    return Plot("Does deciding fewer help?", reading, _coverage_axis(words), y, series)
 
 
 def _most_deferred(selective: Selective) -> list[int]:

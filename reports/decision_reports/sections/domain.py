@@ -3,7 +3,7 @@
 from decision_lib.record import Record
 from decision_lib.record.domain import DomainSummary, FeatureExtent
 from decision_reports import table
-from decision_reports.blocks import Block, Fact, Facts, Fold, Section, Text, present
+from decision_reports.blocks import Block, Bullets, Fold, Section, Text, present
 from decision_reports.numbers import number, percent, with_interval
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital, counted
@@ -24,23 +24,13 @@ def section(record: Record, words: Words) -> Section:
         return Section(
             "domain",
             title,
-            "The model's inputs were not checked. For that, list them under “columns.features” in the spec.",
-        )
-    facts = [
-        Fact("Outside the domain", capital(domain.action)),
-        Fact("While a drift alarm is open", capital(domain.on_drift)),
-    ]
-    if (wrong := domain.confident_and_wrong) and wrong.value is not None:
-        facts.append(
-            Fact(
-                "Wrong though sure, outside",
-                f"{with_interval(wrong, rate=True)}: {wrong.count or 0:,} of {wrong.n:,}, at 90% confidence or more",
-            )
+            ["To check the model's inputs, list them under “columns.features” in the spec."],
         )
     blocks: list[Block | None] = [
-        *map(Text, domain.statement),
+        Bullets(domain.statement),
         _sides(domain, words),
-        Facts(facts),
+        _confident_and_wrong(domain, words),
+        Text(f"While a drift alarm is open, the policy says for every {words.row}: {domain.on_drift}."),
         _flags(domain, words),
         _actions(domain, words),
         Fold(f"The domain of {counted(len(domain.features), 'input')}", [_features(domain, words)])
@@ -54,17 +44,22 @@ def _rule(rule: str) -> str:
     return _RULES.get(rule, capital(rule.replace("_", " ")))
 
 
-def _conclusion(domain: DomainSummary, words: Words) -> str:
+def _conclusion(domain: DomainSummary, words: Words) -> list[str]:
+    known = "the model's domain, the range of inputs that it is known on"
     if not domain.outside.rows:
-        return f"Every audited {words.row} lies inside the model's domain, the range of inputs that it is known on."
-    share = with_interval(domain.flag_rate, rate=True)
-    text = (
-        f"Of the audited {words.rows}, {share} lie outside the model's domain, the range of inputs that it is known on."
-    )
+        return [f"Every audited {words.row} lies inside {known}."]
+    text = f"{with_interval(domain.flag_rate, rate=True)} of the {words.rows} lie outside {known}."
     if not domain.chance_rate:
-        return text
+        return [text]
     more = "more" if (domain.flag_rate.low or 0) > domain.chance_rate else "not clearly more"
-    return f"{text} That is {more} than the {percent(domain.chance_rate, 2)} expected by chance."
+    return [text, f"That is {more} than the {percent(domain.chance_rate, 2)} expected by chance."]
+
+
+def _confident_and_wrong(domain: DomainSummary, words: Words) -> Text | None:
+    if (wrong := domain.confident_and_wrong) is None or wrong.value is None:
+        return None
+    among = f"{wrong.count or 0:,} of the {words.count(wrong.n)} outside with a known outcome"
+    return Text(f"The model was at least 90% sure, and yet wrong, on {among}: {with_interval(wrong, rate=True)}.")
 
 
 def _sides(domain: DomainSummary, words: Words) -> Table | None:

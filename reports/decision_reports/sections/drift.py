@@ -4,20 +4,18 @@ from collections.abc import Sequence
 
 from decision_lib.record import Record
 from decision_lib.record.drift import Drift, DriftCheck
-from decision_lib.wording import listed
+from decision_lib.wording import level_name, listed
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Section, aside
 from decision_reports.numbers import number, percent
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital, counted
 
-_SUBJECTS = {"prediction": "the predictions", "outcome": "the outcomes", "flag_rate": "the share outside the domain"}
-
 
 def section(record: Record, words: Words) -> Section:
     title, drift = "Has the data changed?", record.drift
     if drift is None or not (checks := _ranked(drift)):
-        return Section("drift", title, "Drift was not checked: it needs separate validation data to compare with.")
+        return Section("drift", title, ["Drift was not checked: it needs separate validation data to compare with."])
     drifted, steady = [c for c in checks if c.drifted], [c for c in checks if not c.drifted]
     blocks: list[Block] = [_table("drifted", "What has drifted, largest first", drifted, words)] if drifted else []
     if steady:
@@ -33,9 +31,9 @@ def section(record: Record, words: Words) -> Section:
     )
     conclusion = "No drift was found since the rule was fitted."
     if drift.alarm or drifted:
-        where = f", in {listed([_name(check, words) for check in drifted])}" if drifted else ""
+        where = f", in {listed([words.drifting(check) for check in drifted])}" if drifted else ""
         conclusion = f"The data has drifted since the rule was fitted{where}."
-    return Section("drift", title, conclusion, blocks)
+    return Section("drift", title, [conclusion], blocks)
 
 
 def _ranked(drift: Drift) -> list[DriftCheck]:
@@ -46,16 +44,9 @@ def _ranked(drift: Drift) -> list[DriftCheck]:
     return sorted(checks, key=lambda check: (ranks.get(check.name, len(ranks)), -(check.distance or 0)))
 
 
-def _name(check: DriftCheck, words: Words) -> str:
-    if check.kind == "group":
-        return f"the mix of “{words.name(check.name)}”"
-    return _SUBJECTS.get(check.kind, f"“{words.name(check.name)}”")
-
-
 def _change(check: DriftCheck) -> Cell:
     shifts = [
-        f"{'(empty)' if shift.level is None else shift.level}: {percent(shift.before, 2)} → {percent(shift.after, 2)}"
-        for shift in check.shifts
+        f"{level_name(shift.level)}: {percent(shift.before, 2)} → {percent(shift.after, 2)}" for shift in check.shifts
     ]
     return Cell(capital(check.summary), shifts)
 
@@ -66,7 +57,7 @@ def _p_value(p: float | None) -> Cell:
 
 def _table(table_id: str, title: str, checks: Sequence[DriftCheck], words: Words) -> Table:
     columns = table.filled(
-        table.texts("What", (capital(_name(check, words)) for check in checks)),
+        table.texts("What", (capital(words.drifting(check)) for check in checks)),
         Column("Change", [_change(check) for check in checks], "text"),
         Column("Size", [Cell("" if c.distance is None else f"{c.distance:.2f}") for c in checks], note="0 to 1"),
         Column("p-value", [_p_value(check.p_value) for check in checks]),

@@ -16,4 +16,4 @@ def section(record: Record, words: Words) -> Section | None:
     severities = [finding.severity for finding in rest]
     tally = listed([counted(severities.count(key), noun) for key, noun in _NOUNS.items() if key in severities])
     conclusion = f"Besides what is listed at the top, the audit has {tally}." if leading else f"The audit has {tally}."
-    return Section("findings", "Further findings" if leading else "Findings", conclusion, [Findings(rest)])
+    return Section("findings", "Further findings" if leading else "Findings", [conclusion], [Findings(rest)])

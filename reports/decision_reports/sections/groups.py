@@ -7,8 +7,8 @@ from decision_lib.record.figures import Group
 from decision_lib.wording import listed
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Section, aside, caution, present
-from decision_reports.headline import is_todays_rule
-from decision_reports.numbers import clearly_above
+from decision_reports.comparing import is_todays_rule
+from decision_reports.numbers import clearly_above, value
 from decision_reports.table import Cell, Column, Table
 from decision_reports.words import Words, capital, counted, sentence
 
@@ -23,8 +23,8 @@ def section(record: Record, words: Words) -> Section:
             "count in every total and in the verdict."
         )
     if not record.groups:
-        absent = "No groups were named. To see who bears the cost, list columns under “columns.groups” in the spec."
-        return Section("groups", title, withheld.text if withheld else absent)
+        absent = "To compare groups, list columns under “columns.groups” in the spec."
+        return Section("groups", title, [withheld.text if withheld else absent])
     groupings: dict[tuple[str, ...], list[Group]] = {}
     for group in record.groups:
         groupings.setdefault(group.by, []).append(group)
@@ -44,24 +44,32 @@ def _worst_first(group: Group) -> tuple[bool, float]:
     return group.cost.value is None, -(group.cost.value or 0)
 
 
-def _conclusion(record: Record, words: Words) -> str:
-    overall = record.policies["audited"].cost
+def _conclusion(record: Record, words: Words) -> list[str]:
+    if record.policies["audited"].cost.value is None:
+        return ["Without outcomes, groups can be compared only by how they are treated."]
     shown = " shown" if record.redaction and record.redaction.groups else ""
-    if overall.value is None:
-        return "Without outcomes, groups can be compared only by how they are treated."
-    among, average = len(record.groups), f"Overall the rule {words.costs(overall)}."
-    if dearer := [group for group in record.groups if clearly_above(group.cost, overall.value, among)]:
-        top = max(dearer, key=lambda group: group.cost.low or 0)
-        where = "one group:" if len(dearer) == 1 else f"{len(dearer):,} groups, most surely for"
-        text = f"{average} It does clearly worse for {where} “{words.group(top)}”, where it {words.costs(top.cost)}."
-    else:
-        text = f"{average} It does not do clearly worse for any group{shown}."
+    return [*_against_today(record, shown, words), _against_average(record, shown, words)]
+
+
+def _against_today(record: Record, shown: str, words: Words) -> list[str]:
     savings = [(group, group.saving) for group in record.groups if group.saving and group.saving.value is not None]
     if not savings or is_todays_rule(record):
-        return text
+        return []
+    among = len(record.groups)
     if losers := [f"“{words.group(group)}”" for group, saving in savings if clearly_above(saving.negated(), 0, among)]:
-        return f"{text} Against today's rule, the cost clearly rises for {listed(losers, 3)}."
-    return f"{text} No group{shown} is clearly worse off than under today's rule."
+        return [f"Against today's rule, the cost clearly rises for {listed(losers, 3)}."]
+    return [f"No group{shown} is clearly worse off than under today's rule."]
+
+
+def _against_average(record: Record, shown: str, words: Words) -> str:
+    overall, among = record.policies["audited"].cost, len(record.groups)
+    dearer = [group for group in record.groups if clearly_above(group.cost, overall.value or 0, among)]
+    if not dearer:
+        return f"In no group{shown} is the cost clearly above the average."
+    top = max(dearer, key=lambda group: group.cost.low or 0)
+    where = "for" if len(dearer) == 1 else f"in {len(dearer):,} of {among:,} groups, most surely for"
+    figures = f"{words.per_row(top.cost)}, against {value(overall)} overall"
+    return f"The cost is clearly above average {where} “{words.group(top)}”: {figures}."
 
 
 def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Words) -> list[Block]:

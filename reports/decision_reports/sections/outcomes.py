@@ -33,10 +33,10 @@ def section(record: Record, words: Words) -> Section | None:
     return Section("outcomes", "Missing outcomes", _conclusion(record, words), blocks)
 
 
-def _conclusion(record: Record, words: Words) -> str:
+def _conclusion(record: Record, words: Words) -> list[str]:
     total, known = record.rows.test, record.rows.test - record.rows.unlabelled
     if not known:
-        return f"No outcome is known for any of the {words.count(total)} audited."
-    text = f"Outcomes are known for {known:,} of {words.count(total)} ({percent(known / total, 2)})"
-    text += "; costs and errors rest on those."
-    return text + (" They differ from the rest, so those figures may mislead." if record.outcomes.selective else "")
+        return [f"No outcome is known for any of the {words.count(total)} audited."]
+    share = f"{known:,} of {words.count(total)} ({percent(known / total, 2)})"
+    doubt = ", which differ from the rest and may mislead" if record.outcomes.selective else ""
+    return [f"Outcomes are known for {share}; costs and errors rest on those{doubt}."]

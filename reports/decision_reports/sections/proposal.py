@@ -3,7 +3,7 @@
 from decision_lib.record import Record
 from decision_reports import table
 from decision_reports.blocks import Block, Fact, Facts, Section, aside
-from decision_reports.headline import saves
+from decision_reports.comparing import saves
 from decision_reports.sections.calibration import method_name
 from decision_reports.sections.gates import gate_table
 from decision_reports.sections.saving import comparison
@@ -29,4 +29,4 @@ def section(record: Record, words: Words) -> Section | None:
         blocks.append(gate_table("refit-gates", "The limits, for the proposed refit", proposal.gates, words))
     blocks.append(aside("A refit replaces nothing until a reviewer adopts it: decision-audit approve --proposal."))
     conclusion = f"A rule refitted on fresh data {saves(proposal.saving, 'the audited rule', words)}."
-    return Section("proposal", "The proposed refit", conclusion, blocks)
+    return Section("proposal", "The proposed refit", [conclusion], blocks)

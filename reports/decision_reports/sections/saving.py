@@ -5,12 +5,12 @@ from itertools import pairwise
 
 from decision_lib.record import Record
 from decision_lib.record.decision import Step
-from decision_lib.record.figures import PolicyFigures
+from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_lib.wording import listed
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Section, Text, aside
 from decision_reports.charts.axis import Axis
-from decision_reports.headline import baseline, is_todays_rule, saves
+from decision_reports.comparing import baseline, is_todays_rule, saves
 from decision_reports.numbers import sign
 from decision_reports.sections.calibration import method_name
 from decision_reports.table import Bar, Cell, Column, Table
@@ -21,7 +21,7 @@ _CHANGES = {
     "recalibration": "recalibrating the predictions",
     "rule": "switching to the audited rule",
     "capacity": "staying within capacity",
-    "abstention": "deferring doubtful ones",
+    "abstention": "deferring the doubtful ones",
     "domain": "the action outside the domain",
 }
 
@@ -30,25 +30,31 @@ def section(record: Record, words: Words) -> Section:
     compared = baseline(record)
     title = "Where the saving comes from" if compared and (compared[2].value or 0) > 0 else "Against other rules"
     if record.policies["audited"].cost.value is None:
-        return Section("saving", title, "Rules can be compared only once outcomes are known.")
+        return Section("saving", title, ["Rules can be compared only once outcomes are known."])
     blocks = [*_waterfall(record.waterfall, words), *_policies(record, words), *_challengers(record, words)]
     return Section("saving", title, _conclusion(record, words), blocks)
 
 
-def _conclusion(record: Record, words: Words) -> str:
+def _conclusion(record: Record, words: Words) -> list[str]:
     if (compared := baseline(record)) is None:
-        return f"The audited rule {words.costs(record.policies['audited'].cost)}, and there is no other to compare."
+        return [f"The audited rule {words.costs(record.policies['audited'].cost)}, and there is no other to compare."]
     name, _, saving = compared
     claim = "is the one in use today" if is_todays_rule(record) else saves(saving, words.policy(name), words)
-    text = f"The audited rule {claim}."
-    moves = [(step.step, step.saving) for step in record.waterfall[1:] if step.saving and step.saving.value]
-    if saving.value and moves:
-        step, _ = max(moves, key=lambda move: (move[1].value or 0) * (saving.value or 0))
-        text += f" {'The largest part' if len(moves) > 1 else 'All of it'} comes from {_CHANGES.get(step, step)}."
     cheaper = [key for key, other in record.policies.items() if other.difference and sign(other.difference) < 0]
-    if others := [f"“{words.policy(key)}”" for key in cheaper if key != name]:
-        text += f" It is clearly dearer than {listed(others)}."
-    return text
+    others = listed([f"“{words.policy(key)}”" for key in cheaper if key != name])
+    dearer = [f"The audited rule is clearly dearer than {others}."] * bool(others)
+    return [*_main_step(record.waterfall, saving), f"The audited rule {claim}.", *dearer]
+
+
+def _main_step(steps: Sequence[Step], saving: Estimate) -> list[str]:
+    moves = {step.step: step.saving.value for step in steps[1:] if step.saving and step.saving.value}
+    if not moves or not sign(saving):
+        return []
+    step = max(moves, key=lambda step: moves[step] * sign(saving))
+    effect = "saving" if sign(saving) > 0 else "loss"
+    if len(moves) == 1:
+        return [] if step == "rule" else [f"All of the {effect} comes from {_CHANGES[step]}."]
+    return [f"What adds most to the {effect} is {_CHANGES[step]}."]
 
 
 def _waterfall(steps: Sequence[Step], words: Words) -> list[Block]:
@@ -56,9 +62,10 @@ def _waterfall(steps: Sequence[Step], words: Words) -> list[Block]:
         return []
     costs = [step.cost.value or 0.0 for step in steps]
     names = [words.policy(steps[0].step), *(_CHANGES.get(step.step, step.step) for step in steps[1:])]
+    notes = [["on the model's raw predictions"] * (step.step == "cost_rule") for step in steps]
     figures = [table.estimate_cell(steps[0].cost), *map(_change, steps[1:]), table.estimate_cell(steps[-1].cost)]
     columns = [
-        table.texts("Step", map(capital, [*names, words.policy("audited")])),
+        Column("Step", [*map(Cell, map(capital, names), notes), Cell(capital(words.policy("audited")))], "text"),
         _falls(capital(f"cost, {words.each}"), costs),
         Column("Cost or change", figures),
     ]
@@ -71,12 +78,19 @@ def _waterfall(steps: Sequence[Step], words: Words) -> list[Block]:
 def _falls(title: str, costs: Sequence[float]) -> Column:
     """Bars from zero would dwarf small steps, so then the scale starts elsewhere and the two costs are dots."""
     moves = [(before, after, "third" if after <= before else "other") for before, after in pairwise(costs)]
-    if not 0 < max(costs) - min(costs) < max(map(abs, costs)) / 4:
-        return table.solid_bars(title, [(0, costs[0], "guide"), *moves, (0, costs[-1], "main")])
-    axis = Axis.linear(title, costs)
-    first, last = (Bar(at, at, at) for at in (axis.position(costs[0]), axis.position(costs[-1])))
-    bars = [first, *(table.solid_bar(*move, axis) for move in moves), last]
-    return Column(title, [Cell("", bar=bar) for bar in bars], "bars", axis=axis)
+    from_zero = not 0 < max(costs) - min(costs) < max(map(abs, costs)) / 4
+    axis = Axis.linear(title, [0, *costs] if from_zero else costs)
+    places = [axis.position(cost) for cost in costs]
+    spans = [(0, costs[0], "guide"), *moves, (0, costs[-1], "main")]
+    bars = [table.solid_bar(*span, axis) for span in spans]
+    if not from_zero:
+        bars[0], bars[-1] = (Bar(at, at, at) for at in (places[0], places[-1]))
+    joined = (
+        bar and bar._replace(above=above, below=below)
+        for bar, above, below in zip(bars, [None, *places], [*places, None], strict=True)
+    )
+    cells = [Cell("", bar=bar) for bar in joined]
+    return Column(title, cells, "bars", axis=axis, mark=axis.inside(0) if from_zero else None)
 
 
 def _change(step: Step) -> Cell:
@@ -84,6 +98,11 @@ def _change(step: Step) -> Cell:
         return Cell("none")
     cell = table.estimate_cell(step.saving and step.saving.negated())
     return cell._replace(text="+" + cell.text) if (cell.order or 0) > 0 else cell
+
+
+def _share(rate: Estimate | None) -> Estimate | None:
+    """A rule that acts on all, or defers none, mostly does so by design, where an interval would only puzzle."""
+    return Estimate(value=rate.value) if rate and rate.value in (0, 1) else table.uncounted(rate)
 
 
 def comparison(names: Column, figures: Sequence[PolicyFigures], words: Words) -> list[Column]:
@@ -96,18 +115,32 @@ def comparison(names: Column, figures: Sequence[PolicyFigures], words: Words) ->
         table.amounts("Extra cost", differences, "over the audited rule"),
         table.interval_bars("Likely extra cost", differences, 0),
         table.rates(words.metric("error_rate"), (table.uncounted(other.error_rate) for other in figures), among),
-        table.rates(words.metric("action_rate"), (table.uncounted(other.action_rate) for other in figures), among),
-        table.rates_if_any(words.metric("reject_rate"), [table.uncounted(other.reject_rate) for other in figures]),
+        table.rates(words.metric("action_rate"), (_share(other.action_rate) for other in figures), among),
+        table.rates_if_any(words.metric("reject_rate"), [_share(other.reject_rate) for other in figures]),
     )
 
 
+def _alike(record: Record) -> list[list[str]]:
+    """Return the rules, the audited one first and then by cost, with those together whose figures are all the same."""
+    alike: dict[object, list[str]] = {}
+    for key in sorted(record.policies, key=lambda key: (key != "audited", record.policies[key].cost.value or 0)):
+        rule = record.policies[key]
+        figures = (rule.cost.value, rule.error_rate, rule.action_rate, rule.reject_rate, rule.mean_quantity)
+        alike.setdefault(key if key == "current" else figures, []).append(key)
+    return list(alike.values())
+
+
+def _named(keys: Sequence[str], record: Record, words: Words) -> Cell:
+    first, *others = keys
+    notes = [record.policies[first].description.rstrip(".")] * (first == "best_constant")
+    return Cell(capital(words.policy(first)), notes + [f"same as {words.policy(key)}" for key in others])
+
+
 def _policies(record: Record, words: Words) -> list[Block]:
-    keys = sorted(record.policies, key=lambda key: (key != "audited", record.policies[key].cost.value or 0))
-    figures = [
-        record.policies[key].replace(difference=None) if key == "audited" else record.policies[key] for key in keys
-    ]
-    names = table.texts("Rule", (capital(words.policy(key)) for key in keys))
-    meanings = [Fact(capital(words.policy(key)), record.policies[key].description) for key in keys]
+    alike = _alike(record)
+    figures = [record.policies["audited"].replace(difference=None), *(record.policies[keys[0]] for keys in alike[1:])]
+    names = Column("Rule", [_named(keys, record, words) for keys in alike], "text")
+    meanings = [Fact(capital(words.policy(key)), record.policies[key].description) for keys in alike for key in keys]
     reading = (
         f"Rules are compared on the same {words.rows}. Where a bar lies wholly right of the upright line at 0, the "
         "audited rule is clearly cheaper."
@@ -116,8 +149,9 @@ def _policies(record: Record, words: Words) -> list[Block]:
         Table("policies", "Every rule compared", comparison(names, figures, words), reading, emphasised=0),
         Fold("What each rule does", [Facts(meanings)]),
     ]
-    for key, why in record.decision.left_out.items():
-        blocks.append(aside(sentence(f"Not compared with {words.policy(key)}: {why}")))
+    for why in dict.fromkeys(record.decision.left_out.values()):
+        rules = [f"“{words.policy(key)}”" for key, its in record.decision.left_out.items() if its == why]
+        blocks.append(aside(sentence(f"Not compared with {listed(rules)}: {why}")))
     return blocks
 
 

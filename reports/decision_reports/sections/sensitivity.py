@@ -6,7 +6,7 @@ from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Pair, Position, Section, Slider, Text, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import Plot, Series, heights, level, line, upright
-from decision_reports.headline import baseline, is_todays_rule
+from decision_reports.comparing import baseline, is_todays_rule
 from decision_reports.numbers import number, percent
 from decision_reports.table import Table
 from decision_reports.words import Words, capital
@@ -15,25 +15,38 @@ from decision_reports.words import Words, capital
 def section(record: Record, words: Words) -> Section:
     title, sensitivity = "If the costs are different", record.sensitivity
     if sensitivity is None or not sensitivity.table or record.policies["audited"].cost.value is None:
-        return Section("sensitivity", title, "Other costs can be tried only where outcomes are known.")
+        return Section("sensitivity", title, ["Other costs can be tried only where outcomes are known."])
     compared = baseline(record)
     against = compared[0] if compared and not is_todays_rule(record) else ""
     evens = [even for even in sensitivity.break_even if even.against != "current" or against]
     lead = next((even for even in evens if even.against == against), None)
-    others = [capital(_holds(even, sensitivity, words)) for even in evens if even is not lead]
     stated = "" if sensitivity.stated_ratio is None else f", stated as {number(sensitivity.stated_ratio)}"
-    conclusion = [capital(_holds(lead, sensitivity, words))] if lead else []
+    conclusion = [_margin(lead, sensitivity, words)] if lead else []
     conclusion += _if_halved_or_doubled(sensitivity)
+    ranges = [capital(_holds(even, sensitivity, words)) for even in evens]
     charts = present([_cost_curve(record, words), _decision_curve(record, words)])
     blocks: list[Block | None] = [
-        Text(f"The cost ratio is {sensitivity.ratio_of}{stated}. What is varied here is {sensitivity.varies}."),
-        Bullets(others) if others else None,
+        Text(f"The cost ratio is {sensitivity.ratio_of}{stated}. Only {sensitivity.varies} is varied here."),
+        Bullets(ranges) if ranges else None,
         _slider(sensitivity, against, words),
         _table(sensitivity, against, words),
         Pair(charts) if charts else None,
     ]
     fallback = "Which rule is cheapest depends on the ratio of the costs."
-    return Section("sensitivity", title, " ".join(conclusion) or fallback, present(blocks))
+    return Section("sensitivity", title, conclusion or [fallback], present(blocks))
+
+
+def _margin(even: BreakEven, sensitivity: Sensitivity, words: Words) -> str:
+    """Say how wrong the stated cost would have to be to change which of two rules is cheaper."""
+    other, factor = words.policy(even.against), even.low_factor or even.high_factor
+    if factor is None:
+        return (
+            f"Whatever {sensitivity.varies} is, the audited rule is {'' if even.ever else 'no '}cheaper than {other}."
+        )
+    change = f"{percent(abs(factor - 1), 2)} {'lower' if factor < 1 else 'higher'} than"
+    change = f"{number(factor, 2)} times as high as" if factor >= 2 else change
+    verb = "stops" if (factor < 1) == bool(even.low_factor) else "starts"
+    return f"The audited rule {verb} being cheaper than {other} if {sensitivity.varies} is {change} stated."
 
 
 def _if_halved_or_doubled(sensitivity: Sensitivity) -> list[str]:
@@ -42,10 +55,10 @@ def _if_halved_or_doubled(sensitivity: Sensitivity) -> list[str]:
     if half is None or double is None or half.changed is None:
         return []
     if half.mean_quantity is not None:
-        amounts = f"{number(half.mean_quantity)} on average, and at double the ratio {number(double.mean_quantity)}"
-        return [f"At half the stated cost ratio, the amount to provide would be {amounts}."]
+        amounts = f"{number(half.mean_quantity)} on average, and if it were doubled {number(double.mean_quantity)}"
+        return [f"If {sensitivity.varies} were halved, the amount to provide would be {amounts}."]
     shares = f"{percent(half.changed, 2)} of the decisions, and doubling it {percent(double.changed, 2)}"
-    return [f"Halving the stated cost ratio would change {shares}."]
+    return [f"Halving {sensitivity.varies} would change {shares}."]
 
 
 def _holds(even: BreakEven, sensitivity: Sensitivity, words: Words) -> str:
@@ -74,6 +87,11 @@ def _threshold_name(sensitivity: Sensitivity) -> str:
     return "Service level" if any(row.mean_quantity is not None for row in sensitivity.table) else "Threshold"
 
 
+def _threshold(row: SensitivityRow) -> float | None:
+    """A threshold on a chance is of no use where the model gives none."""
+    return None if row.cost is None else row.threshold
+
+
 def _changed(row: SensitivityRow) -> float | None:
     """Nearly every amount changes with the ratio, which says nothing."""
     return row.changed if row.mean_quantity is None else None
@@ -82,9 +100,9 @@ def _changed(row: SensitivityRow) -> float | None:
 def _slider(sensitivity: Sensitivity, against: str, words: Words) -> Slider:
     def position(row: SensitivityRow) -> Position:
         costs = [(f"Cost of {words.policy(key)}", row.policies.get(key)) for key in ("audited", against)]
-        amounts = [*costs, ("Cost of a rule retuned to it", row.cost), ("Its average amount", row.mean_quantity)]
+        amounts = [*costs, ("Cost of a retuned rule", row.cost), ("Its average amount", row.mean_quantity)]
         shares = [
-            (f"Its {_threshold_name(sensitivity).lower()}", row.threshold),
+            (f"Its {_threshold_name(sensitivity).lower()}", _threshold(row)),
             ("Share it acts on", row.action_rate),
             ("Decisions it changes", _changed(row)),
         ]
@@ -93,11 +111,15 @@ def _slider(sensitivity: Sensitivity, against: str, words: Words) -> Slider:
 
     rows = sensitivity.table
     start = min(range(len(rows)), key=lambda index: abs(rows[index].factor - 1))
-    return Slider("Suppose the true cost ratio is", [position(row) for row in rows], start, f"Costs are {_in(words)}.")
+    return Slider(
+        "Suppose the true cost ratio is", [position(row) for row in rows], start, _reading(sensitivity, words)
+    )
 
 
-def _in(words: Words) -> str:
-    return f"in {words.each}" if words.unit else words.each
+def _reading(sensitivity: Sensitivity, words: Words) -> str:
+    costs = f"Costs are {'in ' * bool(words.unit)}{words.each}, priced at that ratio."
+    retuned = " The retuned rule is the cost-based rule for that ratio, with no cap and no deferral."
+    return costs + retuned * any(row.cost is not None for row in sensitivity.table)
 
 
 def _table(sensitivity: Sensitivity, against: str, words: Words) -> Table:
@@ -109,15 +131,12 @@ def _table(sensitivity: Sensitivity, against: str, words: Words) -> Table:
             for key in ("audited", against)
         ),
         table.numbers("Cost", (row.cost for row in rows), note=best),
-        table.numbers(_threshold_name(sensitivity), (row.threshold for row in rows), rate=True, note=best),
+        table.numbers(_threshold_name(sensitivity), map(_threshold, rows), rate=True, note=best),
         table.numbers("Acted on", (row.action_rate for row in rows), rate=True, note=best),
         table.numbers("Average amount", (row.mean_quantity for row in rows), note=best),
         table.numbers("Decisions changed", map(_changed, rows), rate=True, note=best),
     )
-    reading = (
-        f"Costs are {_in(words)}, priced at each ratio. The retuned rule is the cost-based rule for that ratio, with "
-        "no cap or deferral; the others decide as they do now. These figures, and the ranges above, carry no interval."
-    )
+    reading = f"{_reading(sensitivity, words)} These figures, and the ranges above, carry no interval."
     stated = next((index for index, row in enumerate(rows) if row.factor == 1), None)
     return Table("ratios", "The answer at other cost ratios", columns, reading, emphasised=stated)
 
@@ -149,10 +168,7 @@ def _cost_curve(record: Record, words: Words) -> Plot | None:
     y = Axis.linear(f"Cost, {words.each}", heights(curve, *other))
     cheapest = min(points, key=lambda point: point.y)
     where = percent(cheapest.x, 2) if "bayes" in record.policies else number(cheapest.x)
-    reading = (
-        f"In hindsight the cost is lowest near {where}, at {number(cheapest.y)}. Where the curve is flat, the exact "
-        "threshold matters little."
-    )
+    reading = f"In hindsight the cost is lowest near {where}. Where the curve is flat, the threshold matters little."
     return Plot("Cost against threshold", reading, x, y, [curve, *other, *_chosen(record, x, y)])
 
 

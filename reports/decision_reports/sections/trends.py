@@ -14,6 +14,7 @@ from decision_reports.blocks import Block, Bullets, Fold, Pair, Section, aside, 
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, estimates, heights
 from decision_reports.numbers import moment, number, value, with_interval
+from decision_reports.sections.calibration import method_name
 from decision_reports.table import Column, Table
 from decision_reports.words import VERDICTS, Words, capital, counted
 
@@ -25,10 +26,10 @@ def periods(record: Record, words: Words) -> Section:
     title, trend = "Over time", record.trend
     if trend is None:
         return Section(
-            "periods", title, "To see the figures by period, name a column under “columns.time” in the spec."
+            "periods", title, ["To see the figures by period, name a column under “columns.time” in the spec."]
         )
     if len(trend.periods) < 2:
-        return Section("periods", title, f"There are too few {trend.period}s to show a trend.")
+        return Section("periods", title, [f"There are too few {trend.period}s to show a trend."])
     starts = [period.start for period in trend.periods]
     at = [float(date.fromisoformat(start).toordinal()) for start in starts]
     x = Axis.dated(f"First day of the {trend.period}", at, starts)
@@ -39,10 +40,10 @@ def periods(record: Record, words: Words) -> Section:
         Fold(f"The figures by {trend.period}", [Table("by-period", f"Each {trend.period}", columns, sortable=True)]),
         aside(f"Not shown: {words.count(trend.undated_rows)} with no date.") if trend.undated_rows else None,
         aside(f"Periods under {words.count(record.redaction.min_group_rows)} are withheld, with others to cover them.")
-        if record.redaction
+        if record.redaction and sum(period.rows for period in trend.periods) + trend.undated_rows < record.rows.test
         else None,
     ]
-    return Section("periods", title, _range_of(trend, words), present(blocks))
+    return Section("periods", title, [_range_of(trend, words)], present(blocks))
 
 
 def _range_of(trend: Trend, words: Words) -> str:
@@ -53,8 +54,8 @@ def _range_of(trend: Trend, words: Words) -> str:
     span = f"By {trend.period}, the cost ranges from {value(low.cost)} to {value(high.cost)} {words.each}"
     dearest = max(known, key=lambda period: -math.inf if period.cost.low is None else period.cost.low)
     if any(_apart(period.cost, dearest.cost) for period in known):
-        return f"{span}. It is most clearly high in the {trend.period} from {dearest.start}."
-    return f"{span}, which chance could explain."
+        return f"{span}, and is most clearly high in the {trend.period} from {dearest.start}."
+    return f"{span}, but their likely ranges all overlap."
 
 
 def _apart(one: Estimate, other: Estimate) -> bool:
@@ -112,7 +113,7 @@ def history(record: Record, words: Words) -> Section | None:
         Pair(charts) if charts else None,
         Table("runs", f"The last {counted(len(runs), 'run')}", columns, emphasised=0),
     ]
-    return Section("history", "Since the previous run", since_previous(record, words), present(blocks))
+    return Section("history", "Since the previous run", [since_previous(record, words)], present(blocks))
 
 
 def since_previous(record: Record, words: Words) -> str:
@@ -126,7 +127,9 @@ def since_previous(record: Record, words: Words) -> str:
         return f"{text} and the cost is unchanged."
     moved = "rose" if now.cost.value > before.cost.value else "fell"
     costs = f"{moved} from {value(before.cost)} to {value(now.cost)} {words.each}"
-    return f"{text} and the cost {costs}" + ("." if _apart(before.cost, now.cost) else ", with overlapping intervals.")
+    return f"{text} and the cost {costs}" + (
+        "." if _apart(before.cost, now.cost) else ", though the likely ranges overlap."
+    )
 
 
 def _changes(before: PastRun, now: PastRun, words: Words) -> list[str]:
@@ -139,7 +142,9 @@ def _changes(before: PastRun, now: PastRun, words: Words) -> list[str]:
     if None not in (before.threshold, now.threshold) and number(before.threshold) != number(now.threshold):
         changes.append(f"The threshold went from {number(before.threshold)} to {number(now.threshold)}.")
     if before.calibration and before.calibration != now.calibration:
-        changes.append(f"The recalibration went from “{before.calibration}” to “{now.calibration}”.")
+        changes.append(
+            f"The recalibration went from {method_name(before.calibration)} to {method_name(now.calibration)}."
+        )
     if before.alarm or now.alarm:
         changes.append(
             f"The drift alarm {'is new' if not before.alarm else 'continues' if now.alarm else 'has cleared'}."

@@ -1,0 +1,90 @@
+"""Writes the tables and the spec of one workload: `python workloads.py NAME FOLDER`."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import yaml
+from scipy.special import expit, softmax
+
+FEATURES = [f"x{number}" for number in range(8)]
+CHUNK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Workload:
+    validation: int
+    test: int
+    sites: int = 20
+    classes: int = 2
+    suffix: str = "parquet"
+    many_files: bool = False
+
+
+WORKLOADS = {
+    "1m": Workload(200_000, 800_000),
+    "1m-1000-levels": Workload(200_000, 800_000, sites=500),
+    "1m-10-classes": Workload(200_000, 800_000, classes=10),
+    "10m": Workload(2_000_000, 8_000_000),
+    "10m-csv": Workload(2_000_000, 8_000_000, suffix="csv"),
+    "10m-files": Workload(200_000, 10_000_000, many_files=True),
+    "50m-files": Workload(200_000, 50_000_000, many_files=True),
+}
+
+
+def draw(rng, rows, workload):
+    """Return predictions that are over-confident and biased, with their features, groups and outcomes."""
+    x = rng.normal(size=(len(FEATURES), rows))
+    sites = pa.array([f"site {number}" for number in range(workload.sites)])
+    columns = dict(zip(FEATURES, x, strict=True)) | {
+        "site": sites.take(rng.integers(workload.sites, size=rows)),
+        "sex": pa.array(["female", "male"]).take(rng.integers(2, size=rows)),
+    }
+    if workload.classes == 2:
+        logit = np.linspace(0.8, 0.1, len(FEATURES)) @ x - 2.5
+        return pa.table(columns | {"p": expit(1.5 * logit + 0.7), "y": (rng.random(rows) < expit(logit)).astype(int)})
+    logits = np.random.default_rng(0).normal(0, 0.7, (workload.classes, len(FEATURES))) @ x
+    outcome = np.argmax(logits + rng.gumbel(size=logits.shape), axis=0)
+    return pa.table(columns | {f"p{k}": p for k, p in enumerate(softmax(1.5 * logits, axis=0))} | {"y": outcome})
+
+
+def write(path, rng, rows, workload):
+    open_writer = pyarrow.csv.CSVWriter if workload.suffix == "csv" else pq.ParquetWriter
+    with open_writer(path, draw(rng, 0, workload).schema) as writer:
+        for start in range(0, rows, CHUNK):
+            writer.write_table(draw(rng, min(CHUNK, rows - start), workload))
+
+
+def spec_of(workload):
+    test = "test-*.parquet" if workload.many_files else f"test.{workload.suffix}"
+    spec = {
+        "name": "benchmark",
+        "data": {"validation": f"validation.{workload.suffix}", "test": test},
+        "columns": {"outcome": "y", "groups": ["site", "sex", ["site", "sex"]], "features": FEATURES},
+        "gates": [{"metric": "cost", "max": 1}],
+    }
+    if workload.classes == 2:
+        costs = {"kind": "threshold", "false_positive": 1, "false_negative": 10}
+        return spec | {"prediction": {"probability": "p"}, "decision": costs, "current": {"above": 0.5}}
+    probabilities = {k: f"p{k}" for k in range(workload.classes)}
+    return spec | {"prediction": {"probabilities": probabilities}, "decision": {"kind": "matrix", "error": 1}}
+
+
+def prepare(workload, folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(0)
+    write(folder / f"validation.{workload.suffix}", rng, workload.validation, workload)
+    if workload.many_files:
+        for number in range(workload.test // CHUNK):
+            write(folder / f"test-{number:02}.parquet", rng, CHUNK, workload)
+    else:
+        write(folder / f"test.{workload.suffix}", rng, workload.test, workload)
+    (folder / "audit.yaml").write_text(yaml.safe_dump(spec_of(workload)))  # last, so that it marks a whole workload
+
+
+if __name__ == "__main__":
+    prepare(WORKLOADS[sys.argv[1]], Path(sys.argv[2]))

@@ -1,0 +1,83 @@
+"""Run the product on simulations with known truth, and print the tables of docs/validity.md.
+
+Run it from the project's root, as `python -m benchmarks.validity`.
+"""
+
+import argparse
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from pathlib import Path
+
+if not __package__:  # run as a file
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks.simulations.claim import Claim
+
+PARTS = ("intervals", "certification", "gates", "drift", "domain", "regret")
+PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
+
+
+def claims_of(part: str, quick: bool) -> list[Claim]:
+    return list(import_module(f"benchmarks.simulations.{part}").claims(quick))
+
+
+def tables(claims: Sequence[Claim]) -> str:
+    """Return a table for each subject. Subjects that were measured in the same settings share one."""
+    by_subject: dict[str, list[Claim]] = {}
+    for claim in claims:
+        by_subject.setdefault(claim.subject, []).append(claim)
+    by_settings: dict[tuple[str, ...], list[list[Claim]]] = {}
+    for column in by_subject.values():
+        by_settings.setdefault(tuple(claim.setting for claim in column), []).append(column)
+    return "\n\n".join(map(_table, by_settings.values()))
+
+
+def _table(columns: list[list[Claim]]) -> str:
+    lines = [
+        ["Setting", *(column[0].subject for column in columns)],
+        ["---"] * (1 + len(columns)),
+        *([row[0].setting, *map(_cell, row)] for row in zip(*columns, strict=True)),
+    ]
+    return "\n".join(map(_line, lines))
+
+
+def _line(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _cell(claim: Claim) -> str:
+    digits = 2 if claim.high - claim.low < 0.005 else 1
+    measured, low, high = (f"{100 * x:z.{digits}f}".replace("-", "−") for x in (claim.measured, claim.low, claim.high))
+    figure = f"{measured}%" + ("" if claim.met else " †") if claim.holds else f"**{measured}%, short**"
+    return f"{figure} ({low} to {high}; {claim.runs:,} runs{claim.where and f' of {claim.where}'})"
+
+
+def with_tables(page: str, part: str, text: str) -> str:
+    """Return the page with new text between the part's two marks."""
+    start, end = f"<!-- {part} -->", f"<!-- end of {part} -->"
+    page, found = re.subn(f"{start}.*{end}", lambda _: f"{start}\n\n{text}\n\n{end}", page, flags=re.DOTALL)
+    if not found:
+        raise SystemExit(f"{PAGE.name} lacks {start} or {end}.")
+    return page
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="the parts to run")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--quick", action="store_true", help="fewer settings and runs, as in the tests")
+    mode.add_argument("--write", action="store_true", help="also replace the tables in docs/validity.md")
+    options = parser.parse_args(arguments)
+    for part in options.only:
+        start = time.process_time()
+        text = tables(claims_of(part, options.quick))
+        print(f"## {part}, in {time.process_time() - start:.0f} s\n\n{text}\n", flush=True)
+        if options.write:
+            PAGE.write_text(with_tables(PAGE.read_text("utf-8"), part, text), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
