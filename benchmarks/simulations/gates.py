@@ -79,18 +79,38 @@ AT_THE_LIMIT = (
 JUST_PAST = (
     ("1 of 5 groups of 1,000 rows, a rate", Audit(RATE, 1_000, **ONE_BAD), 3_000, 200),
     ("the same at `min_rows` of 200, with 20 smaller groups", Audit(RATE, 200, **ONE_BAD, small_groups=20), 2_000, 100),
-    ("1 of 5 groups of 500 rows, a rate, weights of 1 to 10", Audit(RATE, 500, **ONE_BAD, design=sampling.WEIGHTED), 2_000, 0),
+    (
+        "1 of 5 groups of 500 rows, a rate, weights of 1 to 10",
+        Audit(RATE, 500, **ONE_BAD, design=sampling.WEIGHTED),
+        2_000,
+        0,
+    ),
     ("1 of 5 groups of 100 subjects, a rate", Audit(RATE, 100, **ONE_BAD, design=sampling.SUBJECTS), 2_000, 100),
     ("1 of 5 groups of 1,000 rows, a cost, ratio 20", Audit(COST, 1_000, **ONE_BAD), 2_000, 0),
-    ("1 of 5 groups of 1,000 rows, a cost, ratio 1,000", Audit(COST, 1_000, **ONE_BAD, prevalence=0.0155, ratio=1_000), 2_000, 150),
+    (
+        "1 of 5 groups of 1,000 rows, a cost, ratio 1,000",
+        Audit(COST, 1_000, **ONE_BAD, prevalence=0.0155, ratio=1_000),
+        2_000,
+        150,
+    ),
     ("2 groups of 2,000 rows, the gap in a rate", Audit(RATE, 2_000, **TWO, compare="gap", breach=A_HAIR), 1_000, 60),
     ("2 groups of 2,000 rows, a ratio of costs", Audit(COST, 2_000, **TWO, compare="ratio", breach=A_HAIR), 500, 0),
-)  # fmt: skip
+)
 # A gate that never concluded would meet both targets; these show that it does conclude.
 CLEARLY_PAST = (
-    ("1 of 50 groups of 500 rows, a rate of twice the limit", Audit(RATE, 500, at_limit=1, others=0.05, breach=1), 200, 20),
-    ("2 groups of 2,000 rows, a gap of four times the limit", Audit(RATE, 2_000, **TWO, compare="gap", breach=3), 200, 20),
-)  # fmt: skip
+    (
+        "1 of 50 groups of 500 rows, a rate of twice the limit",
+        Audit(RATE, 500, at_limit=1, others=0.05, breach=1),
+        200,
+        20,
+    ),
+    (
+        "2 groups of 2,000 rows, a gap of four times the limit",
+        Audit(RATE, 2_000, **TWO, compare="gap", breach=3),
+        200,
+        20,
+    ),
+)
 CLEARLY_WITHIN = (
     ("50 groups of 500 rows, a rate of half the limit", Audit(RATE, 500, breach=-0.5), 200, 20),
     ("50 groups of 500 rows, a cost of half the limit", Audit(COST, 500, breach=-0.5), 200, 20),

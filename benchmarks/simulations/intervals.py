@@ -118,7 +118,7 @@ def _own_costs(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool,
 def _quantity(
     rng: np.random.Generator, rows: int, ratio: float, *, skewed: bool, short_rows: float
 ) -> tuple[bool, bool]:
-    """Demand is normal or log-normal. One quantity is expected to fall short in `short_rows`, the other in twice that."""
+    """Demand is normal or log-normal. One quantity should fall short in `short_rows`, the other in twice that."""
     chances = np.array([1, 2]) * short_rows / rows
     z, demand = -special.ndtri(chances), rng.normal(size=rows)
     if skewed:

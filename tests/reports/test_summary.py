@@ -40,7 +40,7 @@ def test_only_a_rule_that_saves_and_does_not_fail_is_recommended():
 def test_without_todays_rule_the_stand_in_is_named():
     text = said(record("quantity"))
     assert "against providing the predicted amount" in text
-    assert "Today's rule is not known" in text
+    assert "Today's rule was not given" in text
 
 
 def test_todays_rule_is_not_compared_with_itself():

@@ -177,7 +177,8 @@ def _forecast(forecast: recorded.YieldForecast | None, words: Words) -> list[Blo
         gain = f"{noun} of {words.in_unit(number(abs(forecast.expected_gain), 2))}"
         text += (
             f" Expect to find about {number(forecast.expected_found, 2)} ({number(forecast.low, 2)} to "
-            f"{number(forecast.high, 2)}), for a net {gain} against not acting. This is a forecast from the predictions."
+            f"{number(forecast.high, 2)}), for a net {gain} against not acting. "
+            "This is a forecast from the predictions."
         )
     return [Heading("What to expect where the outcome is not known"), Text(text)]
 

@@ -1,0 +1,118 @@
+"""Time the product and its peers as whole processes, and print the tables of docs/speed.md. Run it as `make bench`."""
+
+import argparse
+import compileall
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from timing.processes import Timing, prefect_server, timed
+
+ROOT = Path(__file__).parents[1]
+TIMING, DATA = ROOT / "benchmarks" / "timing", ROOT / "benchmarks" / "data"
+PRODUCT = Path(sys.executable).with_name("decision-audit")
+PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+
+CASES = {
+    "help": "`--help`",
+    "demo": "`demo --direct`",
+    "peers": "1M rows, the peers, without intervals",
+    "1m": "1M rows",
+    "flow": "1M rows, as a flow on a running server",
+    "1m-1000-levels": "1M rows, 1,000 group levels",
+    "1m-10-classes": "1M rows, 10 classes",
+    "10m": "10M rows",
+    "10m-csv": "10M rows, from CSV",
+    "10m-files": "10M test rows in 10 files",
+    "50m-files": "50M test rows in 50 files",
+}
+
+# what is compared, from the timings by case, and its target
+TARGETS = (
+    ("The peers' time over ours", lambda t: t["peers"].seconds / t["1m"].seconds, "at least", 6),
+    ("Our memory over the peers'", lambda t: t["1m"].gigabytes / t["peers"].gigabytes, "at most", 1),
+    ("Seconds that the flow adds", lambda t: t["flow"].seconds - t["1m"].seconds, "at most", 4),
+    ("Time of 10M rows over 1M", lambda t: t["10m"].seconds / t["1m"].seconds, "at most", 10),
+    ("GB for 10M rows", lambda t: t["10m"].gigabytes, "at most", 1.5),
+    ("Time of CSV over Parquet", lambda t: t["10m-csv"].seconds / t["10m"].seconds, "at most", 2),
+    ("Time of 50M test rows over 10M", lambda t: t["50m-files"].seconds / t["10m-files"].seconds, "at most", 5),
+    ("Memory of the same", lambda t: t["50m-files"].gigabytes / t["10m-files"].gigabytes, "at most", 1.25),
+    ("Time of 1,000 levels over 40", lambda t: t["1m-1000-levels"].seconds / t["1m"].seconds, "at most", 2),
+    ("Seconds for 10 classes", lambda t: t["1m-10-classes"].seconds, "at most", 15),
+    ("Seconds for the demo", lambda t: t["demo"].seconds, "at most", 6),
+    ("Seconds for `--help`", lambda t: t["help"].seconds, "at most", 0.5),
+    ("`Policy.decide`, million rows a second", lambda t: t["decide"][0] / 1e6, "at least", 10),
+    ("`Policy.decide`, milliseconds for one row", lambda t: t["decide"][1] * 1e3, "at most", 1),
+)
+
+
+def workload(name):
+    if not (DATA / name / "audit.yaml").exists():
+        subprocess.run([sys.executable, TIMING / "workloads.py", name, DATA / name], check=True)
+    return DATA / name
+
+
+def once(case, **environment):
+    with tempfile.TemporaryDirectory(dir=DATA) as out:
+        match case:
+            case "help":
+                command = [PRODUCT, "--help"]
+            case "demo":
+                command = [PRODUCT, "demo", "--direct", "--out", out]
+            case "peers":
+                command = [PEERS_PYTHON, TIMING / "peers.py", workload("1m"), out]
+            case "flow":
+                command = [PRODUCT, "run", workload("1m") / "audit.yaml", "--out", out]
+            case _:
+                command = [PRODUCT, "run", workload(case) / "audit.yaml", "--direct", "--out", out]
+        return timed(command, **environment)
+
+
+def measure(case, repeats):
+    """Return the median time, and the highest peak of memory."""
+    if case == "flow":
+        with prefect_server() as settings:
+            timings = [once(case, **settings) for _ in range(repeats)]
+    else:
+        timings = [once(case) for _ in range(repeats)]
+    return Timing(statistics.median(t.seconds for t in timings), max(t.gigabytes for t in timings))
+
+
+def deciding():
+    printed = subprocess.check_output([sys.executable, TIMING / "deciding.py", workload("1m")])
+    return tuple(map(float, printed.split()))
+
+
+def print_targets(timings):
+    print("\n| Figure | Measured | Target |\n|---|---|---|")
+    for label, figure_of, side, target in TARGETS:
+        try:
+            figure = figure_of(timings)
+        except KeyError:  # a case that was not run
+            continue
+        met = figure >= target if side == "at least" else figure <= target
+        print(f"| {label} | {figure:.2f}{'' if met else ', **missed**'} | {side} {target} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[*CASES, "decide"], default=[*CASES, "decide"])
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    DATA.mkdir(exist_ok=True)
+    for package in ("decision_lib", "reports", "tasks", "flows"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    timings = {}
+    print("| Work | Seconds | Peak GB |\n|---|---|---|")
+    for case in (case for case in CASES if case in options.only):
+        timings[case] = timing = measure(case, options.repeats)
+        print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.gigabytes:.2f} |", flush=True)
+    if "decide" in options.only:
+        timings["decide"] = deciding()
+    print_targets(timings)
+
+
+if __name__ == "__main__":
+    main()
