@@ -65,7 +65,7 @@ def logistic_regression(features: list[Floats], outcome: Floats, weight: Floats)
         loss = share @ (np.maximum(z, 0) + np.log1p(tail) - outcome * z) + RIDGE * coefficients @ coefficients / 2
         return float(loss), np.where(z > 0, 1, tail) / (1 + tail)
 
-    coefficients = np.zeros(len(x))
+    coefficients: Floats = np.zeros(len(x))
     coefficients[-1] = special.logit(np.clip(share @ outcome, 1e-9, 1 - 1e-9))
     if len(outcome) > 20_000:  # a thinned fit starts the real one a step or two from its end
         coefficients = logistic_regression(

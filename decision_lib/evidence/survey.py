@@ -19,6 +19,7 @@ from decision_lib.tables import Wanted
 from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.ranks import Blocks, Ranks, block_reaching
 from decision_lib.tally.scores import Scorer, scorer_for
+from decision_lib.threads import one_blas_thread
 
 COVERAGES = tuple(tenths / 10 for tenths in range(10, 0, -1))
 
@@ -92,6 +93,7 @@ class Survey(Accumulator):
         return int(np.argmax(costs <= least + 1e-9 * abs(least)))
 
 
+@one_blas_thread()
 def survey_partition(plan: Plan, partition: Part) -> Survey:
     survey, policy = Survey(), plan.policy
     fee = Wanted(numbers=named(plan.abstain and plan.abstain.cost))

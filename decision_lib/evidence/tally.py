@@ -31,6 +31,7 @@ from decision_lib.policy.observing import observe
 from decision_lib.policy.output import as_table, decision_columns, for_all_rows, identity_columns
 from decision_lib.rows import Rows
 from decision_lib.tally.accumulator import Accumulator
+from decision_lib.threads import one_blas_thread
 
 
 class Tally(Accumulator):
@@ -57,6 +58,7 @@ class Tally(Accumulator):
             self.drift.add(observe(scene.contest.policy, scene.ruling, scene.rows))
 
 
+@one_blas_thread()
 def evaluate_partition(plan: Plan, survey: Survey, partition: Part, part: Path | None = None) -> Tally:
     """Return the partition's tally, and write its decisions to `part`, whole or not at all."""
     tally = Tally(plan)

@@ -14,6 +14,7 @@ from decision_lib.loading import Loaded
 from decision_lib.rows import Rows
 from decision_lib.rows.groups import Cells, group_cells, grouping_named, rows_by_code
 from decision_lib.spec import Spec
+from decision_lib.threads import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Recalibrated:
     information: int | None = None  # the rows of the rarer outcomes that it had to learn from
 
 
+@one_blas_thread()
 def recalibrate(loaded: Loaded) -> Recalibrated:
     return fit_calibration(loaded.spec, loaded.problem.classes, loaded.validation_rows)
 

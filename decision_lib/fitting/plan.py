@@ -22,6 +22,7 @@ from decision_lib.spec import Spec
 from decision_lib.spec.decision import Abstain
 from decision_lib.tables import Table
 from decision_lib.tally.ledger import Fees, fees_of
+from decision_lib.threads import one_blas_thread
 
 _NONE: Hashes = np.empty(0, np.uint64)
 
@@ -75,6 +76,7 @@ class Plan:
             yield self.folds.get(code - 1, self.contest), rows.take(own)
 
 
+@one_blas_thread()
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows

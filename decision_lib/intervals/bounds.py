@@ -61,5 +61,5 @@ def pearson3_quantile(level: float, skewness: Floats) -> Floats:
     shape = 4 / np.maximum(skewness**2, 1e-4)
     rising = skewness > 0
     skewed = (special.gammaincinv(shape, np.where(rising, level, 1 - level)) - shape) / np.sqrt(shape)
-    z = special.ndtri(level)
+    z = float(special.ndtri(level))
     return np.where(np.abs(skewness) < 0.01, z + (z * z - 1) * skewness / 6, np.where(rising, skewed, -skewed))

@@ -107,9 +107,10 @@ def _spread(
 
 def _wait_for(client: Any, future: "PrefectDaskFuture[Any]") -> None:
     """Left to itself, Dask would wait for ever once its last worker has gone."""
-    while not future.wrapped_future.done():
+    on_cluster: Any = future.wrapped_future
+    while not on_cluster.done():
         try:
-            future.wrapped_future.exception(timeout=LOOK_SECONDS)
+            on_cluster.exception(timeout=LOOK_SECONDS)
         except TimeoutError:
             _wait_for_worker(client)
 
