@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo test quick lint bench peers
+.PHONY: demo test quick lint bench validity peers
 
 demo: $(VENV)/.runtime
 	$(BIN)/decision-audit demo
@@ -26,6 +26,9 @@ lint: $(VENV)/.dev
 
 bench: $(VENV)/.dev peers
 	$(BIN)/python benchmarks/speed.py
+
+validity: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.validity --write
 
 peers: $(PEERS_VENV)/.peers
 

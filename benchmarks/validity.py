@@ -15,13 +15,16 @@ if not __package__:  # run as a file
     sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.simulations.claim import Claim
+from decision_lib.threads import one_blas_thread
 
 PARTS = ("intervals", "certification", "gates", "drift", "domain", "regret")
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 
 
 def claims_of(part: str, quick: bool) -> list[Claim]:
-    return list(import_module(f"benchmarks.simulations.{part}").claims(quick))
+    simulation = import_module(f"benchmarks.simulations.{part}")
+    with one_blas_thread():
+        return list(simulation.claims(quick))
 
 
 def tables(claims: Sequence[Claim]) -> str:

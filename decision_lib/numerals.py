@@ -63,10 +63,15 @@ def aligned(x: float, *, rate: bool = False) -> str:
 def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
     """Write a number down to the second significant digit of the width of `like`'s interval.
 
+    A lopsided interval may get one digit more.
+
     >>> rounded(0.47312, Estimate(low=0.31, high=0.75)), rounded(1234567, Estimate(low=1.22e6, high=1.25e6))
     ('0.47', '1,235,000')
     """
     width = like.high - like.low if like.low is not None and like.high is not None else 0.0
+    if not rate and like.value is not None and like.low is not None and like.high is not None:
+        # One long arm must not round the value into the other end.
+        width = min(width, max(4 * min(like.value - like.low, like.high - like.value), width / 10))
     return UNDEFINED if x is None else _to_width(x, width, rate)
 
 

@@ -116,11 +116,17 @@ def _own_costs(rng: np.random.Generator, rows: int, ratio: float) -> tuple[bool,
 
 
 def _quantity(
-    rng: np.random.Generator, rows: int, ratio: float, *, skewed: bool, short_rows: float
+    rng: np.random.Generator, units: int, ratio: float, *, skewed: bool, short_rows: float, repeats: int = 1
 ) -> tuple[bool, bool]:
-    """Demand is normal or log-normal. One quantity should fall short in `short_rows`, the other in twice that."""
+    """Demand is normal or log-normal. One quantity should fall short in `short_rows`, the other in twice that.
+
+    With `repeats`, each unit is a subject of so many rows, which share half of their variance.
+    """
+    rows, subject = units * repeats, np.repeat(np.arange(units), repeats) if repeats > 1 else None
     chances = np.array([1, 2]) * short_rows / rows
     z, demand = -special.ndtri(chances), rng.normal(size=rows)
+    if subject is not None:
+        demand = (demand + rng.normal(size=units)[subject]) / np.sqrt(2)
     if skewed:
         amounts, demand, mean = np.exp(z), np.exp(demand), np.exp(0.5)
         short = mean * special.ndtr(1 - z) - amounts * chances
@@ -129,14 +135,22 @@ def _quantity(
         short = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) - z * chances
     problem = build_problem(QuantityDecision(kind="quantity", shortfall=ratio, excess=1))
     choices = [Choices(np.full(rows, amount)) for amount in amounts]
-    return _alone(Ledger(problem, rows_of(demand), {}), choices, list(ratio * short + short + amounts - mean))
+    ledger = Ledger(problem, rows_of(demand, subject=subject), {})
+    return _alone(ledger, choices, list(ratio * short + short + amounts - mean))
 
 
-# setting, and the runs of which the worst counts
+def _quantities(skewed: bool, repeats: int = 1) -> list[partial[tuple[bool, bool]]]:
+    shorts = (1, 4) if repeats == 1 else (1, 4, 4 * repeats)
+    return [partial(_quantity, skewed=skewed, short_rows=rows, repeats=repeats) for rows in shorts]
+
+
+# setting, the runs of which the worst counts, what a unit is, and their numbers
 OPEN_ENDED = (
-    ("log-normal costs for each row", [_own_costs]),
-    ("a quantity, normal demand", [partial(_quantity, skewed=False, short_rows=rows) for rows in (1, 4)]),
-    ("a quantity, log-normal demand", [partial(_quantity, skewed=True, short_rows=rows) for rows in (1, 4)]),
+    ("log-normal costs for each row", [_own_costs], "rows", (20, 100, 1_000)),
+    ("a quantity, normal demand", _quantities(skewed=False), "rows", (20, 100, 1_000)),
+    ("a quantity, log-normal demand", _quantities(skewed=True), "rows", (20, 100, 1_000)),
+    ("a quantity, normal demand, subjects of 10 rows", _quantities(False, repeats=10), "subjects", (30, 100)),
+    ("a quantity, log-normal demand, subjects of 10 rows", _quantities(True, repeats=10), "subjects", (30, 100)),
 )
 
 
@@ -163,12 +177,15 @@ def claims(quick: bool) -> Iterator[Claim]:
     rng = np.random.default_rng(4)
     for setting, design, sizes in DESIGNS:
         yield from _by_design(rng, setting, design, sizes, quick)
-    for setting, kinds in OPEN_ENDED:
-        sizes, ratios, runs = ((100,), RATIOS[-1:], 200) if quick else ((20, 100, 1_000), RATIOS, 1_000)
+    yield from open_ended(rng, quick)
+
+
+def open_ended(rng: np.random.Generator, quick: bool) -> Iterator[Claim]:
+    for setting, kinds, unit, all_sizes in OPEN_ENDED:
+        sizes, ratios, runs = ((100,), RATIOS[-1:], 100) if quick else (all_sizes, RATIOS, 1_000)
         trials = [
             (n, np.array([run(rng, n, ratio) for _ in range(runs)])) for n, ratio, run in product(sizes, ratios, kinds)
         ]
         for index, figure in enumerate(("Open-ended cost", "Its paired difference")):
-            yield _lowest(
-                [Claim.of_share(figure, f"{n:,} rows", c[:, index], at_least=0.94) for n, c in trials], setting
-            )
+            each = [Claim.of_share(figure, f"{n:,} {unit}", covered[:, index], at_least=0.94) for n, covered in trials]
+            yield _lowest(each, setting)

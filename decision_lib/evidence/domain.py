@@ -6,6 +6,7 @@ import numpy as np
 
 from decision_lib.domain import Domain
 from decision_lib.evidence.scene import Scene
+from decision_lib.numerals import value
 from decision_lib.policy import Policy
 from decision_lib.record.domain import DomainSummary, FlagCount
 from decision_lib.record.figures import Figures
@@ -15,7 +16,7 @@ from decision_lib.tally.accumulator import Accumulator, Totals
 from decision_lib.tally.breakdown import Breakdown
 from decision_lib.tally.measure import Measure
 from decision_lib.tally.table import under
-from decision_lib.wording import Words, percent
+from decision_lib.wording import Words
 
 SIDES = ("inside", "outside")
 
@@ -68,9 +69,11 @@ class Sides(Accumulator):
 def _statement(
     spec: Spec, policy: Policy, domain: Domain, inside: Figures, outside: Figures, words: Words
 ) -> tuple[str, ...]:
-    covered = spec.domain.validated_on or "The spec does not say what the validation did and did not cover."
+    covered = "The spec does not say what the validation did and did not cover."
+    if spec.domain.validated_on:
+        covered = f"What the validation covered: {spec.domain.validated_on}"
     withheld = any(0 < side.rows < spec.report.min_group_rows for side in (inside, outside))
-    fate = f"For a {words.row} outside the domain, the policy says: {policy.domain_action}."
+    fate = f"For any {words.row} outside the domain, the policy says: {policy.domain_action}."
     held = f"The policy file holds the inputs of some {domain.learned_from} {words.rows}, so treat it as data."
     comparison = (
         f"Too few {words.rows} lie on one side to compare." if withheld else _comparison(inside, outside, words)
@@ -86,5 +89,6 @@ def _comparison(inside: Figures, outside: Figures, words: Words) -> str:
     there = f"Decided as usual, the {words.rows} outside cost {words.per_row(outside.cost)}"
     if inside.cost.value is None:
         return f"{there}. None inside has an outcome to compare with."
-    errors = f"{percent(outside.error_rate.value)} outside and {percent(inside.error_rate.value)} inside"
-    return f"{there}, against {words.amount(inside.cost.value)} inside. The error rate is {errors}."
+    errors = f"{value(outside.error_rate, rate=True)} outside and {value(inside.error_rate, rate=True)} inside"
+    rate = "shortfall rate" if inside.shortfall_rate else "error rate"
+    return f"{there}, against {value(inside.cost)} inside. The {rate} is {errors}."

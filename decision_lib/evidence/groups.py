@@ -16,7 +16,7 @@ from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.tally.accumulator import Accumulator
 from decision_lib.tally.breakdown import Breakdown
-from decision_lib.tally.measure import Measure, both
+from decision_lib.tally.measure import Measure
 from decision_lib.tally.table import Table, under
 
 MATERIAL_GAP = 0.1  # between predicted and observed, as a share of the nearer end's distance
@@ -77,7 +77,7 @@ def _own_saving(scene: Scene, grouping: Grouping) -> Measure:
     at = ruling.at._replace(forecast=own.apply_by(choice, ruling.at.raw))
     cost = scene.ledger.cost(rule_on(scene.contest.policy, at, ruling.flags).final)
     saving = scene.ledger.difference(scene.cost(scene.audited), cost)
-    return Measure(saving.values, both(saving.among, choice > 0), saving.support)
+    return saving.within(choice > 0)
 
 
 def _calibrations(table: Table) -> list[GroupCalibration]:

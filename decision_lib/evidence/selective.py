@@ -17,7 +17,7 @@ from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.tally.accumulator import Accumulator
 from decision_lib.tally.breakdown import Breakdown
-from decision_lib.tally.measure import Measure, both
+from decision_lib.tally.measure import Measure
 from decision_lib.tally.ranks import Blocks, block_reaching
 from decision_lib.tally.table import under
 
@@ -34,7 +34,7 @@ class Coverage(Accumulator):
         doubt, risk = doubt_of(scene.at, bayes.action), scene.figures(bayes)[scene.at.problem.risk]
         answered = {str(share): doubt <= cut for share, cut in zip(COVERAGES, scene.survey.coverage_cuts, strict=True)}
         rejected = {share: Measure(~rows) for share, rows in answered.items()}
-        risks = {share: Measure(risk.values, both(risk.among, rows), risk.support) for share, rows in answered.items()}
+        risks = {share: risk.within(rows) for share, rows in answered.items()}
         unsure = scene.ruling.with_abstention.statuses == Status.ABSTAINED
         if scene.ruling.flags and scene.contest.policy.domain_action.kind != "flag":
             unsure &= ~scene.ruling.flags.outside

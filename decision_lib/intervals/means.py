@@ -12,6 +12,8 @@ from decision_lib.arrays import Floats, Ints, Mask
 from decision_lib.intervals.bounds import PowerSums, clopper_pearson, gaffke
 from decision_lib.record.figures import Estimate
 
+REACH = 4  # with 2, a 95% interval on 20 rows of log-normal demand covers only 86%
+
 
 @dataclass(frozen=True)
 class Support:
@@ -23,7 +25,12 @@ class Support:
     bounded: bool = True  # else the ends are a guess from the values seen
 
     def widened(self, other: Support) -> Support:
-        return replace(self, low=min(self.low, other.low), high=max(self.high, other.high))
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        return replace(self, low=low, high=high, bounded=self.bounded and other.bounded)
+
+    def guessed(self, largest: float) -> Support:
+        """Return these ends, drawn in to a multiple of the largest size seen."""
+        return Support(max(self.low, -REACH * largest), min(self.high, REACH * largest), bounded=False)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from decision_lib.arrays import Mask
 from decision_lib.evidence.gates import GateMetrics
 from decision_lib.intervals.means import Means
 from decision_lib.intervals.tails import holm
+from decision_lib.judging.gate_words import reason
 from decision_lib.judging.trials import ALPHA, LevelTrial, SpreadTrial, Trial
 from decision_lib.record.figures import Estimate
 from decision_lib.record.verdict import GateResult, GroupCheck, Status
@@ -21,7 +22,7 @@ from decision_lib.spec import Spec
 from decision_lib.spec.gates import Gate
 from decision_lib.tally.table import why_undefined
 from decision_lib.tally.units import UnitTally
-from decision_lib.wording import METRICS, counted, listed, number, percent, stated
+from decision_lib.wording import Words
 
 MOST_TIMES_THE_ROWS = 100_000
 
@@ -37,7 +38,12 @@ def judge_gates(spec: Spec, metrics: GateMetrics, policy: str, spellings: Spelli
         names.append([spellings.name(grouping, key) for key in keys] if grouping else [])
     breaches, tests = find_breaches(trials)
     overall = [metrics.overall[policy, place].result().column(gate.metric)[0] for place, gate in enumerate(spec.gates)]
-    return tuple(_result(*each, tests) for each in zip(trials, breaches, overall, names, strict=True))
+    results = (_result(*each, tests) for each in zip(trials, breaches, overall, names, strict=True))
+    words = Words(spec.report.names, spec.about.cost_unit)
+    return tuple(
+        result.replace(reason=reason(result, trial.undefined, words))
+        for result, trial in zip(results, trials, strict=True)
+    )
 
 
 def trial_of(gate: Gate, tally: UnitTally, keys: list[str]) -> Trial:
@@ -63,7 +69,7 @@ def _result(trial: Trial, breached: Mask, overall: Estimate, names: list[dict[st
     estimate = trial.estimate() if isinstance(trial, SpreadTrial) else overall
     checks = _checks(trial, breached, names, status)
     bound = trial.bounds(trial.groups)[0] if isinstance(trial, LevelTrial) and not gate.by else None
-    result = GateResult(
+    return GateResult(
         **dict(gate),
         status=status,
         reason="",
@@ -73,7 +79,6 @@ def _result(trial: Trial, breached: Mask, overall: Estimate, names: list[dict[st
         groups=checks,
         uncovered_groups=sum(check.pooled for check in checks),
     )
-    return result.replace(reason=_reason(result, trial.undefined))
 
 
 def _checks(trial: Trial, breached: Mask, names: list[dict[str, Any]], status: Status) -> tuple[GroupCheck, ...]:
@@ -99,34 +104,3 @@ def _more_rows(trial: Trial, level: float) -> int | None:
 
     totals = range(rows + 1, rows * MOST_TIMES_THE_ROWS)
     return 1 + bisect_left(totals, True, key=settled) if settled(totals[-1]) else None
-
-
-def _reason(gate: GateResult, undefined: str | None) -> str:
-    is_share = gate.compare == "ratio" or gate.metric.endswith("_rate")
-    shown = percent if is_share else number
-    side = "at most" if gate.max is not None else "at least"
-    limit = f"{side} {stated(gate.limit * 100)}%" if is_share else f"{side} {stated(gate.limit)}"
-    metric, by, estimate = METRICS[gate.metric].lower(), listed(gate.by), gate.estimate
-    subject = {
-        None: f"The {metric}",
-        "gap": f"The gap in the {metric} between groups by {by}",
-        "ratio": f"The lowest {metric} of a group by {by}, over the highest,",
-    }[gate.compare]
-    if undefined and gate.status == "inconclusive":
-        return f"{subject} cannot be checked against its limit of {limit}: {estimate.reason or undefined}."
-    if gate.by and not gate.compare:
-        some = sum(check.status == gate.status for check in gate.groups)
-        where = f"in {some:,} of {counted(len(gate.groups), 'group')} by {by}"
-        sentence = {
-            "pass": f"{subject} keeps to its limit of {limit} in the groups by {by}.",
-            "fail": f"{subject} breaks its limit of {limit} {where}.",
-            "inconclusive": f"{subject} may or may not keep to its limit of {limit} {where}.",
-        }[gate.status]
-    else:
-        verb = {"pass": "keeps to", "fail": "breaks", "inconclusive": "may or may not keep to"}[gate.status]
-        measured = f"{shown(estimate.value)} (95% interval {shown(estimate.low)} to {shown(estimate.high)})"
-        sentence = f"{subject} is {measured}, which {verb} its limit of {limit}."
-    if gate.status == "pass" and gate.uncovered_groups:
-        small = counted(gate.uncovered_groups, "group")
-        return f"{sentence} This does not cover {small} of under {gate.min_rows:,} rows, which passed only pooled."
-    return sentence + (f" About {gate.more_rows:,} more rows would settle it." if gate.more_rows else "")

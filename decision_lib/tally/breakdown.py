@@ -69,8 +69,12 @@ class Breakdown:
     def _add_subjects(self, cells: Hashes, subjects: Hashes, measures: Mapping[str, Measure], weight: Floats) -> None:
         _, first, entry = np.unique(mix(subjects, cells), return_index=True, return_inverse=True)
         add = _Adder(entry, len(first))
-        own = [measures[name] for name in self._with_intervals]
-        columns = [add(c) for m in own for c in (weight if m.among is None else weight * m.among, weight * m.x)]
+        columns = []
+        for name, support in self._with_intervals.items():
+            measure = measures[name]
+            columns += [add(weight if measure.among is None else weight * measure.among), add(weight * measure.x)]
+            if not support.is_rate:
+                columns.append(add(weight * measure.sizes))
         self._by_subject = self._by_subject or KeyedSums()
         self._by_subject.add(Sums(cells[first], subjects[first], np.array(columns)))
 
@@ -90,18 +94,20 @@ class Breakdown:
         hashes = by_cell.cells[order]
         columns = np.pad(by_cell.columns[:, order], ((0, 0), (0, 1)))  # the last cell stands for any empty one
         sums = dict(zip(self._supports, columns[1:].reshape(-1, _WIDTH, len(hashes) + 1), strict=True))
+        supports = dict(self._supports)
         if self._by_subject:
             subjects = self._by_subject.result()
-            add = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes) + 1)
-            for name, weight, total in zip(
-                self._with_intervals, subjects.columns[::2], subjects.columns[1::2], strict=True
-            ):
+            add, own = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes) + 1), iter(subjects.columns)
+            for name, support in self._with_intervals.items():
+                weight, total, size = next(own), next(own), None if support.is_rate else next(own)
                 sums[name][2:] = power_sums(add, weight, total)
+                if size is not None and not support.bounded:  # the worst subject is no run of the worst row
+                    supports[name] = support.guessed(float(np.max(size[weight > 0] / weight[weight > 0], initial=0)))
         place = {self._keys[cell]: index for index, cell in enumerate(hashes.tolist())}
         keys = sorted(place) if keys is None else list(keys)
         chosen = np.array([place.get(key, -1) for key in keys], np.intp)
         means = {
-            name: Means(n, count, PowerSums(*powers), self._supports[name] or NO_INTERVAL, self._plain).take(chosen)
+            name: Means(n, count, PowerSums(*powers), supports[name] or NO_INTERVAL, self._plain).take(chosen)
             for name, (n, count, *powers) in sums.items()
         }
         return Table(keys, columns[0, chosen].astype(int), means)
@@ -111,8 +117,8 @@ class Breakdown:
         return list(self._keys.values())
 
     @property
-    def _with_intervals(self) -> list[str]:
-        return [name for name, support in self._supports.items() if support]
+    def _with_intervals(self) -> dict[str, Support]:
+        return {name: support for name, support in self._supports.items() if support}
 
     def _widen(self, supports: Mapping[str, Support | None]) -> None:
         for name, support in supports.items():

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 import numpy as np
 
 from decision_lib.arrays import Array, Floats, Mask
 from decision_lib.intervals.means import Support
-
-REACH = 4  # with 2, a 95% interval on 20 rows of log-normal demand covers only 86%
 
 
 def both(*masks: Mask | None) -> Mask | None:
@@ -33,9 +31,8 @@ class Measure:
         """An infinite end is replaced by a multiple of the most extreme of the values, and of the `unseen` ones."""
         if np.isfinite(low) and np.isfinite(high):
             return cls(values, among, Support(low, high))
-        sizes = np.abs(values) if unseen is None else np.maximum(np.abs(values), np.abs(unseen))
-        reach = REACH * float(np.max(sizes, where=True if among is None else among, initial=0))
-        return cls(values, among, Support(max(low, -reach), min(high, reach), bounded=False), unseen)
+        largest = float(np.max(cls(values, among, unseen=unseen).sizes, initial=0))
+        return cls(values, among, Support(low, high).guessed(largest), unseen)
 
     @classmethod
     def mean(cls, values: Floats, among: Mask | None = None) -> Measure:
@@ -45,3 +42,12 @@ class Measure:
     def x(self) -> Array:
         """The values, with 0 outside `among`."""
         return self.values if self.among is None else self.values * self.among
+
+    @property
+    def sizes(self) -> Floats:
+        """How far from 0 each row is, or might have been; 0 outside `among`."""
+        sizes = np.abs(self.values) if self.unseen is None else np.maximum(np.abs(self.values), np.abs(self.unseen))
+        return np.asarray(sizes if self.among is None else np.where(self.among, sizes, 0))
+
+    def within(self, rows: Mask) -> Measure:
+        return replace(self, among=both(self.among, rows))

@@ -8,6 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from decision_reports import render_report
+from decision_reports.words import Words, capital
 from tests.reports.records import EXAMPLES, HOSTILE, hostile, record
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -80,9 +81,11 @@ def test_the_figures_are_the_records(opened, name):
         assert page.inner_text("#verdict").lower() == shown.verdict
         assert_shows(page.inner_text("#key-cost b"), shown.policies["audited"].cost.value)
         assert_shows(page.inner_text("#key-saving b"), abs(other.difference.value))
-        costs = sorted(shown.policies.items(), key=lambda item: (item[0] != "audited", item[1].cost.value))
-        for text, (_, policy) in zip(column(page, "policies", "Cost"), costs, strict=True):
-            assert_shows(text, policy.cost.value, policy.cost.low, policy.cost.high)
+        by_name = {capital(Words.of(shown).policy(key)): policy for key, policy in shown.policies.items()}
+        names = page.eval_on_selector_all("#policies tbody th", "all => all.map(th => th.firstChild.data.trim())")
+        assert len(names) >= 5
+        for text, cost in zip(column(page, "policies", "Cost"), (by_name[name].cost for name in names), strict=True):
+            assert_shows(text, cost.value, cost.low, cost.high)
         assert page.locator("#groups-0 tbody th").all_text_contents() == [group.level[0] for group in groups]
         for text, group in zip(column(page, "groups-0", "Cost"), groups, strict=True):
             assert_shows(text, group.cost.value, group.cost.low, group.cost.high)
@@ -118,7 +121,8 @@ def test_it_fits_a_phone_and_a_sheet_of_paper(opened, name):
         unfold(page)
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         labels = page.eval_on_selector_all("svg text", "all => all.map(text => text.getBoundingClientRect().toJSON())")
-        assert all(box["height"] >= 11 and box["left"] >= 0 for box in labels)
+        drawn = [box for box in labels if box["width"]]  # a phone hides the middle ticks
+        assert drawn and all(box["height"] >= 11 and box["left"] >= 0 for box in drawn)
         page.emulate_media(media="print")
         page.set_viewport_size(A4_TEXT)
         assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT["width"]
