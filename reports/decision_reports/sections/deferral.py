@@ -103,13 +103,18 @@ def _who(selective: Selective, words: Words) -> Plot | None:
     if not (places := _most_deferred(selective)):
         return None
     rows = selective.table
+    if len(places) > 4:
+        least = min(places[3:], key=lambda place: sum(row.groups[place].reject_rate.high or 1 for row in rows))
+        shown = [*places[:3], least]
+    else:
+        shown = places
     series = [
         Series(
             words.group(rows[0].groups[place]),
             tone,
             line((row.achieved, row.groups[place].reject_rate.value) for row in rows),
         )
-        for tone, place in zip(TONES[:4], places if len(places) <= 4 else [*places[:3], places[-1]], strict=False)
+        for tone, place in zip(TONES[:4], shown, strict=False)
     ]
     even = Series("An even share", "guide", line([(0, 1), (1, 0)]))
     reading = "A group above the diagonal is deferred more than its share."
