@@ -1,6 +1,7 @@
 """Numbers as a reader sees them: no more digits than their interval supports, and never a false 0 or 100%."""
 
 import math
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import lru_cache
 
 from decision_lib.record.figures import Estimate
@@ -47,6 +48,19 @@ def percent(share: float | None, digits: int = 3) -> str:
     while share < 1 and digits < 12 and number(100 * share, digits) == "100":
         digits += 1
     return number(100 * share, digits) + "%"
+
+
+def cut_off(x: float, *, down: bool) -> str:
+    """Write a threshold, rounded to the side on which no value with as few digits changes its action.
+
+    >>> [cut_off(x, down=True) for x in (0.517399999, 0.999951234567, 9979.5, 9979.987654321, 2e-9)]
+    ['0.5173', '0.99995123', '9,979.5', '9,979.98', '2e−9']
+    """
+    exact = Decimal(repr(float(x))).normalize()
+    if len(exact.as_tuple().digits) > 8:
+        place = _place(x, 6) if abs(x) >= 1 else _place(min(abs(x), 1 - abs(x)), 4)
+        exact = exact.quantize(Decimal(1).scaleb(-place), ROUND_FLOOR if down else ROUND_CEILING).normalize()
+    return format(exact, ",f" if not x or 1e-6 <= abs(x) < 1e15 else "e").replace("-", "−")
 
 
 def aligned(x: float, *, rate: bool = False) -> str:

@@ -47,26 +47,30 @@ class Residual(Method):
     slope: float = 1.0
     power: float = 1.0
     scale_without_sd: float = 1.0
+    whole_numbers: bool = False
     residuals: tuple[float, ...]
     shares: tuple[float, ...]
 
     @classmethod
     def fit(cls, forecast: LocationScale, outcome: Floats, weight: Floats) -> Self:
         unsure = (forecast.scale > 0) & (weight > 0)
+        whole = bool(np.all(outcome % 1 == 0))
         if unsure.sum() < 3:
-            return cls(power=0.0, **_thinned(outcome - forecast.location, weight))
+            return cls(power=0.0, whole_numbers=whole, **_thinned(outcome - forecast.location, weight))
         mean, sd, y, w = forecast.location[unsure], forecast.scale[unsure], outcome[unsure], weight[unsure]
         power = _power_of_sd(y - np.polyval(_robust_line(mean, y, w, np.ones(len(y))), mean), sd, w)
         slope, intercept = _robust_line(mean, y, w, sd**power)
         z = (y - intercept - slope * mean) / sd**power
         stray = np.abs(outcome - forecast.location)[~unsure] @ weight[~unsure] / (weight[~unsure].sum() or 1)
         scale_without_sd = stray / (np.average(np.abs(z), weights=w) or 1)
-        return cls(intercept=intercept, slope=slope, power=power, scale_without_sd=scale_without_sd, **_thinned(z, w))
+        line = {"intercept": intercept, "slope": slope}
+        return cls(**line, power=power, scale_without_sd=scale_without_sd, whole_numbers=whole, **_thinned(z, w))
 
     def apply(self, forecast: LocationScale) -> LocationScale:
         unsure = forecast.scale > 0
         location = np.where(unsure, self.intercept + self.slope * forecast.location, forecast.location)
-        return LocationScale(location, np.where(unsure, forecast.scale**self.power, self.scale_without_sd), self._shape)
+        scale = np.where(unsure, forecast.scale**self.power, self.scale_without_sd)
+        return LocationScale(location, scale, self._shape, self.whole_numbers)
 
     @cached_property
     def _shape(self) -> Empirical:
@@ -106,7 +110,7 @@ def _robust_line(x: Floats, y: Floats, weight: Floats, scale: Floats) -> Floats:
             break
         w = weight / scale**2 * (cut / np.maximum(size, cut))
         dx = x - np.average(x, weights=w)
-        slope = (w * dx) @ y / ((w * dx) @ dx)
+        slope = (w * dx) @ (y - np.average(y, weights=w)) / ((w * dx) @ dx)
         line = np.array([slope, np.average(y - slope * x, weights=w)])
     return line
 

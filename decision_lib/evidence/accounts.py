@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from decision_lib.arrays import Hashes
+from decision_lib.arrays import Hashes, Mask
 from decision_lib.evidence.scene import Scene
 from decision_lib.forecasts.reading import crossed_quantiles
 from decision_lib.hashing import is_among
@@ -23,15 +23,14 @@ class Accounts(Accumulator):
 
     def add(self, scene: Scene) -> None:
         spec, rows, seen = scene.plan.spec, scene.rows, scene.plan.seen
-        overlap = is_among(rows.places, seen.places)
         if rows.cases is not None:
-            overlap |= is_among(rows.cases, seen.cases)
             self._cases.append(rows.cases)
         spread = spec.prediction.sd or spec.prediction.variance
         masks = {
             "unlabelled": ~rows.labelled,
             "too_young": rows.too_young,
-            "overlap": overlap,
+            "overlap": seen.holds(rows),
+            "seen_by_frozen": scene.plan.seen_by_frozen.holds(rows),
             "shared_subject": None if rows.subjects is None else is_among(rows.subjects, seen.subjects),
             "zero_sd": rows.batch.numbers[spread] == 0 if spread else None,
             "no_version": rows.batch.labels[column].codes < 0 if (column := spec.columns.model_version) else None,
@@ -51,6 +50,13 @@ class Accounts(Accumulator):
         cases = np.concatenate([np.empty(0, np.uint64), *self._cases])
         cases.sort()
         return int(np.count_nonzero(cases[1:] == cases[:-1]))
+
+    def among(self, known: Hashes) -> Mask:
+        """Return which of some sorted ids a test row has."""
+        found = np.zeros(len(known), bool)
+        for cases in self._cases:
+            found[np.searchsorted(known, cases[is_among(cases, known)])] = True
+        return found
 
     def model_versions(self) -> tuple[str, ...]:
         return tuple(sorted(version for _, version in self.versions.rows))

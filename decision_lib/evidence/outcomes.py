@@ -9,7 +9,7 @@ import numpy as np
 
 from decision_lib.evidence.scene import Scene
 from decision_lib.intervals.means import Means
-from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.choices import Choices
 from decision_lib.policy.output import action_labels
 from decision_lib.problems import Problem
 from decision_lib.problems.two_way import TwoWay
@@ -48,7 +48,7 @@ class Outcomes(Accumulator):
             )
             self._sums.add(expected=expected @ rows.weights, weight=rows.weights.sum())
         if at.forecast.is_distribution and isinstance(at.problem, TwoWay) and not rows.labelled.all():
-            tried = ~rows.labelled & (scene.audited.action == 1) & (scene.audited.statuses == Status.ANSWERED)
+            tried = ~rows.labelled & scene.audited.acted
             chance, gain = at.problem.chance(at.forecast)[tried], at.problem.gain(at.forecast)[tried]
             self._sums.add(tried=len(chance), found=chance.sum(), variance=chance @ (1 - chance), gain=gain.sum())
 
@@ -71,13 +71,14 @@ class Outcomes(Accumulator):
         gap, variance = abs(np.diff(total / n)[0]), np.maximum(squares / n - (total / n) ** 2, 0)
         return bool(gap > 3 * np.sqrt(np.sum(variance / n)) and gap > MATERIAL_SHIFT * np.sqrt(variance.mean()) > 0)
 
-    def yield_forecast(self) -> YieldForecast | None:
-        """The interval takes the recalibrated chances as right, and the rows as independent."""
+    def yield_forecast(self, calibrated_on: int | None) -> YieldForecast | None:
+        """The chances are only as sure as the rows they were calibrated on allow. Rows count as independent."""
         if "tried" not in self._sums:
             return None
-        tried, found, reach = self._sums["tried"], self._sums["found"], 1.96 * math.sqrt(self._sums["variance"])
+        tried, found, rows = self._sums["tried"], self._sums["found"], int(self._sums["moments", False][0])
+        reach = 1.96 * math.sqrt(self._sums["variance"] * (1 + (rows / calibrated_on if calibrated_on else 0)))
         return YieldForecast(
-            rows=int(self._sums["moments", False][0]),
+            rows=rows,
             tried=tried,
             expected_found=found,
             low=max(math.floor(found - reach), 0),

@@ -127,7 +127,7 @@ def _capacities(scene: Scene) -> Iterator[tuple[str, Measure, Choices]]:
     policy, final = scene.contest.policy, scene.audited
     for on, _, binding in _caps(policy):
         if on == "actions":
-            used, free = (final.action == 1) & (final.statuses == Status.ANSWERED), policy.replace(min_priority=None)
+            used, free = final.acted, policy.replace(min_priority=None)
         else:
             used = final.statuses == Status.ABSTAINED
             free = policy.replace(abstention=policy.abstention and policy.abstention.replace(min_saving=0.0))

@@ -49,7 +49,7 @@ class Coverage(Accumulator):
             return None
         overall, groups = self._overall.result(), self._reject_rates(spellings)
         [risks], rejected = overall.under("risk").cells(), overall.under("rejected").means
-        [caseload] = overall.column("caseload")
+        [caseload], [handed_over] = overall.column("caseload"), overall.means["caseload"].sums.wx
         days = survey.span and (survey.span[1].astype("M8[D]") - survey.span[0].astype("M8[D]")).astype(int) + 1
         curve, area = coverage_risk_curve(survey.doubts)
         return Selective(
@@ -61,7 +61,7 @@ class Coverage(Accumulator):
             curve=curve,
             area=area,
             guarantee=plan.policy.abstention and plan.policy.abstention.guarantee,
-            caseload=saving and Caseload(rate=caseload, per_day=days and caseload.count / days, saving=saving),
+            caseload=saving and Caseload(rate=caseload, per_day=days and handed_over / days, saving=saving),
         )
 
     def _reject_rates(self, spellings: Spellings) -> dict[str, list[GroupRejectRate]]:

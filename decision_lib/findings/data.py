@@ -12,7 +12,9 @@ def shared_rows(case: Case) -> Findings:
     mend = "Judge on rows that nothing was fitted on: separate the two sources with “where”, or give one table."
     if case.obstacles.overlap:
         rows = case.counts["overlap"]
-        shared = f"The validation data also hold {case.rows(rows)}" if rows else "The policy was fitted on these rows"
+        shared = f"The validation data also hold {case.rows(rows)}"
+        if not rows:
+            shared = f"The policy was fitted on some of the audited {case.words.rows}"
         yield finding("overlap", "critical", f"{shared}, so the figures may flatter the rule.", mend)
         return
     tables, fitted_on = case.loaded.tables, case.plan.policy.fitted_on
@@ -89,6 +91,39 @@ def missing_outcomes(case: Case) -> Findings:
             yield finding("unlabelled", "note", f"{message}. Cost and error rates leave them out.")
 
 
+def uneven_split(case: Case) -> Findings:
+    if case.obstacles.uneven_split:
+        yield finding(
+            "uneven_split",
+            "warning",
+            f"All {case.words.rows} without an outcome are audited, but only half of the others, and the two differ. "
+            "So shares of all, and drift, lean towards the former.",
+            "Give “validation” and “test” separately, or set “data.cross_fit: true”.",
+        )
+
+
+def late_outcomes(case: Case) -> Findings:
+    late, validation = case.loaded.partitions[0].reader.late, case.loaded.validation_rows
+    if late is None:
+        return
+    if late.events_only:
+        message = f"The table of outcomes has no column “{case.plan.spec.columns.outcome}”"
+        advice = "If it also lists cases without the event, give it that column."
+        yield finding("listed_as_events", "note", f"{message}, so every id in it counts as an event.", advice)
+    matched = case.tally.accounts.among(late.cases)
+    if validation is not None and validation.cases is not None:
+        matched |= np.isin(late.cases, validation.cases)
+    if strays := int(np.count_nonzero(~matched)):
+        selected = any(each.filter for each in case.loaded.inputs if each.role != "outcomes")
+        harmful = late.absent == 0 and not selected and strays >= 0.05 * len(matched)
+        yield finding(
+            "unmatched_outcomes",
+            "warning" if harmful else "note",
+            f"Of the {len(matched):,} ids in the table of outcomes, {strays:,} match no {case.words.row} used here.",
+            "Unless they belong to other periods, check that both tables write their ids alike.",
+        )
+
+
 def thin_evidence(case: Case) -> Findings:
     weights, names = case.tally.accounts.weights, case.plan.problem.outcomes
     seen = [names[state] for state, weight in weights.items() if weight]
@@ -110,4 +145,4 @@ def thin_evidence(case: Case) -> Findings:
         )
 
 
-CHECKS = (shared_rows, missing_outcomes, repeated_ids, missing_values, thin_evidence)
+CHECKS = (shared_rows, missing_outcomes, uneven_split, late_outcomes, repeated_ids, missing_values, thin_evidence)

@@ -2,7 +2,7 @@
 
 from decision_lib.findings.case import Case, Findings, above, below, finding
 from decision_lib.problems.two_way import TwoWay
-from decision_lib.wording import number, percent
+from decision_lib.wording import listed, number, percent
 
 FRAGILE_FACTOR = 1.5
 
@@ -36,7 +36,7 @@ def rivals(case: Case) -> Findings:
     constant, current = (
         policies[name].difference if name in policies else None for name in ("best_constant", "current")
     )
-    if constant and constant.value is not None and not above(constant) and not case.plan.problem.always_best:
+    if constant and constant.value is not None and not above(constant) and _constant_is_an_option(case):
         verb = "is not shown to beat" if constant.value > 0 else "does no better than"
         yield finding(
             "no_better_than_constant",
@@ -53,6 +53,41 @@ def rivals(case: Case) -> Findings:
     if bayes and below(bayes) and case.record.decision.rule == "current":
         message = f"A rule based on the costs would save {words.per_row(bayes.negated())}."
         yield finding("cheaper_rule", "warning", message, "Audit that rule: “rule: bayes”.")
+
+
+def _constant_is_an_option(case: Case) -> bool:
+    """A cap rules out doing that for all, and costs that leave no choice have a finding of their own."""
+    constant = case.record.policies["best_constant"]
+    used = {"actions": constant.action_rate, "reviews": constant.reject_rate}
+    return not (case.plan.problem.always_best or any(above(used[cap.on]) for cap in case.record.decision.capacities))
+
+
+def coverage(case: Case) -> Findings:
+    abstention, selective = case.plan.policy.abstention, case.record.selective
+    if not (abstention and (aim := abstention.settings.coverage) and selective and selective.caseload):
+        return
+    deferred, overruled = selective.caseload.rate, case.audited.reject_rate
+    if above(deferred, 1.05 - aim) or below(overruled, 0.95 - aim):
+        yield finding(
+            "coverage_missed",
+            "warning",
+            f"The aim was to defer the least sure {percent(1 - aim)}, and {percent(deferred.value)} were deferred.",
+            "Equally sure cases stay together. If many are, defer by cost; otherwise refit on recent data.",
+        )
+
+
+def other_settings(case: Case) -> Findings:
+    spec, policy = case.plan.spec, case.plan.policy
+    caps = [getattr(each.decision, "max_action_rate", None) for each in (spec, policy)]
+    differing = {
+        "max_action_rate": caps[0] and caps[0] != caps[1],
+        "abstain": spec.abstain and spec.abstain != (policy.abstention and policy.abstention.settings),
+        "domain.ranges": spec.domain.ranges and spec.domain.ranges != (policy.domain and policy.domain.declared),
+        "domain.action": policy.domain_action not in spec.domain.action and spec.domain.action[0].kind != "flag",
+    }
+    if case.loaded.frozen and (keys := [f"“{key}”" for key, differs in differing.items() if differs]):
+        message = f"The policy was fitted with another {listed(keys)} than the spec's, and decided by its own."
+        yield finding("other_settings", "warning", message, "Fit a policy for this spec, or adopt the proposed one.")
 
 
 def fragile_ratio(case: Case) -> Findings:
@@ -81,7 +116,10 @@ def promises(case: Case) -> Findings:
     for cap in case.record.decision.capacities:
         if above(cap.rate, cap.max_rate * 1.1):
             message = f"The cap on {cap.on} is {percent(cap.max_rate)}, and {percent(cap.rate.value)} were needed."
-            yield finding("capacity_exceeded", "warning", message, "The cut was set on validation rows; refit it.")
+            advice = "The cut was set on validation rows. Refit it on recent ones"
+            overruling = case.plan.policy.domain_action.kind in ("default", "abstain")
+            advice += "; if the action outside the domain fills the cap alone, change that." if overruling else "."
+            yield finding("capacity_exceeded", "warning", message, advice)
         if cap.binding and above(cap.cost):
             message = f"The cap of {percent(cap.max_rate)} on {cap.on} costs {case.words.per_row(cap.cost)}."
             yield finding("capacity_binds", "note", message, "Weigh that against the cost of more capacity.")
@@ -121,4 +159,4 @@ def outlook(case: Case) -> Findings:
         yield finding("refit_saves", "warning", message, "Review the proposal, and adopt it with “approve --proposal”.")
 
 
-CHECKS = (gates, costs, rivals, fragile_ratio, promises, guarantee, outlook)
+CHECKS = (gates, costs, rivals, fragile_ratio, promises, coverage, other_settings, guarantee, outlook)

@@ -42,6 +42,9 @@ def miscalibrated(case: Case) -> Findings:
         advice = "The validation rows may be too few, or unlike the audited ones. Refit on recent ones."
         yield finding("recalibration_hurts", "warning", message, advice)
     points = calibration.reliability.calibrated if calibration.reliability else ()
+    scorer = case.survey.scorers["calibrated" if case.plan.recalibrates else "raw"]
+    if scorer.sums["on_median"] > 0.02 * scorer.sums["weight"]:  # a quantile of counts rightly covers more
+        points = tuple(point for point in points if (point.observed.value or 0) < point.predicted)
     off = [
         point
         for point in points
@@ -94,10 +97,18 @@ def odd_forecasts(case: Case) -> Findings:
 
 
 def challengers(case: Case) -> Findings:
-    better = [(c.name, c.difference.negated()) for c in case.record.challengers if c.difference and below(c.difference)]
-    if better:
+    """A challenger's rule is fitted afresh. Where the model's is not, the challenger must beat such a rule too."""
+    record, refit = case.record, None
+    if case.loaded.frozen or record.decision.rule == "current":
+        proposed = record.proposal and case.plan.spec.rule != "current"
+        refit = record.proposal.figures if record.proposal and proposed else record.policies.get("bayes")
+    by_refit = -(refit.difference.value or 0) if refit and refit.difference else 0
+    savings = [(other.name, other.difference.negated()) for other in record.challengers if other.difference]
+    if better := [(name, saving) for name, saving in savings if above(saving, max(by_refit, 0))]:
         name, saving = max(better, key=lambda each: each[1].value or 0)
         message = f"The challenger “{name}” would save {case.words.per_row(saving)}."
+        if by_refit > 0:
+            message += f" A new rule for the audited model would save {case.words.amount(by_refit)} of that."
         yield finding("challenger_better", "warning", message, "Audit it in full, and consider switching to it.")
 
 

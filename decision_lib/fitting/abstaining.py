@@ -16,12 +16,18 @@ from decision_lib.rows.spellings import Spellings
 from decision_lib.wording import counted, percent
 
 
-def within_aim(plain: Abstention, at: Situation, action: Array, weight: Floats) -> Abstention:
-    """Return the abstention that keeps to the reviewers' capacity, or reaches the coverage."""
+def within_aim(
+    plain: Abstention, at: Situation, action: Array, weight: Floats, overruled: Mask, deferred: Mask
+) -> Abstention:
+    """Return the abstention that keeps to the reviewers' capacity, or reaches the coverage.
+
+    The domain action settles the `overruled` rows, and hands the `deferred` among them to the same reviewers.
+    """
     settings = plain.settings
     if settings.max_rate:
         saving = plain.saving(at, action)
-        cut = capacity_cut(saving[saving > 0], weight[saving > 0], settings.max_rate * weight.sum())
+        wanting = (saving > 0) & ~overruled
+        cut = capacity_cut(saving[wanting], weight[wanting], settings.max_rate * weight.sum() - weight @ deferred)
         return plain.replace(min_saving=cut or 0.0)
     if settings.coverage:
         doubt, cells = doubt_of(at, action), group_cells(plain.by, at.batch)

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from decision_lib.arrays import Hashes
+from decision_lib.arrays import Hashes, Mask
 from decision_lib.errors import InputError
 from decision_lib.fitting.calibrators import Recalibrated, fit_calibration
 from decision_lib.fitting.comparisons import Contest, contest_of
 from decision_lib.fitting.holdout import cross_fold
 from decision_lib.fitting.policies import fit_domain, fit_policy, with_drift_reference
+from decision_lib.hashing import is_among
 from decision_lib.loading import Loaded
 from decision_lib.policy.model import FittedOn, Policy
+from decision_lib.policy.witnesses import Witnesses
 from decision_lib.problems import Problem
 from decision_lib.rows import Rows
 from decision_lib.rows.groups import rows_by_code
@@ -35,6 +37,10 @@ class Seen:
     cases: Hashes = field(default_factory=_NONE.copy)
     subjects: Hashes = field(default_factory=_NONE.copy)
 
+    def holds(self, rows: Rows) -> Mask:
+        same_place = is_among(rows.places, self.places)
+        return same_place if rows.cases is None else same_place | is_among(rows.cases, self.cases)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -45,6 +51,7 @@ class Plan:
     folds: dict[int, Contest]  # where rows are cross-fitted: by the fold that each was fitted without
     proposal: Policy | None
     seen: Seen
+    seen_by_frozen: Seen  # a sample of them
 
     @property
     def policy(self) -> Policy:
@@ -84,7 +91,7 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     folds = _cross_fitted(loaded, policy, rows) if rows is not None and loaded.cross_fit else {}
     proposal = policy if frozen and not _alike(policy, frozen) else None
     contest = contest_of(frozen or policy, spec, problem, rows)
-    return Plan(spec, problem, recalibrated, contest, folds, proposal, _seen(loaded, rows))
+    return Plan(spec, problem, recalibrated, contest, folds, proposal, _seen(loaded, rows), _seen_by_frozen(loaded))
 
 
 def _exported(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Policy:
@@ -104,6 +111,7 @@ def _fitted_on(loaded: Loaded, table: Table, rows: Rows) -> FittedOn:
         split_seed=loaded.spec.seed if loaded.partitions[0].split else None,
         first_time=times.min().item() if len(times) else None,
         last_time=times.max().item() if len(times) else None,
+        witnesses=Witnesses.of(table, rows),
     )
 
 
@@ -143,3 +151,10 @@ def _seen(loaded: Loaded, rows: Rows | None) -> Seen:
     shares_a_file = any(part.partition.identity in files for part in loaded.partitions)
     hashes = (rows.places if shares_a_file else None, rows.cases, rows.subjects)
     return Seen(*(_NONE if each is None else np.sort(each) for each in hashes))
+
+
+def _seen_by_frozen(loaded: Loaded) -> Seen:
+    if loaded.frozen is None:
+        return Seen()
+    witnesses = loaded.frozen.fitted_on.witnesses
+    return Seen(witnesses.sorted_places(loaded.test_table), witnesses.sorted_cases())

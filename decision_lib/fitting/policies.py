@@ -7,13 +7,13 @@ import numpy as np
 from decision_lib.calibration.recalibration import Recalibration
 from decision_lib.domain import Domain, learn_domain
 from decision_lib.drift import learn_reference
-from decision_lib.fitting.abstaining import certified, within_aim
-from decision_lib.fitting.cuts import capacity_cut
+from decision_lib.fitting.abstaining import certified
+from decision_lib.fitting.capacity import within_limits
 from decision_lib.fitting.holdout import set_aside
 from decision_lib.forecasts.reading import read_forecast
 from decision_lib.hashing import hash_identifiers, mix
 from decision_lib.policy.abstention import Abstention
-from decision_lib.policy.model import Policy, Ruling, flags_of, priority, problem_of, rule_on, situation
+from decision_lib.policy.model import Policy, flags_of, problem_of, rule_on, situation
 from decision_lib.policy.observing import observe
 from decision_lib.problems import Problem
 from decision_lib.problems.rules import Bayes, Rule, current_rule
@@ -78,12 +78,12 @@ def fit_policy(
     if fitting is None or certifying is None:
         return policy.replace(abstention=abstention)
     at = situation(policy, fitting.batch)
-    policy = policy.replace(min_priority=_capacity(spec, rule_on(policy, at, None), fitting))
-    if abstention and not abstention.settings.max_error_rate:
-        action = rule_on(policy, at, None).final.action
-        policy = policy.replace(abstention=within_aim(abstention, at, action, fitting.weights))
+    aim = abstention if abstention and not abstention.settings.max_error_rate else None
+    policy = within_limits(policy, aim, at, None, fitting)
     if len(spec.domain.action) > 1:
         policy = _with_cheapest_domain_action(spec, policy, fitting)
+    if policy.domain_action.kind != "flag":
+        policy = within_limits(policy, aim, at, flags_of(policy, fitting.batch), fitting)
     if abstention and abstention.settings.max_error_rate:
         policy = policy.replace(abstention=certified(abstention, policy, certifying))
     return policy
@@ -100,13 +100,6 @@ def _rule(spec: Spec, problem: Problem, rows: Rows | None) -> Rule:
     if spec.rule == "current" and spec.current:
         return current_rule(spec.current)
     return fitted_rules(spec, problem, rows)["tuned"] if spec.rule == "tuned" and rows is not None else Bayes()
-
-
-def _capacity(spec: Spec, ruling: Ruling, rows: Rows) -> float | None:
-    if not (max_rate := getattr(spec.decision, "max_action_rate", None)):
-        return None
-    acted = ruling.final.action == 1
-    return capacity_cut(priority(ruling.at)[acted], rows.weights[acted], max_rate * rows.weights.sum())
 
 
 def _with_cheapest_domain_action(spec: Spec, policy: Policy, rows: Rows) -> Policy:

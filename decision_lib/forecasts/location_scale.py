@@ -71,6 +71,7 @@ class LocationScale(ContinuousForecast):
     location: Floats
     scale: Floats
     shape: Normal | Empirical = field(default_factory=Normal)
+    whole: bool = False  # outcomes are whole numbers, each standing for the half unit to either side
 
     @property
     def point(self) -> Floats:
@@ -89,6 +90,8 @@ class LocationScale(ContinuousForecast):
 
     def chance_below(self, value: float | Floats, *, inclusive: bool) -> Floats:
         certain = self.location <= value if inclusive else self.location < value
+        if self.whole:
+            value = np.floor(value) + 0.5 if inclusive else np.ceil(value) - 0.5
         return np.where(self.scale > 0, self.shape.chance_below(self._standardise(value), inclusive=inclusive), certain)
 
     def expected_shortfall(self, quantity: float | Floats) -> Floats:

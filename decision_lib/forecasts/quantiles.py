@@ -75,16 +75,27 @@ class QuantileForecast(ContinuousForecast):
 
     @cached_property
     def _lower_tail(self) -> Floats:
-        return np.asarray((self.values[:, 1] - self.values[:, 0]) / np.log(self.levels[1] / self.levels[0]))
+        return np.asarray((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
 
     @cached_property
     def _upper_tail(self) -> Floats:
-        odds = (1 - self.levels[-2]) / (1 - self.levels[-1])
-        return np.asarray((self.values[:, -1] - self.values[:, -2]) / np.log(odds))
+        length = _tail_length(1 - self.levels[-1], 1 - self.levels[-2])
+        return np.asarray((self.values[:, -1] - self.values[:, -2]) * length)
 
     def _ends(self, segment: Ints) -> tuple[Floats, Floats]:
         rows = np.arange(len(self.values)) if np.ndim(segment) else slice(None)
         return self.values[rows, segment], self.values[rows, segment + 1]
+
+
+def _tail_length(outer: float, inner: float) -> float:
+    """Return the scale of an exponential lower tail, in gaps between two levels' quantiles.
+
+    A level beyond the median says nothing of this tail, which then starts with a normal distribution's density.
+    """
+    if inner <= 0.5:
+        return float(1 / np.log(inner / outer))
+    z = special.ndtri(outer)
+    return float(outer * np.sqrt(2 * np.pi) * np.exp(z * z / 2) / (special.ndtri(inner) - z))
 
 
 def _over(numerator: Floats, denominator: Floats) -> Floats:

@@ -66,7 +66,7 @@ def find_breaches(trials: Sequence[Trial]) -> tuple[list[Mask], int]:
 def _result(trial: Trial, breached: Mask, overall: Estimate, names: list[dict[str, Any]], tests: int) -> GateResult:
     gate = trial.gate
     status: Status = "fail" if breached.any() else "pass" if trial.clears() else "inconclusive"
-    estimate = trial.estimate() if isinstance(trial, SpreadTrial) else overall
+    estimate = trial.estimate(pooled=status != "fail") if isinstance(trial, SpreadTrial) else overall
     checks = _checks(trial, breached, names, status)
     bound = trial.bounds(trial.groups)[0] if isinstance(trial, LevelTrial) and not gate.by else None
     return GateResult(

@@ -14,7 +14,7 @@ from decision_lib.findings import Case, find_all
 from decision_lib.fitting import Plan
 from decision_lib.judging.gates import judge_gates
 from decision_lib.judging.rule_words import raw_cut, rule_in_words, threshold_of
-from decision_lib.judging.verdict import Obstacles, conclude, fitted_on_these, for_other_costs, of_other_version
+from decision_lib.judging.verdict import Obstacles, conclude, for_other_costs, of_other_version
 from decision_lib.loading import Loaded
 from decision_lib.policy.model import problem_of
 from decision_lib.record import Record
@@ -94,11 +94,10 @@ def _check_any_rows(loaded: Loaded, tally: Tally) -> None:
 
 
 def _obstacles(loaded: Loaded, plan: Plan, tally: Tally, selective: bool) -> Obstacles:
-    split_seed = plan.spec.seed if loaded.partitions[0].split else None
-    refitted = loaded.frozen and fitted_on_these(loaded.frozen, loaded.test_table.inputs, split_seed)
     return Obstacles(
-        overlap=bool(tally.accounts.rows["overlap"] or refitted),
+        overlap=bool(tally.accounts.rows["overlap"] or tally.accounts.rows["seen_by_frozen"]),
         selective_outcomes=selective,
+        uneven_split=loaded.partitions[0].split and (selective or tally.outcomes.unlabelled_differ()),
         other_version=of_other_version(plan.spec, plan.policy, tally.accounts),
         other_costs=for_other_costs(plan.spec, plan.policy),
     )
@@ -149,7 +148,7 @@ def _decision(plan: Plan, tally: Tally, words: Words) -> DecisionSummary:
         margin=getattr(plan.contest.rules.get("fixed_margin"), "margin", None),
         capacities=tally.policies.capacities(policy),
         cells=tally.cells.result(problem),
-        forecast=tally.outcomes.yield_forecast(),
+        forecast=tally.outcomes.yield_forecast(policy.fitted_on.rows if plan.recalibrates else None),
         left_out=dict(plan.contest.left_out),
     )
 

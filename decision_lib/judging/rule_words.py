@@ -82,6 +82,11 @@ def _rule(policy: Policy, words: Words) -> list[str]:
     column = "median" if policy.prediction.quantiles else policy.prediction.columns[0]
     if (cut := raw_cut(policy)) is None:
         sentence = policy.rule.in_words(problem, column, words)
+        if policy.min_priority is not None and isinstance(problem, TwoWay):
+            if isinstance(policy.rule, Bayes) and (threshold := threshold_of(policy)) is not None:
+                sentence = problem.rule_in_words(threshold, words)
+            elif policy.prediction.form != "score" or policy.calibration.pooled.method != "none":
+                sentence = f"{sentence[:-1]}, and that is expected to save over {words.amount(policy.min_priority)}."
         recalibrated = isinstance(policy.rule, Bayes) and (
             policy.calibration.pooled.method != "none" or policy.calibration.groups
         )
@@ -95,7 +100,7 @@ def _abstention(policy: Policy, abstention: Abstention, words: Words) -> str:
         cap = f", within a cap of {percent(settings.max_rate)} of the {words.rows}" if settings.max_rate else ""
         return f"{start} when deciding it is expected to cost more than {words.price(settings.cost)}{cap}."
     if settings.coverage:
-        aim = f"decides the surest {percent(settings.coverage)}"
+        aim = f"aims to decide the surest {percent(settings.coverage)}"
     elif abstention.guarantee and abstention.guarantee.coverage:
         aim = f"certifies an error rate of at most {percent(settings.max_error_rate)}"
     else:

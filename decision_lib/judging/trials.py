@@ -136,9 +136,13 @@ class SpreadTrial(Trial):
         low, high = self.groups.take(self.defined).times(factor).bounds(level / 2 / self.defined.sum())
         return bool(low.max() > self._highest_allowed(high.min()))
 
-    def estimate(self) -> Estimate:
-        """Return the gap or the ratio, within the bounds that simultaneous intervals for the groups allow."""
-        groups = self.to_clear.take(self.to_clear.sums.w > 0)
+    def estimate(self, pooled: bool) -> Estimate:
+        """Return the gap or the ratio, within the bounds that simultaneous intervals for the groups allow.
+
+        Small groups are `pooled` for passing; a breach is found among single ones.
+        """
+        groups = self.to_clear if pooled else self.groups
+        groups = groups.take(groups.sums.w > 0)
         n = round(groups.n.sum())
         if len(groups.n) < 2 or not self._comparable:
             return Estimate(n=n, reason=self.undefined)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from decision_lib.evidence.accounts import Accounts
 from decision_lib.labels import label_key
 from decision_lib.policy import Policy
-from decision_lib.record.provenance import Input
 from decision_lib.record.verdict import GateResult, Verdict
 from decision_lib.spec import Spec
 
@@ -17,6 +16,7 @@ _WITHOUT_OUTCOMES = ("reject_rate", "action_rate", "flag_rate")
 class Obstacles:
     overlap: bool
     selective_outcomes: bool
+    uneven_split: bool
     other_version: bool
     other_costs: bool
 
@@ -25,6 +25,9 @@ class Obstacles:
             "Some audited rows were also fitted on, so the figures may flatter the rule.": self.overlap,
             "Outcomes are known more often after one action than another, so figures that need them may mislead.": (
                 self.selective_outcomes and any(gate.metric not in _WITHOUT_OUTCOMES for gate in gates)
+            ),
+            "The split of one table over-represents the rows without an outcome, so shares of all rows may mislead.": (
+                self.uneven_split and any(gate.metric in _WITHOUT_OUTCOMES for gate in gates)
             ),
             "The policy belongs to another version of the model than these rows do.": self.other_version,
             "The policy was fitted for other costs than the spec's.": self.other_costs,
@@ -56,15 +59,6 @@ def for_other_costs(spec: Spec, policy: Policy) -> bool:
         return {name: cost or 0 for name, cost in vars(decision).items() if name != "max_action_rate"}
 
     fees = {settings.cost for settings in (spec.abstain, policy.abstention and policy.abstention.settings) if settings}
-    return costs(spec.decision) != costs(policy.decision) or len(fees) > 1
-
-
-def fitted_on_these(policy: Policy, test: Sequence[Input], split_seed: int | None) -> bool:
-    """Return whether a frozen policy was surely fitted on some of the test rows, going by their files' hashes."""
-    if policy.fitted_on.split_seed is not None and policy.fitted_on.split_seed == split_seed:
-        return False
-    return any(
-        fitted.sha256 == judged.sha256 and (fitted.filter == judged.filter or None in (fitted.filter, judged.filter))
-        for fitted in policy.fitted_on.inputs
-        for judged in test
-    )
+    measures = {action.measure for action in spec.domain.action} - {None}
+    other_measure = bool(measures) and policy.domain_action.measure not in {None, *measures}
+    return costs(spec.decision) != costs(policy.decision) or len(fees) > 1 or other_measure

@@ -13,8 +13,13 @@ def check_decision(spec: Spec, problem: Problem) -> None:
     problem.check_costs()
     for action in (*spec.domain.action, spec.domain.on_drift):
         if action.default is not None and problem.action_named(action.default) is None:
-            choices = f"The actions are {listed(problem.actions, 20)}." if problem.actions else "Give a quantity."
+            amount = "Give a quantity that `min`, `max` and `step` allow."
+            choices = f"The actions are {listed(problem.actions, 20)}." if problem.actions else amount
             raise InputError(f'domain: the default "{action.default}" is not an action. {choices}')
+    for meant in spec.current.means.values() if spec.current else ():
+        if meant not in problem.actions:
+            choices = f"The actions are {listed(problem.actions, 20)}." if problem.actions else "Log the quantities."
+            raise InputError(f'current.means: "{meant}" is not an action. {choices}')
 
 
 def needs_probabilities(spec: Spec) -> str | None:

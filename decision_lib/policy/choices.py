@@ -31,6 +31,11 @@ class Choices:
     def answered(self) -> Mask | None:
         return None if self.status is None else self.status == Status.ANSWERED
 
+    @property
+    def acted(self) -> Mask:
+        """Of two actions: the rows that get the active one."""
+        return np.asarray((self.action == 1) & (self.statuses == Status.ANSWERED))
+
     def with_status(self, rows: Mask, status: Status) -> "Choices":
         return Choices(self.action, np.where(rows, np.int8(status), self.statuses), self.covered)
 

@@ -11,7 +11,6 @@ from decision_lib.arrays import Mask
 from decision_lib.errors import InputError
 from decision_lib.forecasts.reading import check_prediction, has_prediction
 from decision_lib.labels import label_key
-from decision_lib.policy.choices import Status
 from decision_lib.policy.model import (
     Policy,
     Ruling,
@@ -49,9 +48,9 @@ def decide_table(policy: Policy, table: Table, drift_alarm: bool, top: int | Non
 
 
 def _decide(policy: Policy, batch: Batch, drift_alarm: bool, cut: float | None) -> dict[str, Column]:
-    predicted, ruling = _rule(policy, batch, drift_alarm)
-    if cut is not None:
-        over = _acted(ruling) & (priority(ruling.at) <= cut)
+    predicted, ruling = _rule(policy if cut is None else policy.replace(min_priority=cut), batch, drift_alarm)
+    if cut is not None:  # a default action keeps to the budget too
+        over = ruling.final.acted & (priority(ruling.at) <= cut)
         capped = ruling.within_capacity.with_action(over, 0)
         ruling = replace(ruling, within_capacity=capped, final=ruling.final.with_action(over, 0))
     return for_all_rows(decision_columns(policy, ruling, drift_alarm=drift_alarm), predicted)
@@ -82,10 +81,6 @@ def _check(policy: Policy, batch: Batch) -> None:
             raise batch.refusal(other, column, complaint, "Audit the new version to get a policy of its own.")
 
 
-def _acted(ruling: Ruling) -> Mask:
-    return np.asarray((ruling.final.action == 1) & (ruling.final.statuses == Status.ANSWERED))
-
-
 def _within_budget(
     policy: Policy, batches: Iterable[Batch], drift_alarm: bool, top: int | None
 ) -> tuple[Policy, float | None]:
@@ -99,5 +94,5 @@ def _within_budget(
     policy, best = policy.replace(min_priority=None), np.empty(0)
     for batch in batches:
         _, ruling = _rule(policy, batch, drift_alarm)
-        best = np.sort(np.append(best, priority(ruling.at)[_acted(ruling)]))[-top - 1 :]
+        best = np.sort(np.append(best, priority(ruling.at)[ruling.final.acted]))[-top - 1 :]
     return policy, float(best[0]) if len(best) > top else None

@@ -17,6 +17,7 @@ from decision_lib.drift import DriftReference
 from decision_lib.forecasts.reading import read_forecast
 from decision_lib.policy.abstention import Abstention
 from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.witnesses import Witnesses
 from decision_lib.problems import Problem, build_problem
 from decision_lib.problems.rules import Logged, Rule, Situation
 from decision_lib.problems.two_way import TwoWay
@@ -43,6 +44,7 @@ class FittedOn(Value):
     """Set where only one half of the input was fitted on."""
     first_time: datetime | None = None
     last_time: datetime | None = None
+    witnesses: Witnesses = Witnesses()
 
 
 @dataclass(frozen=True)

@@ -76,9 +76,9 @@ class GoNoGo(TwoWay):
             "Not trying costs nothing. A gain counts as a negative cost.",
         )
 
-    def bayes_in_words(self, words: Words) -> str:
+    def rule_in_words(self, threshold: float | None, words: Words) -> str:
         enough = "makes the expected gain exceed the cost"
-        chance = enough if self.threshold is None else f"is above {percent(self.threshold)}"
+        chance = enough if threshold is None else f"is above {percent(threshold)}"
         return f"{words.action('go')} when the chance of an outcome {self._beyond} {chance}."
 
     def naive_in_words(self, words: Words) -> str:

@@ -46,9 +46,10 @@ class Quantity(Problem):
 
     def action_named(self, name: str) -> float | None:
         try:
-            return amount if math.isfinite(amount := float(name)) else None
+            amount = float(name)
         except ValueError:
             return None
+        return amount if math.isfinite(amount) and math.isclose(self.feasible(np.array(amount)), amount) else None
 
     def check_costs(self) -> None:
         low, high = self._limits

@@ -10,6 +10,8 @@ from pydantic import Field
 
 from decision_lib.arrays import Array, Mask
 from decision_lib.forecasts.base import Forecast
+from decision_lib.labels import label_key
+from decision_lib.numerals import cut_off
 from decision_lib.tables.batch import Batch
 from decision_lib.value import Value
 from decision_lib.wording import Words, listed, number
@@ -85,7 +87,8 @@ class Cut(_Rule):
             return Constant(action=_COMPARE[self.comparison](0, self.value)).in_words(problem, column, words)
         side = self.comparison.replace("_", " ")
         action = words.action(problem.actions[1])
-        return f"{action} when the {words.row}'s {words.name(column)} is {side} {number(self.value, 4)}."
+        value = cut_off(self.value, down=self.comparison in ("above", "at_most"))
+        return f"{action} when the {words.row}'s {words.name(column)} is {side} {value}."
 
 
 class Constant(_Rule):
@@ -119,6 +122,7 @@ class Logged(_Rule):
 
     kind: Literal["logged"] = "logged"
     column: str
+    means: dict[str, str] = {}
 
     def actions(self, at: Situation) -> Array:
         return np.nan_to_num(self.read(at.problem, at.batch)).astype(np.intp if at.problem.names_actions else float)
@@ -131,11 +135,18 @@ class Logged(_Rule):
         if not problem.names_actions:
             return batch.numbers[self.column]
         labels = batch.labels[self.column]
-        named = {key: action for key in labels.keys if (action := problem.action_named(key)) is not None}
+        meant = {label_key(label): action for label, action in self.means.items()}
+        named = {
+            key: action for key in labels.keys if (action := problem.action_named(meant.get(key, key))) is not None
+        }
         actions = labels.look_up(named, unknown=-1, empty=np.nan)
         if (unknown := actions == -1).any():
-            complaint = f'"{labels.levels[labels.codes[unknown][0]]}" is not an action'
-            raise batch.refusal(unknown, self.column, complaint, f"The actions are {listed(problem.actions, 20)}.")
+            label = labels.levels[labels.codes[unknown][0]]
+            mend = (
+                f"The actions are {listed(problem.actions, 20)}. Say under `current` what each label stands for, as in "
+                f'`means: {{"{label}": {problem.actions[-1]}}}`.'
+            )
+            raise batch.refusal(unknown, self.column, f'"{label}" is not an action, or could be either', mend)
         return actions
 
     def in_words(self, problem: Problem, column: str, words: Words) -> str:
@@ -147,6 +158,6 @@ Rule: TypeAlias = Annotated[Bayes | Naive | Cut | Constant | Margin | Logged, Fi
 
 def current_rule(current: Current) -> Rule:
     if current.column:
-        return Logged(column=current.column)
-    [(comparison, value)] = current.model_dump(exclude_none=True).items()
+        return Logged(column=current.column, means=current.means)
+    [(comparison, value)] = current.model_dump(exclude_none=True, exclude={"means"}).items()
     return Cut(comparison=comparison, value=value)

@@ -84,10 +84,10 @@ class Threshold(TwoWay):
         }
         return tuple(f"{cell} costs {words.price(cost) if cost else 'nothing'}." for cell, cost in cells.items())
 
-    def bayes_in_words(self, words: Words) -> str:
-        if self.threshold is None:
+    def rule_in_words(self, threshold: float | None, words: Words) -> str:
+        if threshold is None:
             return f"{words.action('act')} when that has the lower expected cost for the {words.row}."
-        return f"{words.action('act')} when the chance of the event is above {percent(self.threshold)}."
+        return f"{words.action('act')} when the chance of the event is above {percent(threshold)}."
 
     def naive_in_words(self, words: Words) -> str:
         return f"{words.action('act')} when the model's own probability is above 50%."

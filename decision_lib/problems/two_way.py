@@ -15,6 +15,7 @@ from decision_lib.labels import label_key
 from decision_lib.problems.base import TIE, Price, Problem, Rate
 from decision_lib.problems.rules import Constant, Cut, Rule
 from decision_lib.record.figures import PolicyFigures
+from decision_lib.wording import Words
 
 
 class Cells(NamedTuple):
@@ -77,18 +78,26 @@ class TwoWay(Problem):
     @abstractmethod
     def happened(self, outcome: Floats) -> Mask: ...
 
+    @abstractmethod
+    def rule_in_words(self, threshold: float | None, words: Words) -> str:
+        """Without a threshold on the chance, the rule is that of least expected cost."""
+
+    def bayes_in_words(self, words: Words) -> str:
+        return self.rule_in_words(self.threshold, words)
+
     @property
     def rising(self) -> bool:
         """Whether a higher raw prediction speaks for acting."""
         return True
 
     def action_named(self, name: str) -> float | None:
+        """Where the event is "0" or "no", that label could name the event or say "not done", so it names nothing."""
         passive = (self.actions[0], "0", "no", "no go", "no-go", *self.classes[:1])
         active = (self.actions[1], "1", "yes", *self.classes[1:])
-        # A class's name comes last, so it wins: where the event is "0", a logged 0 predicts the event.
-        named = {label_key(label): action for action, labels in enumerate((passive, active)) for label in labels}
-        named |= {label_key(label): action for action, label in enumerate(self.classes) if label}
-        return named.get(label_key(name))
+        if label_key(name) in self.actions:
+            return self.actions.index(label_key(name))
+        fits = [label_key(name) in map(label_key, filter(None, labels)) for labels in (passive, active)]
+        return fits.index(True) if sum(fits) == 1 else None
 
     def check_costs(self) -> None:
         if not self.cost_columns and self.cells.waste == 0 == self.cells.benefit:
@@ -168,7 +177,7 @@ class TwoWay(Problem):
         assert alarms and misses
         found = misses.n - (misses.count or 0)
         figures = figures.replace(tried=found + (alarms.count or 0), found=found, missed=misses.count or 0)
-        if self.threshold is None or not shares:
+        if self.threshold is None or not shares or figures.reject_rate.count:  # it has no place for a deferral
             return figures
         hits = shares["false_negative_rate/among"] - shares["false_negative_rate"]
         odds = self.threshold / (1 - self.threshold)

@@ -22,6 +22,7 @@ class LateOutcomes:
     outcome: Floats
     absent: float  # the outcome of a case that is not listed
     ripe_until: np.datetime64 | None
+    events_only: bool  # the table has no column of outcomes
 
     def join(self, cases: Hashes, own: Floats) -> Floats:
         """Return the listed outcome, else the row's own, else what absence means."""
@@ -52,13 +53,18 @@ def read_late_outcomes(spec: Spec, table: Table, reader: OutcomeReader, as_of: d
         if wrong.any():
             raise batch.refusal(wrong, id_column, "this id has another outcome too", "Keep one outcome for each id.")
     ripe = np.datetime64(in_utc(as_of) - parse_duration(source.after), "us") if source.after else None
-    return LateOutcomes(distinct, agreed, 0.0 if source.absent == "negative" else np.nan, ripe)
+    events_only = not all(_has_outcomes(reader, batch) for batch in batches)
+    return LateOutcomes(distinct, agreed, 0.0 if source.absent == "negative" else np.nan, ripe, events_only)
+
+
+def _has_outcomes(reader: OutcomeReader, batch: Batch) -> bool:
+    return reader.column in batch.labels or reader.column in batch.numbers
 
 
 def _outcomes(spec: Spec, reader: OutcomeReader, batch: Batch) -> Floats:
     source = spec.data.outcomes
     assert source
-    if reader.column in batch.labels or reader.column in batch.numbers:
+    if _has_outcomes(reader, batch):
         return reader.read(batch, source.missing)
     if source.absent == "negative":
         return np.ones(len(batch))  # a plain list of the positives

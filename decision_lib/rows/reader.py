@@ -46,7 +46,7 @@ class RowReader:
         if spec.columns.weight:
             check_weight(spec.columns.weight, batch)
         if spec.current and spec.current.column and problem.names_actions and spec.current.column in batch.labels:
-            Logged(column=spec.current.column).read(problem, batch)
+            Logged(column=spec.current.column, means=spec.current.means).read(problem, batch)
 
     def rows(self, partition: Partition, batch: Batch) -> Rows:
         columns = self.spec.columns

@@ -134,10 +134,14 @@ class Current(Value):
     at_most: Finite | None = None
     column: Text | None = None
     """The column of logged actions."""
+    means: dict[Text, Text] = {}
+    """The action that each of that column's labels stands for, where they are not the actions' names."""
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
         one_of(self, "above", "at_least", "below", "at_most", "column")
+        if self.means and not self.column:
+            raise ValueError("`means` explains the labels of a `column`")
         return self
 
 

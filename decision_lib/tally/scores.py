@@ -228,6 +228,7 @@ class ContinuousScorer(Scorer):
             weight=weight.sum(),
             absolute_error=weight @ np.abs(outcome - forecast.point),
             inside=weight @ inside,
+            on_median=weight @ (outcome == forecast.quantile(0.5)),
             unsure=weight @ unsure,
             squared_z=weight[unsure] @ z**2,
             products=(columns := np.array([np.ones(len(outcome)), forecast.point, outcome])) @ columns.T,

@@ -50,3 +50,26 @@ def test_remapped_quantiles_cover_new_rows():
     assert np.mean(y <= forecast.quantile(0.9)) < 0.82
     for level in (0.1, 0.5, 0.9, 0.98):
         assert np.mean(y <= fitted.apply(forecast).quantile(level)) == approx(level, abs=0.01)
+
+
+def test_a_count_at_the_target_is_not_smeared_over_it():
+    rng = np.random.default_rng(0)
+    mean = rng.uniform(0.1, 3, ROWS)
+    forecast, counts = LocationScale(mean, np.sqrt(mean)), rng.poisson(mean) * 1.0
+    fitted = Residual.fit(forecast, counts, ONES).apply(forecast)
+    assert fitted.chance_below(1, inclusive=True).mean() == approx(np.mean(counts <= 1), abs=0.03)
+    assert fitted.chance_below(2, inclusive=False).mean() == approx(np.mean(counts < 2), abs=0.03)
+
+
+def test_a_large_offset_changes_nothing():
+    mean, sd, y = draw(0)
+    plain, far = (
+        Residual.fit(LocationScale(mean + offset, sd), y + offset, ONES).apply(LocationScale(mean + offset, sd))
+        for offset in (0, 1.7e9)
+    )
+    assert far.quantile(0.9) - 1.7e9 == approx(plain.quantile(0.9), abs=0.01)
+
+
+def test_the_side_without_quantiles_gets_a_plausible_tail():
+    forecast = QuantileForecast(np.array([0.5, 0.9]), ndtri([[0.5, 0.9]]))
+    assert forecast.quantile(0.25) == approx(ndtri(0.25), abs=0.2)

@@ -72,3 +72,19 @@ def test_cells_share_out_the_cost():
     cells = record_of({"p": [0.9, 0.9, 0.1, 0.1], "y": [1, 0, 1, 0]}).decision.cells
     shares = {(cell.action, cell.outcome): (cell.rows, cell.cost_share) for cell in cells}
     assert shares == {("leave", "0"): (1, 0), ("leave", "1"): (1, 0.8), ("act", "0"): (1, 0.2), ("act", "1"): (1, 0)}
+
+
+def test_a_logged_label_that_could_mean_either_action_is_refused_until_explained():
+    rows = {"p": [0.9, 0.1, 0.1, 0.1], "y": [0, 1, 1, 1], "reviewed": [1, 0, 0, 0]}
+    settings = {"prediction": {"probability": "p", "positive": 0}}
+    with pytest.raises(InputError, match=r"(?s)could be either.*`means: "):
+        record_of(rows, current={"column": "reviewed"}, **settings)
+    record = record_of(rows, current={"column": "reviewed", "means": {1: "act", 0: "leave"}}, **settings)
+    assert record.policies["current"].action_rate.value == 0.25
+
+
+def test_the_daily_caseload_counts_what_a_row_stands_for():
+    rows = {"p": 0.3, "y": [0, 1], "w": [9, 1], "day": "2025-01-01"}
+    record = record_of(rows, columns={"weight": "w", "time": "day"}, abstain={"cost": 0.1})
+    assert record.selective.caseload.per_day == 10
+    assert record.policies["audited"].net_benefit is None

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import expit
 
 from tests.simple import SPEC, calibrated_rows, codes, record_of
@@ -75,3 +76,40 @@ def test_a_planted_cause_is_found(code):
 def test_other_kinds_of_model_can_be_inverted_too(settings):
     assert "inverted_model" in codes(record_of(TEST.eval("q = 1 - p"), **settings))
     assert "inverted_model" not in codes(record_of(TEST.assign(q=TEST["p"], p=1 - TEST["p"]), **settings))
+
+
+def test_an_aim_that_ties_put_out_of_reach():
+    tied = TEST.assign(p=0.3)
+    assert "coverage_missed" in codes(record_of(tied, tied, abstain={"cost": 0.1, "coverage": 0.8}))
+    assert "coverage_missed" not in codes(record_of(TEST, VALIDATION, abstain={"cost": 0.1, "coverage": 0.8}))
+
+
+def test_a_challenger_gets_no_credit_for_a_better_rule():
+    settings = {"rule": "current", "current": {"above": 0.5}, "challengers": {"other": {"probability": "q"}}}
+    assert "challenger_better" not in codes(record_of(TEST.eval("q = p"), **settings))
+    assert "challenger_better" in codes(record_of(TEST.assign(q=TEST["y"] * 0.9), **settings))
+
+
+@pytest.mark.parametrize(("prefix", "severity"), [("", None), ("C-", "warning")])
+def test_late_outcomes_that_match_no_row(tmp_path, prefix, severity):
+    events = TEST["id"][TEST["y"] == 1].astype(str)
+    (events.where(events.index % 2 == 0, prefix + events)).to_csv(tmp_path / "events.csv", index=False)
+    TEST.drop(columns="y").to_csv(tmp_path / "rows.csv", index=False)
+    data = {
+        "test": str(tmp_path / "rows.csv"),
+        "outcomes": {"path": str(tmp_path / "events.csv"), "absent": "negative"},
+    }
+    found = {finding.code: finding.severity for finding in record_of(data=data, columns={"id": "id"}).findings}
+    assert (found.get("unmatched_outcomes"), found["listed_as_events"]) == (severity, "note")
+
+
+def test_true_quantiles_of_a_count_are_not_called_miscalibrated():
+    mean = 0.5 + 4 * NOISE
+    rows = {f"q{level}": stats.poisson.ppf(level, mean) for level in (0.05, 0.25, 0.5, 0.75, 0.95)}
+    settings = {
+        "prediction": {"quantiles": {float(name[1:]): name for name in rows}},
+        "decision": {"kind": "quantity", "shortfall": 3, "excess": 1},
+    }
+    counts = np.random.default_rng(1).poisson(mean)
+    assert "decides_on_miscalibrated" not in codes(record_of(rows | {"y": counts}, **settings))
+    assert "decides_on_miscalibrated" in codes(record_of(rows | {"y": counts + 2}, **settings))

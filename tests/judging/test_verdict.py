@@ -157,3 +157,51 @@ def test_a_policy_is_not_judged_on_the_rows_it_was_fitted_on(policy, tmp_path):
 def test_a_policy_for_another_prediction_is_refused(policy):
     with pytest.raises(InputError, match="differ in their `prediction`"):
         frozen(policy, TEST, prediction={"logit": "z"})
+
+
+@pytest.mark.parametrize(("years", "overlap"), [({"max": 2024}, True), ([2024, 2025], True), (2025, False)])
+def test_another_filter_on_the_same_rows_is_still_an_overlap(tmp_path, years, overlap):
+    TEST.assign(year=2024 + np.arange(len(TEST)) % 2).to_csv(path := tmp_path / "rows.csv")
+
+    def spec(tested):
+        sources = {"validation": 2024, "test": tested}
+        return spec_with(data={role: {"path": str(path), "where": {"year": own}} for role, own in sources.items()})
+
+    frozen_spec = spec(years)
+    del frozen_spec["data"]["validation"]
+    assert ("overlap" in codes(audit(frozen_spec, policy=audit(spec(2025)).policy).record)) == overlap
+
+
+def test_a_policy_knows_its_rows_by_id_in_a_table_that_has_grown():
+    fitted, new = VALIDATION.assign(id=VALIDATION.index), TEST.assign(id=TEST.index + 10**6)
+    settings = {"columns": {"id": "id"}, "gates": LOOSE}
+    policy = run(new, fitted, **settings).policy
+    assert record_of(new, policy=policy, **settings).verdict == "pass"
+    assert record_of(pd.concat([new, fitted[:200]]), policy=policy, **settings).verdict == "inconclusive"
+
+
+def test_settings_that_a_frozen_policy_does_not_share_are_named():
+    def settings(measure, **decision):
+        domain = {"action": {"measure": measure}}
+        return {"columns": {"features": ["heat"]}, "domain": domain, "decision": SPEC["decision"] | decision}
+
+    policy = run(TEST, VALIDATION, **settings(0.1)).policy
+    assert not codes(record_of(TEST, policy=policy, **settings(0.1))) & {"other_costs", "other_settings"}
+    assert "other_costs" in codes(record_of(TEST, policy=policy, **settings(5)))
+    assert "other_settings" in codes(record_of(TEST, policy=policy, **settings(0.1, max_action_rate=0.02)))
+
+
+def test_half_of_one_table_cannot_pass_a_share_of_all_rows_where_outcomes_are_selective():
+    rows = calibrated_rows(10_000)
+    rows["y"] = rows["y"].mask((rows["p"] < 0.2) & (np.arange(len(rows)) % 10 > 0))
+    record = record_of(table=rows, gates=[{"metric": "action_rate", "max": 0.52}])
+    assert np.mean(rows["p"] > 0.2) > 0.52 > record.policies["audited"].action_rate.high
+    assert (record.verdict, "uneven_split" in codes(record)) == ("inconclusive", True)
+
+
+def test_a_broken_gap_shows_the_gap_that_broke_it():
+    site = np.repeat(["small", "other", "large"], [40, 900, 3000])
+    rows = {"p": 0.0, "y": (site == "small") * 1, "site": site}
+    gate = {"metric": "error_rate", "by": "site", "compare": "gap", "max": 0.2, "min_rows": 1000}
+    [result] = record_of(rows, gates=[gate]).gates
+    assert (result.status, result.estimate.value) == ("fail", 1)

@@ -166,8 +166,10 @@ def _challengers(record: Record, words: Words) -> list[Block]:
     names = [Cell(other.name, [f"recalibration: {method_name(other.calibration)}"]) for other in record.challengers]
     figures = [record.policies["audited"].replace(difference=None), *record.challengers]
     columns = comparison(Column("Model", [Cell("The audited model"), *names], "text"), figures, words)
+    standing = record.decision.rule == "current" or record.provenance.frozen_policy
+    reading = "Only the challengers' rules are newly fitted, so a difference may be the rule's doing." * standing
     return [
         Heading("Would another model do better?"),
         Text(verdicts[0]) if len(verdicts) == 1 else Bullets(verdicts),
-        Table("challengers", "Each model with its own recalibration and rule", columns, emphasised=0),
+        Table("challengers", "Each model with its own recalibration and rule", columns, reading, emphasised=0),
     ]

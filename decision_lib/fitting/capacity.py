@@ -1,0 +1,39 @@
+"""Fitting a policy's cap on actions together with its abstention: each changes the rows that the other sees."""
+
+import numpy as np
+
+from decision_lib.domain import Flags
+from decision_lib.fitting.abstaining import within_aim
+from decision_lib.fitting.cuts import capacity_cut
+from decision_lib.policy.abstention import Abstention
+from decision_lib.policy.model import Policy, priority, rule_on
+from decision_lib.problems.rules import Situation
+from decision_lib.rows import Rows
+
+MOST_ROUNDS = 10
+
+
+def within_limits(
+    policy: Policy, abstention: Abstention | None, at: Situation, flags: Flags | None, rows: Rows
+) -> Policy:
+    """`flags` are those of a domain that overrules the policy. A row that is deferred uses up no action."""
+    policy = _capped(policy, at, flags, rows)
+    for _ in range(MOST_ROUNDS if abstention else 0):
+        assert abstention
+        action = rule_on(policy, at, None).within_capacity.action
+        overruled = flags.outside if flags else np.zeros(len(rows), bool)
+        deferred = overruled & (policy.domain_action.kind == "abstain")
+        aimed = within_aim(abstention, at, action, rows.weights, overruled, deferred)
+        before, policy = policy.min_priority, _capped(policy.replace(abstention=aimed), at, flags, rows)
+        if policy.min_priority == before:
+            break
+    return policy
+
+
+def _capped(policy: Policy, at: Situation, flags: Flags | None, rows: Rows) -> Policy:
+    if not (max_rate := getattr(policy.decision, "max_action_rate", None)):
+        return policy
+    acted = rule_on(policy.replace(min_priority=None), at, flags).final.acted
+    forced = acted & flags.outside if flags else np.zeros(len(rows), bool)
+    room, free = max_rate * rows.weights.sum() - rows.weights @ forced, acted & ~forced
+    return policy.replace(min_priority=capacity_cut(priority(at)[free], rows.weights[free], room))
