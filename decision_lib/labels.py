@@ -23,6 +23,8 @@ def label_key(text: str) -> str:
 
     >>> label_key("Yes ") == label_key("yes"), label_key("TRUE") == label_key("1.0"), label_key("007") == label_key("7")
     (True, True, False)
+    >>> label_key("north\\N{NO-BREAK SPACE}side") == label_key("North  side")
+    True
     """
-    key = tidy(text).casefold()
+    key = " ".join(tidy(text).casefold().split())
     return _TRUTH.get(key, key)
