@@ -89,7 +89,8 @@ def _threshold_name(sensitivity: Sensitivity) -> str:
 
 def _threshold(row: SensitivityRow) -> float | None:
     """A threshold on a chance is of no use where the model gives none."""
-    return None if row.cost is None else row.threshold
+    never_pays = row.threshold is None and row.ratio and row.action_rate == 0
+    return None if row.cost is None else 1.0 if never_pays else row.threshold
 
 
 def _changed(row: SensitivityRow) -> float | None:
