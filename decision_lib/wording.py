@@ -8,7 +8,7 @@ from functools import cached_property
 from decision_lib import numerals
 from decision_lib.labels import label_key
 from decision_lib.numerals import number
-from decision_lib.record.drift import DriftCheck
+from decision_lib.record.drift import Drift, DriftCheck
 from decision_lib.record.figures import Estimate, GroupName
 
 __all__ = ["METRICS", "Words", "counted", "level_name", "listed", "number", "percent", "stated"]
@@ -131,6 +131,12 @@ class Words:
         if check.kind == "group":
             return f"the mix of {self.quoted(check.name)}"
         return _DRIFTING.get(check.kind) or self.quoted(check.name)
+
+    def causes(self, drift: Drift) -> str:
+        """List what drifted. A column that is both an input and a group is named once, as the input."""
+        checks = (*drift.groups, *drift.features, drift.prediction, drift.outcome, drift.flag_rate)
+        names = {check.name: self.drifting(check) for check in checks if check and check.drifted}
+        return listed([names[cause] for cause in drift.causes])
 
     def _with_unit(self, text: str) -> str:
         return f"{text} {self.unit}" if self.unit else text

@@ -72,13 +72,10 @@ def _statement(
     covered = "The spec does not say what the validation did and did not cover."
     if spec.domain.validated_on:
         covered = f"What the validation covered: {spec.domain.validated_on}"
-    withheld = any(0 < side.rows < spec.report.min_group_rows for side in (inside, outside))
     fate = f"For any {words.row} outside the domain, the policy says: {policy.domain_action}."
     held = f"The policy file holds the inputs of some {domain.learned_from} {words.rows}, so treat it as data."
-    comparison = (
-        f"Too few {words.rows} lie on one side to compare." if withheld else _comparison(inside, outside, words)
-    )
-    return (*domain.in_words(), covered, comparison, f"{fate} {held}" if domain.holds_rows else fate)
+    fate = f"{fate} {held}" if domain.holds_rows else fate
+    return (*domain.in_words(), covered, _comparison(inside, outside, words), fate)
 
 
 def _comparison(inside: Figures, outside: Figures, words: Words) -> str:

@@ -103,23 +103,20 @@ def uneven_split(case: Case) -> Findings:
 
 
 def late_outcomes(case: Case) -> Findings:
-    late, validation = case.loaded.partitions[0].reader.late, case.loaded.validation_rows
+    late, rows = case.loaded.partitions[0].reader.late, case.record.rows
     if late is None:
         return
     if late.events_only:
         message = f"The table of outcomes has no column “{case.plan.spec.columns.outcome}”"
         advice = "If it also lists cases without the event, give it that column."
         yield finding("listed_as_events", "note", f"{message}, so every id in it counts as an event.", advice)
-    matched = case.tally.accounts.among(late.cases)
-    if validation is not None and validation.cases is not None:
-        matched |= np.isin(late.cases, validation.cases)
-    if strays := int(np.count_nonzero(~matched)):
+    if strays := rows.unmatched_outcomes:
         selected = any(each.filter for each in case.loaded.inputs if each.role != "outcomes")
-        harmful = late.absent == 0 and not selected and strays >= 0.05 * len(matched)
+        harmful = late.absent == 0 and not selected and strays >= 0.05 * rows.listed_outcomes
         yield finding(
             "unmatched_outcomes",
-            "warning" if harmful else "note",
-            f"Of the {len(matched):,} ids in the table of outcomes, {strays:,} match no {case.words.row} used here.",
+            "critical" if case.obstacles.failed_join else "warning" if harmful else "note",
+            f"Of the {rows.listed_outcomes:,} ids in the table of outcomes, {strays:,} match no {case.words.row} here.",
             "Unless they belong to other periods, check that both tables write their ids alike.",
         )
 

@@ -47,12 +47,7 @@ def prevalence(case: Case) -> Findings:
 
 def drift(case: Case) -> Findings:
     if (found := case.record.drift) and found.alarm:
-        # A column that is both an input and a group is named once, as the input.
-        checks = (*found.groups, *found.features, found.prediction, found.outcome, found.flag_rate)
-        names = {check.name: case.words.drifting(check) for check in checks if check and check.drifted}
-        message = (
-            f"The data has drifted since the rule was fitted, in {listed([names[cause] for cause in found.causes])}."
-        )
+        message = f"The data has drifted since the rule was fitted, in {case.words.causes(found)}."
         yield finding("drift", "warning", message, "Find out what changed, and refit on recent data if it will last.")
 
 
@@ -61,8 +56,6 @@ def outside_domain(case: Case) -> Findings:
     if domain is None:
         return
     outside, words = domain.outside_as_usual, case.words
-    if any(0 < side.rows < case.record.report.min_group_rows for side in (domain.inside, outside)):
-        return
     as_usual = case.plan.policy.domain_action.kind == "flag"
     advice = f"Extend the model to such {words.rows}" + (", or defer them (“domain.action”)." if as_usual else ".")
     if above(domain.flag_rate, max(2 * (domain.chance_rate or 0), 0.01)):

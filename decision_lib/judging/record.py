@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+import numpy as np
+
+from decision_lib.arrays import Mask
 from decision_lib.errors import InputError
 from decision_lib.evidence import Survey, Tally
 from decision_lib.findings import Case, find_all
@@ -45,7 +48,8 @@ def judge(loaded: Loaded, plan: Plan, survey: Survey, tally: Tally, occasion: Oc
     spec, policy, spellings = plan.spec, plan.policy, tally.accounts.spellings
     words = Words(spec.report.names, spec.about.cost_unit)
     outcomes, drift = tally.outcomes.result(), tally.drift.result() if tally.drift else None
-    obstacles = _obstacles(loaded, plan, tally, outcomes.selective)
+    rows = _row_counts(loaded, tally)
+    obstacles = _obstacles(loaded, plan, tally, rows, outcomes.selective)
     gates = judge_gates(spec, tally.gates, "audited", spellings)
     verdict, reasons = conclude(gates, obstacles)
     challengers = (tally.policies.challenger(name, own, plan.problem) for name, own in plan.contest.challengers.items())
@@ -57,7 +61,7 @@ def judge(loaded: Loaded, plan: Plan, survey: Survey, tally: Tally, occasion: Oc
         about=spec.about,
         report=spec.report,
         provenance=_provenance(loaded, plan, tally, occasion),
-        rows=_row_counts(loaded, tally),
+        rows=rows,
         decision=_decision(plan, tally, words),
         policies=_policies(plan, survey, tally, words),
         waterfall=tally.policies.waterfall(plan),
@@ -93,10 +97,12 @@ def _check_any_rows(loaded: Loaded, tally: Tally) -> None:
     raise table.no_rows()
 
 
-def _obstacles(loaded: Loaded, plan: Plan, tally: Tally, selective: bool) -> Obstacles:
+def _obstacles(loaded: Loaded, plan: Plan, tally: Tally, rows: RowCounts, selective: bool) -> Obstacles:
+    absent = plan.spec.data.outcomes and plan.spec.data.outcomes.absent
     return Obstacles(
         overlap=bool(tally.accounts.rows["overlap"] or tally.accounts.rows["seen_by_frozen"]),
         selective_outcomes=selective,
+        failed_join=absent == "negative" and 0 < rows.listed_outcomes == rows.unmatched_outcomes,
         uneven_split=loaded.partitions[0].split and (selective or tally.outcomes.unlabelled_differ()),
         other_version=of_other_version(plan.spec, plan.policy, tally.accounts),
         other_costs=for_other_costs(plan.spec, plan.policy),
@@ -123,7 +129,10 @@ def _provenance(loaded: Loaded, plan: Plan, tally: Tally, occasion: Occasion) ->
 def _row_counts(loaded: Loaded, tally: Tally) -> RowCounts:
     validation = loaded.validation
     labelled = int(validation.rows.labelled.sum()) if validation else 0
+    matched = _matched_outcomes(loaded, tally)
     return RowCounts(
+        listed_outcomes=len(matched),
+        unmatched_outcomes=int(np.count_nonzero(~matched)),
         **{name: tally.accounts.rows[name] for name in ("test", "unlabelled", "no_prediction", "too_young", "overlap")},
         validation=labelled,
         validation_unlabelled=len(validation.rows) - labelled if validation else 0,
@@ -132,6 +141,14 @@ def _row_counts(loaded: Loaded, tally: Tally) -> RowCounts:
         training=len(loaded.training or ()),
         cross_fitted=loaded.cross_fit,
     )
+
+
+def _matched_outcomes(loaded: Loaded, tally: Tally) -> Mask:
+    late, validation = loaded.partitions[0].reader.late, loaded.validation_rows
+    if late is None:
+        return np.zeros(0, bool)
+    fitted = validation.cases if validation is not None and validation.cases is not None else late.cases[:0]
+    return np.asarray(tally.accounts.among(late.cases) | np.isin(late.cases, fitted))
 
 
 def _decision(plan: Plan, tally: Tally, words: Words) -> DecisionSummary:

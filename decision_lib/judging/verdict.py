@@ -16,6 +16,7 @@ _WITHOUT_OUTCOMES = ("reject_rate", "action_rate", "flag_rate")
 class Obstacles:
     overlap: bool
     selective_outcomes: bool
+    failed_join: bool
     uneven_split: bool
     other_version: bool
     other_costs: bool
@@ -26,6 +27,7 @@ class Obstacles:
             "Outcomes are known more often after one action than another, so figures that need them may mislead.": (
                 self.selective_outcomes and any(gate.metric not in _WITHOUT_OUTCOMES for gate in gates)
             ),
+            "No id in the table of outcomes matches a row, so none of its events was counted.": self.failed_join,
             "The split of one table over-represents the rows without an outcome, so shares of all rows may mislead.": (
                 self.uneven_split and any(gate.metric in _WITHOUT_OUTCOMES for gate in gates)
             ),

@@ -36,7 +36,7 @@ class PricedAction(Value):
 
 class DomainSummary(Value):
     statement: tuple[str, ...]
-    """The domain statement, a paragraph each."""
+    """The domain statement, a paragraph each. The last two compare the sides, and say what a row outside gets."""
     learned_from: str | None
     """`training` or `validation`; null where there are declared ranges only."""
     learned_rows: int

@@ -78,6 +78,7 @@ class Record(Stored):
         return PastRun(
             run_id=self.provenance.run_id or "",
             time=self.provenance.time,
+            as_of=self.provenance.as_of,
             verdict=self.verdict,
             rows=self.rows.test,
             cost=audited.cost,

@@ -60,6 +60,9 @@ class RowCounts(Value):
     too_young: int = 0
     """Of the unlabelled rows, those younger than `data.outcomes.after`."""
     overlap: int = 0
+    listed_outcomes: int = 0
+    unmatched_outcomes: int = 0
+    """The ids in `data.outcomes`, and those of them that no validation or test row has."""
     cross_fitted: bool = False
     """The same rows count as validation and test, each judged by a policy fitted without it."""
 
@@ -69,6 +72,7 @@ class PastRun(Value):
 
     run_id: str
     time: datetime
+    as_of: datetime
     verdict: Verdict
     rows: int
     cost: Estimate

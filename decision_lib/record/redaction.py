@@ -15,6 +15,7 @@ from decision_lib.wording import METRICS, Words
 
 WITHHELD = Estimate(reason="withheld to protect a small group")
 
+_ABOUT_THE_SIDES = ("worse_outside_domain", "confident_and_wrong")
 _Named = TypeVar("_Named", bound=GroupName)
 
 
@@ -50,10 +51,13 @@ class _Screen:
     def record(self, record: Record) -> Record:
         gates, proposal, calibration = self.gates(record.gates), record.proposal, record.calibration
         reasons = {old.reason: new.reason for old, new in zip(record.gates, gates, strict=True) if old != new}
+        findings = record.findings
+        if record.domain and self.hides_sides(record.domain):
+            findings = tuple(finding for finding in findings if finding.code not in _ABOUT_THE_SIDES)
         return record.replace(
             redaction=Redaction(min_group_rows=self.minimum, groups=len(self.hidden)),
             verdict_reasons=tuple(_reworded(reason, reasons) for reason in record.verdict_reasons),
-            findings=tuple(self.finding(finding, reasons) for finding in record.findings),
+            findings=tuple(self.finding(finding, reasons) for finding in findings),
             groups=self.groups(record.groups),
             gates=gates,
             proposal=proposal and proposal.replace(gates=self.gates(proposal.gates)),
@@ -119,10 +123,20 @@ class _Screen:
         hidden = groups_to_withhold({_key(group): group.rows for group in guarantee.groups}, self.minimum, self.hidden)
         return guarantee.replace(groups=tuple(group for group in guarantee.groups if _key(group) not in hidden))
 
+    def hides_sides(self, domain: DomainSummary) -> bool:
+        """Where a group's column puts rows outside, the outside less the groups shown may be a withheld one."""
+        columns = {column for key in self.hidden for column, _ in key}
+        by_group = any(
+            flag.feature in columns and flag.rule not in ("mahalanobis", "nearest_neighbour") for flag in domain.flags
+        )
+        return by_group or any(0 < side.rows < self.minimum for side in (domain.inside, domain.outside))
+
     def domain(self, domain: DomainSummary) -> DomainSummary:
         """Inside and outside add up to the total, so neither is shown without the other. Their sizes stay."""
-        if not any(0 < side.rows < self.minimum for side in (domain.inside, domain.outside)):
+        if not self.hides_sides(domain):
             return domain
+        *inputs, _comparison, fate = domain.statement
+        domain = domain.replace(statement=(*inputs, "How the two sides compare is withheld from this copy.", fate))
         inside, outside = (
             Figures(rows=side.rows, cost=WITHHELD, error_rate=WITHHELD, reject_rate=WITHHELD)
             for side in (domain.inside, domain.outside)

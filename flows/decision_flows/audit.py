@@ -68,7 +68,7 @@ def _audit(request: Request, scheduler: str | None) -> Run:
         with dask_cluster(scheduler, request.out) if scheduler else nullcontext() as spread:
             return conduct(request, call_as_task, spread)
     except Exception as error:
-        tell_of_breakage(request.spec, request.out, error)
+        tell_of_breakage(request.spec, request.out, error, unattended=request.trigger.kind != "manual")
         raise
 
 

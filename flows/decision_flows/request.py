@@ -7,6 +7,8 @@ from pathlib import Path
 
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec import Spec
+from decision_tasks.archive import POLICY
+from decision_tasks.in_force import POLICY_IN_FORCE
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,14 @@ class Request:
     trigger: Trigger = field(default_factory=Trigger)
     command: str | None = None
 
-    def repeating_command(self, as_of: datetime) -> str:
+    def repeating_command(self, as_of: datetime, run_id: str) -> str:
         if self.command:
             return self.command
         words = ["decision-audit", "run", _as_argument(self.spec_path)]
         if self.policy_path:
-            words += ["--policy", _as_argument(self.policy_path)]
+            # Another policy may be in force by then, but the run keeps the one that it judged.
+            kept = self.out / self.spec.name / run_id / POLICY
+            words += ["--policy", _as_argument(kept if self.policy_path.name == POLICY_IN_FORCE else self.policy_path)]
         if _depends_on_time(self.spec):
             words += ["--as-of", as_of.isoformat()]
         return shlex.join(words)

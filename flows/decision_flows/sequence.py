@@ -48,7 +48,7 @@ def conduct(request: Request, call: Call = directly, spread: Spread | None = Non
 def _occasion(request: Request, model: ModelArchive, now: datetime) -> Occasion:
     as_of = request.as_of or now
     as_of = as_of if as_of.tzinfo else as_of.replace(tzinfo=UTC)  # its zone says which month is the last complete one
-    command = request.repeating_command(as_of)
+    command = request.repeating_command(as_of, run_id_at(now))
     return Occasion(
         as_of=as_of, trigger=request.trigger, command=command, run_id=run_id_at(now), history=model.history()
     )

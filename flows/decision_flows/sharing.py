@@ -9,11 +9,20 @@ from typing import Any
 from decision_lib.errors import InputError
 from decision_lib.spec import Spec
 from decision_tasks.archive import REPORT, ModelArchive, Run
+from decision_tasks.breakages import note_breakage
 from decision_tasks.delivery import DeliveryError
-from decision_tasks.notices import Notice, Standing, last_standing, notice_of_breakage, notice_of_run, remember
+from decision_tasks.notices import (
+    Notice,
+    Standing,
+    cause_in_words,
+    last_standing,
+    notice_of_breakage,
+    notice_of_run,
+    remember,
+)
 from decision_tasks.notifying import notify
 from decision_tasks.prefect_tasks import call_as_task
-from decision_tasks.publishing import publish
+from decision_tasks.publishing import publish, refresh_indexes
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +38,13 @@ def share(run: Run, spec: Spec) -> list[str]:
     return failures + _tell_of_run(run, spec, published=published, publication_failed=bool(failures))
 
 
-def tell_of_breakage(spec: Spec, out: Path, error: BaseException) -> None:
+def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended: bool = True) -> None:
     """Tell those who asked that the model was not audited. A failure here must not hide `error`."""
     with suppress(OSError):
         remember(ModelArchive(out, spec.name), None)
+        if unattended:
+            note_breakage(ModelArchive(out, spec.name), cause_in_words(error), spec.review.publish)
+            refresh_indexes(out, spec.review.publish)
     for failure in _send(spec, notice_of_breakage(spec.name, error)):
         log.warning(failure)
 

@@ -18,8 +18,8 @@ _URGENCY = {"fail": 1, "inconclusive": 2, "pass": 3, "no_gates": 3}
 class ListedRun(Value):
     past: PastRun
     link: str
-    sign_off: SignOff | None = None
-    """The latest."""
+    sign_offs: tuple[SignOff, ...] = ()
+    """The latest on the audit, and on its proposal."""
     sign_offs_unreadable: bool = False
 
 
@@ -33,6 +33,8 @@ class ListedModel(Value):
     sign_offs_unreadable: bool = False
     in_force_since: datetime | None = None
     alarm_open: bool = False
+    broke: tuple[datetime, str] | None = None
+    """When and why a run broke, if none has finished since."""
 
     @property
     def title(self) -> str:
@@ -44,7 +46,7 @@ class ListedModel(Value):
 
     @property
     def urgency(self) -> int:
-        return 0 if self.newest_unreadable else _URGENCY[self.runs[-1].past.verdict]
+        return 0 if self.newest_unreadable or self.broke else _URGENCY[self.runs[-1].past.verdict]
 
     @property
     def costs(self) -> list[float]:

@@ -87,6 +87,11 @@ class ModelArchive:
         return FileLock(self.folder.resolve() / ".lock", is_singleton=True)
 
 
+def archive_of(run: Run) -> ModelArchive:
+    model_folder = run.folder.resolve().parent
+    return ModelArchive(model_folder.parent, model_folder.name)
+
+
 def archives_in(out: Path) -> list[ModelArchive]:
     """Return the models that have a run, by name."""
     archives = [ModelArchive(out, folder.name) for folder in sorted(out.glob("[!.]*")) if folder.is_dir()]

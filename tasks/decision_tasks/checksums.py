@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import ClassVar
 
+from decision_lib.errors import InputError
+from decision_lib.record import Record
 from decision_lib.value import Stored
-from decision_tasks.archive import DECISIONS, POLICY, PROPOSAL, RECORD, REPORT, SPEC
+from decision_tasks.archive import DECISIONS, POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
 
 CHECKSUMS_FILE = "checksums.json"
 _RUN_FILES = (RECORD, REPORT, SPEC, POLICY, PROPOSAL, DECISIONS)
@@ -25,6 +27,15 @@ def seal(folder: Path) -> None:
 
 def sealed_hashes(folder: Path) -> dict[str, str]:
     return Checksums.load(folder / CHECKSUMS_FILE).files
+
+
+def unchanged_record(run: Run) -> Record:
+    """Return a run's record, unless it has changed. A published copy has no hashes to go by."""
+    sealed = (run.folder / CHECKSUMS_FILE).exists() and sealed_hashes(run.folder).get(RECORD)
+    record = run.record()
+    if sealed and sealed != hash_file(run.folder / RECORD):
+        raise InputError(f"{run.folder}: {RECORD} was changed. Restore the run from a backup, or audit again.")
+    return record
 
 
 def hash_run_files(folder: Path) -> dict[str, str]:

@@ -8,10 +8,11 @@ from decision_lib.record.provenance import SignOff
 from decision_reports.numbers import number
 from decision_tasks.alerts import one_line
 from decision_tasks.archive import ModelArchive, Run, archives_in
-from decision_tasks.in_force import adoption_in_force, checked_adoption, current_alarm, policy_path
+from decision_tasks.checksums import unchanged_record
+from decision_tasks.in_force import checked_adoption, current_alarm, policy_path
 from decision_tasks.sign_offs import read_sign_offs
 
-_HEADINGS = ("run", "started by", "policy", "verdict", "rows", "cost per row", "sign-off")
+_HEADINGS = ("run", "data as of", "started by", "policy", "verdict", "rows", "cost per row", "sign-off")
 
 
 def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
@@ -34,16 +35,14 @@ def history_lines(archive: ModelArchive) -> list[str]:
 
 def standing_lines(archive: ModelArchive) -> list[str]:
     """Say which policy is in force, whether its file is sound, and whether an alarm is open."""
-    adoption = adoption_in_force(archive)
-    if adoption is None:
-        lines = ["No policy is in force; reviews fit one."]
-    else:
-        source = "the proposal" if adoption.sign_off.proposal else "the policy"
-        lines = [f"In force: {source} of run {adoption.run.run_id}, at {policy_path(archive)}"]
     try:
-        checked_adoption(archive)
+        adoption = checked_adoption(archive)
     except InputError as error:
-        lines.append(str(error))
+        return [str(error)]
+    if adoption is None:
+        return ["No policy is in force; reviews fit one."]
+    source = "the proposal" if adoption.sign_off.proposal else "the policy"
+    lines = [f"In force: {source} of run {adoption.run.run_id}, at {policy_path(archive)}"]
     if alarm := current_alarm(archive):
         lines.append(one_line(f"A drift alarm is open since {_when(alarm.opened)} ({alarm.alert_id}). {alarm.note}"))
     return lines
@@ -56,14 +55,15 @@ def describe_sign_off(sign_off: SignOff) -> str:
 
 def _row(run: Run) -> tuple[str, ...]:
     try:
-        record = run.record()
+        record = unchanged_record(run)
     except InputError:
-        return (run.run_id, "", "", "unreadable", "", "", "")
+        return (run.run_id, "", "", "", "changed or unreadable", "", "", "")
     cost = record.policies["audited"].cost
     interval = "" if cost.low is None else f" ({number(cost.low)} to {number(cost.high)})"
     signed = "; ".join(f"{_decision(sign_off)} by {sign_off.by}" for sign_off in read_sign_offs(run))
     return (
         run.run_id,
+        f"{record.provenance.as_of:%Y-%m-%d}",
         record.provenance.trigger.kind,
         "frozen" if record.provenance.frozen_policy else "fitted",
         record.verdict.replace("_", " "),

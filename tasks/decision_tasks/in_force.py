@@ -9,8 +9,9 @@ from pathlib import Path
 
 from decision_lib.errors import InputError
 from decision_tasks.alarms import Alarm, read_alarm
-from decision_tasks.archive import ModelArchive, Run
+from decision_tasks.archive import RECORD, ModelArchive, Run
 from decision_tasks.checksums import hash_file
+from decision_tasks.register import read_register
 from decision_tasks.sign_offs import StoredSignOff, read_sign_offs
 
 POLICY_IN_FORCE = "policy-in-force.json"
@@ -50,6 +51,10 @@ def adoption_in_force(archive: ModelArchive) -> Adoption | None:
 def checked_adoption(archive: ModelArchive) -> Adoption | None:
     """Return the adoption in force, having checked that the fixed path holds exactly the policy approved."""
     path, adoption = policy_path(archive), adoption_in_force(archive)
+    if (run_id := read_register(archive).in_force) and not (archive.folder / run_id / RECORD).exists():
+        raise InputError(
+            f"{path}: no approval backs this policy, since run {run_id} was removed. Restore it, or approve another."
+        )
     if adoption is None:
         if path.exists():
             raise InputError(f"{path}: no approval backs this policy. Restore the approved run, or approve another.")
@@ -68,7 +73,7 @@ def check_policy_file(path: Path) -> bool:
     """Where `path` is a model's policy in force, check its hash and return whether a drift alarm is open."""
     path = _followed_to_policy_in_force(path)
     archive = ModelArchive(path.parent.parent, path.parent.name)
-    if path.name != POLICY_IN_FORCE or not archive.runs():
+    if path.name != POLICY_IN_FORCE or not (archive.runs() or read_register(archive).sign_offs):
         return False
     adoption = checked_adoption(archive)
     return adoption is not None and read_alarm(archive, adoption.sha256) is not None
@@ -96,7 +101,10 @@ def _withdraws(later: StoredSignOff, approval: StoredSignOff) -> bool:
 
 def _mismatch(path: Path, adoption: Adoption) -> InputError:
     fault = "does not match the hash of" if path.exists() else "is missing, and should hold"
+    mend = f"restore it: {shlex.join(['cp', str(adoption.source), str(path)])}"
+    if not adoption.source.is_file() or hash_file(adoption.source) != adoption.sha256:
+        mend = "restore both it and that run from a backup, or approve another run."
     return InputError(
         f"{path}: this file {fault} the policy approved in run {adoption.run.run_id}.\n"
-        f"Find out who changed it, then restore it: {shlex.join(['cp', str(adoption.source), str(path)])}"
+        f"Find out who changed it, then {mend}"
     )

@@ -1,5 +1,6 @@
 """Sending the report, the redacted record and the index to a folder or an fsspec URL."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from decision_lib.record import Record
 from decision_lib.record.redaction import redact
 from decision_reports.index import render_index
 from decision_tasks.archive import RECORD, REPORT, RUN_ID, SPEC, ModelArchive, Run
+from decision_tasks.breakages import breakages_in
 from decision_tasks.delivery import DeliveryError
 from decision_tasks.files import write_whole
-from decision_tasks.index import INDEX, list_model
+from decision_tasks.index import INDEX, list_model, refresh_index
+
+log = logging.getLogger(__name__)
 
 
 def publish(run: Run, url: str) -> None:
@@ -33,11 +37,22 @@ def publish_index(out: Path, url: str) -> None:
     """Rebuild the index at a destination from the records that are there, and the sign-offs in `out`."""
     with FileLock(out / ".publishing.lock"), _reaching(url) as destination:
         destination.check_apart_from(out)
+        broken: dict[str, list[str]] = {name: [] for name, last in breakages_in(out).items() if last.publish == url}
         models = [
             list_model(ModelArchive(out, name), run_ids, partial(destination.record, name))
-            for name, run_ids in destination.runs().items()
+            for name, run_ids in (broken | destination.runs()).items()
         ]
         destination.write(INDEX, render_index(models).encode())
+
+
+def refresh_indexes(out: Path, url: str | None) -> None:
+    """Show a change that is no run. It matters more than its display, so a failure here is only logged."""
+    try:
+        refresh_index(out)
+        if url:
+            publish_index(out, url)
+    except (DeliveryError, InputError, OSError) as error:
+        log.warning("The index is out of date until the next run. %s", error)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,10 @@ from typing import ClassVar
 from decision_lib.errors import InputError
 from decision_lib.record.provenance import SignOff
 from decision_lib.value import Stored
-from decision_tasks.archive import POLICY, PROPOSAL, Run
+from decision_tasks.archive import POLICY, PROPOSAL, Run, archive_of
+from decision_tasks.checksums import hash_file
 from decision_tasks.files import write_whole
+from decision_tasks.register import read_register, save_register
 
 _FOLDER = "sign-offs"
 
@@ -26,10 +28,13 @@ class StoredSignOff(SignOff, Stored):
 
 def read_sign_offs(run: Run) -> list[StoredSignOff]:
     """Return a run's sign-offs, oldest first."""
-    paths = _paths(run)
-    for number, path in enumerate(paths, start=1):
-        if path != _path(run, number):
-            raise InputError(f"{_path(run, number)}: this sign-off was removed. Restore it from a backup.")
+    # The register is written last and read first, so a sign-off that is being added never looks removed.
+    registered, paths = read_register(archive_of(run)).sign_offs.get(run.run_id, {}), _paths(run)
+    for number in range(1, max(len(paths), len(registered)) + 1):
+        if not (path := _path(run, number)).exists():
+            raise InputError(f"{path}: this sign-off was removed. Restore it from a backup.")
+        if path.name in registered and registered[path.name] != hash_file(path):
+            raise InputError(f"{path}: this sign-off was changed. Restore it from a backup.")
     return [StoredSignOff.load(path) for path in paths]
 
 
@@ -38,6 +43,8 @@ def append_sign_off(run: Run, sign_off: StoredSignOff) -> None:
     path = _path(run, len(read_sign_offs(run)) + 1)
     path.parent.mkdir(exist_ok=True)
     write_whole(path, sign_off.to_json().encode())
+    register, hashes = read_register(archive_of(run)), {path.name: hash_file(path) for path in _paths(run)}
+    save_register(archive_of(run), register.replace(sign_offs=register.sign_offs | {run.run_id: hashes}))
 
 
 def _paths(run: Run) -> list[Path]:

@@ -6,16 +6,12 @@ from typing import Literal
 from decision_lib.errors import InputError
 from decision_lib.record import Record
 from decision_tasks.alarms import clear_alarm, review_lock
-from decision_tasks.archive import POLICY, PROPOSAL, ModelArchive, Run
+from decision_tasks.archive import POLICY, PROPOSAL, ModelArchive, Run, archive_of
 from decision_tasks.checksums import differences, hash_file, hash_run_files, sealed_hashes
 from decision_tasks.files import write_whole
 from decision_tasks.in_force import Adoption, adoption_in_force, adoptions, policy_path
+from decision_tasks.register import read_register, save_register
 from decision_tasks.sign_offs import StoredSignOff, append_sign_off, read_sign_offs
-
-
-def archive_of(run: Run) -> ModelArchive:
-    model_folder = run.folder.resolve().parent
-    return ModelArchive(model_folder.parent, model_folder.name)
 
 
 def changes_to(run: Run) -> list[str]:
@@ -39,6 +35,7 @@ def decline(run: Run, *, by: str, reason: str, proposal: bool = False) -> Stored
     sign_off = _drafted(run, "declined", by, reason, proposal)
     if not sign_off.reason:
         raise InputError('Say why the run is declined: add --reason "…".')
+    _check_at_home(run)
     with review_lock(archive_of(run)):
         return _enter(run, sign_off)
 
@@ -65,12 +62,20 @@ def _drafted(
     )
 
 
-def _check_approvable(run: Run, record: Record, sign_off: StoredSignOff) -> None:
-    if archive_of(run).name != record.name:
+def _check_at_home(run: Run) -> None:
+    try:
+        name = run.record().name
+    except InputError:
+        return  # a damaged run can still be declined
+    if archive_of(run).name != name:
         raise InputError(
-            f"{run.folder}: this run of {record.name} lies outside its model's folder, where the policy in force is "
-            f"kept. Approve it in OUT/{record.name}/."
+            f"{run.folder}: this run of {name} lies outside its model's folder, where the policy in force is kept. "
+            f"Sign it off in OUT/{name}/."
         )
+
+
+def _check_approvable(run: Run, record: Record, sign_off: StoredSignOff) -> None:
+    _check_at_home(run)
     judged = record.proposal if sign_off.proposal and record.proposal else record
     if judged.verdict == "fail" and not sign_off.reason:
         subject = "the proposed refit" if sign_off.proposal else "this audit"
@@ -93,6 +98,7 @@ def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
     after = adoption_in_force(archive)
     if after != before:
         _install(archive, after)
+        save_register(archive, read_register(archive).replace(in_force=after and after.run.run_id))
     if (before and before.sha256) != (after and after.sha256):
         clear_alarm(archive)
     return sign_off

@@ -12,10 +12,12 @@ from decision_lib.record.drift import Drift
 from decision_lib.spec import Spec
 from decision_lib.tables import EmptyWindow
 from decision_lib.watch import check_drift
+from decision_lib.wording import Words
 from decision_tasks.alarms import Alarm, clear_alarm, read_alarm, review_lock, save_alarm
 from decision_tasks.alerts import Alert
 from decision_tasks.archive import ModelArchive
-from decision_tasks.in_force import adoption_in_force, checked_adoption, policy_path
+from decision_tasks.in_force import adoption_in_force, checked_adoption, current_alarm, policy_path
+from decision_tasks.publishing import refresh_indexes
 from decision_tasks.reaudits import answer_to
 
 Sighting: TypeAlias = Literal["no policy in force", "no rows", "no drift", "drift"]
@@ -36,15 +38,18 @@ def watch(spec: Spec, archive: ModelArchive, send: Callable[[Alert], None]) -> S
     except EmptyWindow:
         return "no rows"  # which is no reason to clear an alarm
     with review_lock(archive):
+        was_open = current_alarm(archive) is not None
         if adoption_in_force(archive) == adoption:  # or else the finding is about a policy since replaced
             _settle(archive, adoption.sha256, drift, began, send)
+    if was_open != (current_alarm(archive) is not None):
+        refresh_indexes(archive.out, spec.review.publish)
     return "drift" if drift.alarm else "no drift"
 
 
 def _settle(archive: ModelArchive, sha256: str, drift: Drift, began: datetime, send: Callable[[Alert], None]) -> None:
     alarm = read_alarm(archive, sha256)
     if alarm is None and drift.alarm:
-        note = f"The drift watch saw a shift in {', '.join(drift.causes)}, on {drift.rows:,} rows."
+        note = f"The drift watch saw a shift in {Words({}).causes(drift)}, on {drift.rows:,} rows."
         alarm = Alarm.opened_by(Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", note), sha256)
         save_alarm(archive, alarm)
     if alarm is None:

@@ -113,3 +113,10 @@ def test_true_quantiles_of_a_count_are_not_called_miscalibrated():
     counts = np.random.default_rng(1).poisson(mean)
     assert "decides_on_miscalibrated" not in codes(record_of(rows | {"y": counts}, **settings))
     assert "decides_on_miscalibrated" in codes(record_of(rows | {"y": counts + 2}, **settings))
+
+
+def test_a_join_that_matches_nothing_cannot_pass(tmp_path):
+    ("C" + TEST["id"][TEST["y"] == 1].astype(str)).to_csv(tmp_path / "events.csv", index=False)
+    data = {"test": "rows.csv", "outcomes": {"path": str(tmp_path / "events.csv"), "absent": "negative"}}
+    record = record_of(TEST.drop(columns="y"), data=data, columns={"id": "id"}, gates=[{"metric": "cost", "max": 9}])
+    assert (record.verdict, record.findings[0].code) == ("inconclusive", "unmatched_outcomes")

@@ -11,6 +11,7 @@ from decision_lib.record.redaction import redact
 from decision_lib.record.verdict import Finding
 from decision_reports import render_report, summary_lines, summary_markdown
 from tests.reports.records import KINDS, audited, frame, record
+from tests.simple import calibrated_rows, record_of
 
 SECRET = "Lilliput"
 
@@ -99,3 +100,13 @@ def test_drift_shows_no_small_level_and_leaves_no_small_rest(shares, kept):
     drift = Drift(alarm=True, features=(check,), reference_rows=900, rows=1000)
     after = redact(full("quantity").replace(drift=drift)).drift
     assert "".join(shift.level for shift in after.features[0].shifts) == kept
+
+
+def test_the_outside_of_the_domain_does_not_give_away_a_small_new_group():
+    test = calibrated_rows(3000, seed=2)
+    test.loc[:1000, "site"], test.loc[:2, "site"] = "large and new", "small and new"
+    columns = {"groups": ["site"], "features": ["site"]}
+    whole = record_of(test, calibrated_rows(3000, seed=1), columns=columns, report={"min_group_rows": 10})
+    shared = redact(whole).domain
+    assert whole.domain.outside.cost.value and shared.outside.cost.value is None
+    assert "outside cost" in " ".join(whole.domain.statement) and "outside cost" not in " ".join(shared.statement)

@@ -1,7 +1,10 @@
 import re
 
 from decision_reports import numbers
+from decision_tasks.archive import ModelArchive
+from decision_tasks.breakages import note_breakage
 from decision_tasks.index import refresh_index
+from decision_tasks.publishing import refresh_indexes
 from tests.small_audit import FAILING_GATE, PASSING_GATE, command, run_directly, write_audit  # noqa: F401
 
 
@@ -48,3 +51,14 @@ def test_damage_is_shown_and_an_older_pass_does_not_stand_in(tmp_path):
 
     assert "Unreadable" in model_rows(out)[0] and "Pass" not in model_rows(out)[0]
     assert (out / "index.html").read_text().count(">Unreadable<") == 2
+
+
+def test_a_broken_run_shows_until_one_finishes(tmp_path):
+    spec, out, site = write_audit(tmp_path, gates=PASSING_GATE), tmp_path / "out", tmp_path / "site"
+    for _ in ("with no run before it", "after a pass"):
+        note_breakage(ModelArchive(out, "pumps"), "The window holds no rows.", str(site))
+        refresh_indexes(out, str(site))
+        for [row] in map(model_rows, (out, site)):
+            assert "Not audited" in row and "holds no rows" in row and "Pass" not in row
+        run_directly(spec, out)
+        assert ">Pass<" in model_rows(out)[0]

@@ -182,3 +182,36 @@ def test_a_missing_policy_or_a_pruned_approval_is_never_taken_for_none_approved(
     shutil.rmtree(first.folder)
     with pytest.raises(InputError, match="no approval backs this policy"):
         checked_adoption(pumps.archive)
+
+
+def test_a_copied_run_is_not_declined_there_either(first, tmp_path):
+    copy = Run.at(shutil.copytree(first.folder, tmp_path / "downloads" / first.run_id))
+    with pytest.raises(InputError, match="outside its model's folder"):
+        decline(copy, by="reviewer-b", reason="Wrong costs")
+
+
+def test_an_edited_sign_off_and_a_removed_last_one_are_noticed(first):
+    decline(first, by="reviewer-b", reason="Wrong costs")
+    last = first.folder / "sign-offs/0002.json"
+    last.write_text(last.read_text().replace("reviewer-b", "reviewer-c"))
+    with pytest.raises(InputError, match="this sign-off was changed"):
+        changes_to(first)
+    last.unlink()
+    with pytest.raises(InputError, match="this sign-off was removed"):
+        changes_to(first)
+
+
+def test_pruning_the_run_in_force_is_no_rollback(pumps, first, review):
+    approve(review, by="reviewer-a", proposal=True)
+    shutil.rmtree(review.folder)
+    with pytest.raises(InputError, match=f"run {review.run_id} was removed"):
+        check_policy_file(pumps.in_force)
+    approve(first, by="reviewer-a", reason="Roll back")
+    assert holds(pumps, first)
+    shutil.rmtree(first.folder)
+    with pytest.raises(InputError, match=f"run {first.run_id} was removed"):
+        check_policy_file(pumps.in_force)
+
+
+def test_a_review_is_repeated_with_the_policy_that_it_judged(review):
+    assert f"--policy {review.folder / 'policy.json'}" in review.record().provenance.command

@@ -147,3 +147,10 @@ def test_an_alert_holds_a_name_and_plain_short_text():
         Alert.checked("specs/pumps.yaml", "a", "")
     with pytest.raises(InputError, match="the limit is 200"):
         Alert.checked("pump-faults", "a" * 201, "")
+
+
+def test_the_index_follows_the_alarm(pumps):
+    for heat, is_open in ((5, True), (0, False)):
+        pumps.write("test.csv", pump_rows(2, heat=heat))
+        look(pumps)
+        assert ("A drift alarm is open" in (pumps.archive.out / "index.html").read_text()) == is_open

@@ -19,6 +19,7 @@ def report(
     from decision_lib.errors import InputError
     from decision_reports import render_report
     from decision_tasks.archive import Run
+    from decision_tasks.checksums import unchanged_record
     from decision_tasks.files import write_whole
     from decision_tasks.sign_offs import read_sign_offs
 
@@ -27,5 +28,5 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report is a web page. Give -o a name that ends in .html.")
     check_output(output, [stored.report])
-    write_whole(output, render_report(stored.record(), read_sign_offs(stored)).encode())
+    write_whole(output, render_report(unchanged_record(stored), read_sign_offs(stored)).encode())
     say(f"Report: {output}")

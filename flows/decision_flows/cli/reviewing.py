@@ -42,11 +42,11 @@ def decline(
 
 def verify(run: RunFolder) -> None:
     """Check that a run's files are as they were written and signed, and that the policy in force is as approved."""
-    from decision_tasks.archive import Run
+    from decision_tasks.archive import Run, archive_of
     from decision_tasks.history import describe_sign_off
     from decision_tasks.in_force import checked_adoption
     from decision_tasks.sign_offs import read_sign_offs
-    from decision_tasks.signing import archive_of, changes_to
+    from decision_tasks.signing import changes_to
 
     checked = Run.at(run)
     if changes := changes_to(checked):
@@ -70,11 +70,10 @@ def history(
 
 
 def _conclude(folder: Path) -> None:
-    from decision_tasks.archive import PROPOSAL, Run
+    from decision_tasks.archive import PROPOSAL, Run, archive_of
     from decision_tasks.history import describe_sign_off, standing_lines
     from decision_tasks.index import refresh_index
     from decision_tasks.sign_offs import read_sign_offs
-    from decision_tasks.signing import archive_of
 
     run = Run.at(folder)
     sign_off, archive = read_sign_offs(run)[-1], archive_of(run)

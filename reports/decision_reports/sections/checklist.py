@@ -51,11 +51,12 @@ def _ownership(record: Record) -> list[Fact]:
 
 def _account(record: Record, words: Words) -> Table:
     rows = record.rows
+    fitted = "Used only for a refit, to compare with" if record.provenance.frozen_policy else "Used to fit the rule"
     uses = [
         ("Audited, with a known outcome", rows.test - rows.unlabelled),
         ("Audited, with no outcome yet", rows.unlabelled),
         ("Left out of the audit: no prediction", rows.no_prediction),
-        ("Used to fit the rule" + (" (the same ones, cross-fitted)" if rows.cross_fitted else ""), rows.validation),
+        (fitted + " (the same ones, cross-fitted)" * rows.cross_fitted, rows.validation),
         ("Left out of fitting: no outcome", rows.validation_unlabelled),
         ("Left out of fitting: no prediction", rows.validation_no_prediction),
         ("Left out of fitting: another model version", rows.validation_other_version),
@@ -148,7 +149,11 @@ def _provenance(record: Record) -> list[Fact]:
 
 
 def latest_sign_off(sign_offs: Sequence[SignOff]) -> str:
-    last = sign_offs[-1]
+    """The audit and its proposed refit are signed off apart."""
+    return " ".join(map(_in_words, {sign_off.proposal: sign_off for sign_off in sign_offs}.values()))
+
+
+def _in_words(last: SignOff) -> str:
     subject = "The proposed refit" if last.proposal else "This audit"
     return f"{subject} was {last.decision} by {last.by} on {moment(last.time)[:10]}."
 

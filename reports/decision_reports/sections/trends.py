@@ -18,7 +18,6 @@ from decision_reports.sections.calibration import method_name
 from decision_reports.table import Column, Table
 from decision_reports.words import VERDICTS, Words, capital, counted
 
-_RUNS_SHOWN = 60
 _RATES = ("error_rate", "reject_rate", "flag_rate")
 
 
@@ -97,19 +96,20 @@ def _columns(figures: Sequence[Period | PastRun], words: Words) -> list[Column]:
 def history(record: Record, words: Words) -> Section | None:
     if not record.history:
         return None
-    runs = [*record.history, record.as_past_run()][-_RUNS_SHOWN:]
+    runs = [*record.history, record.as_past_run()]
     before, now = runs[-2:]
     at = [float(index) for index in range(len(runs))]
     x = Axis.dated("Runs in order, ending with this one", at, [moment(run.time)[:10] for run in runs])
-    newest = runs[::-1]
+    newest, backdated = runs[::-1], any(moment(run.as_of)[:10] != moment(run.time)[:10] for run in runs)
     columns = [
         table.texts("Run", ["This run", *(moment(run.time) for run in newest[1:])]),
+        *[table.texts("Data as of", (moment(run.as_of)[:10] for run in newest))] * backdated,
         table.badges("Verdict", ((VERDICTS[run.verdict], run.verdict) for run in newest)),
         *_columns(newest, words),
     ]
     charts = _charts(runs, at, x, "run", words) if len(runs) > 2 else []
     blocks = [
-        Bullets(_changes(before, now, words)),
+        Bullets([*_changes(before, now, words), *_changed_findings(before, record)]),
         Pair(charts) if charts else None,
         Table("runs", f"The last {counted(len(runs), 'run')}", columns, emphasised=0),
     ]
@@ -121,6 +121,9 @@ def since_previous(record: Record, words: Words) -> str:
     was, verdict = VERDICTS[before.verdict].lower(), VERDICTS[now.verdict].lower()
     change = f"is still “{verdict}”" if was == verdict else f"went from “{was}” to “{verdict}”"
     text = f"Since the run of {moment(before.time)[:10]}, the verdict {change}"
+    if now.as_of.date() < before.as_of.date():
+        order = f"This run looks back to {moment(now.as_of)[:10]}, and the previous one was of later data"
+        text = f"{order}, as of {moment(before.as_of)[:10]}. From that one to this, the verdict {change}"
     if before.cost.value is None or now.cost.value is None:
         return f"{text}."
     if before.cost.value == now.cost.value:
@@ -153,7 +156,10 @@ def _changes(before: PastRun, now: PastRun, words: Words) -> list[str]:
         if (old := getattr(before, key)) and (new := getattr(now, key)) and _apart(old, new):
             was, became = with_interval(old, rate=True), with_interval(new, rate=True)
             changes.append(f"{words.metric(key)}: from {was} to {became}.")
-    for label, these, those in (("New findings", now, before), ("Findings that are gone", before, now)):
-        if codes := [code.replace("_", " ").replace("-", " ") for code in these.findings if code not in those.findings]:
-            changes.append(f"{label}: {listed(codes, 10)}.")
     return changes
+
+
+def _changed_findings(before: PastRun, record: Record) -> list[str]:
+    new = [f"New: {finding.message}" for finding in record.findings if finding.code not in before.findings]
+    gone = [code for code in before.findings if code not in record.as_past_run().findings]
+    return new + [f"No longer found, by their codes in that run's record: {listed(gone, 10)}."] * bool(gone)

@@ -1,4 +1,5 @@
 import socket
+from datetime import datetime
 
 import pytest
 
@@ -39,7 +40,7 @@ def test_a_review_cycle_in_the_terminal(pumps, command):
 
     status, said = command("history", pumps.name)
     [line] = [line for line in said.splitlines() if line.startswith(review.run_id)]
-    assert line.split()[1:6] == ["schedule", "frozen", "no", "gates", "1,500"]
+    assert line.split()[2:7] == ["schedule", "frozen", "no", "gates", "1,500"]
     assert line.endswith("approved by b; proposal approved by b; proposal declined by c")
     assert command("history", pumps.archive.folder, "--out", "elsewhere")[1].splitlines()[:4] == said.splitlines()[:4]
 
@@ -92,3 +93,28 @@ def test_alert_and_serve_name_what_stands_in_their_way(pumps, command):
         (pumps.folder / "copy.yaml").write_text(pumps.spec_path.read_text())
         status, said = command("serve", pumps.folder, "--port", port)
         assert status == 2 and "share the name" in said
+
+
+def test_a_changed_record_is_never_shown_as_approved(pumps, command):
+    run = pumps.audit()
+    command("approve", run.folder, "--by", "reviewer-a")
+    run.record().replace(verdict="pass").save(run.folder / "audit.json")
+    status, said = command("report", run.folder)
+    assert status == 2 and "audit.json was changed" in said
+    assert "changed or unreadable" in command("history")[1]
+
+
+def test_the_page_tells_the_audit_s_sign_off_from_its_proposal_s(pumps, command):
+    command("approve", pumps.audit().folder, "--by", "reviewer-a")
+    pumps.heat_up()
+    review = pumps.review()
+    command("approve", review.folder, "--by", "reviewer-b", "--proposal")
+    command("decline", review.folder, "--by", "reviewer-c", "--reason", "Too dear")
+    command("report", review.folder, "-o", "copy.html")
+    top = (pumps.root / "copy.html").read_text().partition("<nav")[0]
+    assert "reviewer-b" in top and "reviewer-c" in top
+
+
+def test_a_backfill_says_that_it_looks_back(pumps):
+    pumps.audit()
+    assert "This run looks back to 2020-01-01" in pumps.audit(as_of=datetime(2020, 1, 1)).report.read_text()

@@ -1,0 +1,34 @@
+"""What a release stored opens in every later one. Each folder holds one format's files, and is never rewritten."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from decision_lib import Policy
+from decision_lib.spec.loading import load_spec
+from tests.small_audit import command  # noqa: F401
+
+FORMATS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+@pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
+
+
+@pytest.mark.parametrize("kind", ["threshold", "matrix", "go_no_go", "quantity"])
+def test_a_stored_policy_decides_as_it_did(stored, kind):
+    rows = pd.read_csv(stored / "rows.csv")
+    assert list(Policy.load(stored / f"{kind}.json").decide(rows)["action"]) == pytest.approx(list(rows[kind]))
+
+
+def test_a_stored_run_verifies_renders_and_stays_in_force(stored, tmp_path, command):  # noqa: F811
+    model = shutil.copytree(stored / "pumps", tmp_path / "audits" / "pumps")
+    [run] = (record.parent for record in model.glob("*/audit.json"))
+    assert load_spec(run / "spec.yaml").name == "pumps"
+    assert "Approved by reviewer-a" in command("verify", run).out
+    assert f"In force: the policy of run {run.name}" in command("history").out
+    assert command("report", run, "-o", "copy.html").status == 0
+    assert command("decide", model / "policy-in-force.json", stored / "rows.csv", "-o", "decided.csv").status == 0
