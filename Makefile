@@ -5,9 +5,9 @@ PEERS_VENV ?= .venv-peers
 
 BIN := $(VENV)/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
-PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick lint bench validity peers
+.PHONY: demo test quick lint bench validity dev peers
 
 demo: $(VENV)/.runtime
 	$(BIN)/decision-audit demo
@@ -29,6 +29,8 @@ bench: $(VENV)/.dev peers
 
 validity: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.validity --write
+
+dev: $(VENV)/.dev
 
 peers: $(PEERS_VENV)/.peers
 

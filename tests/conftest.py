@@ -11,6 +11,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Start the files with slow tests first, so that no worker is left with one while the other idles."""
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 def _without_skip(report):
     """CI installs every outside program, so a skip there means that something went untested."""
     if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("DECISION_AUDIT_NO_SKIPS") == "1":
