@@ -4,7 +4,7 @@ VENV ?= .venv
 PEERS_VENV ?= .venv-peers
 
 BIN := $(VENV)/bin
-INSTALL := -m pip install --quiet --disable-pip-version-check
+INSTALL = $(@D)/bin/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick lint bench validity dev peers
@@ -39,13 +39,13 @@ $(VENV)/bin/pip $(PEERS_VENV)/bin/pip:
 	$(PYTHON) -m venv $(@:/bin/pip=)
 
 $(VENV)/.runtime: pyproject.toml constraints.txt | $(VENV)/bin/pip
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	$(INSTALL) --constraint constraints.txt --editable ".[dev]"
 	@touch $@ $(VENV)/.runtime
 
 $(PEERS_VENV)/.peers: benchmarks/peers.txt | $(PEERS_VENV)/bin/pip
-	$(PEERS_VENV)/bin/python $(INSTALL) --requirement benchmarks/peers.txt
+	$(INSTALL) --requirement benchmarks/peers.txt
 	@touch $@

@@ -23,11 +23,12 @@ def from_the_manual(words):
 
 class Api:
     def __init__(self, url, auth_string=None):
-        self.url, self.auth = url, auth_string and tuple(auth_string.split(":", 1))
+        self.url, auth = url, auth_string and tuple(auth_string.split(":", 1))
+        self.client = httpx.Client(auth=auth, timeout=120, trust_env=False, headers={"Connection": "close"})
 
     def call(self, method, path, body=None):
         for _ in range(20):  # 503 is how a busy SQLite shows
-            response = httpx.request(method, self.url + path, json=body, auth=self.auth, timeout=120, trust_env=False)
+            response = self.client.request(method, self.url + path, json=body)
             if response.status_code != 503:
                 break
             time.sleep(1)
