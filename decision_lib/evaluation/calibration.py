@@ -1,15 +1,13 @@
 """Predicted against observed, before and after recalibration."""
 
-from dataclasses import replace
-
 import numpy as np
 
+from decision_lib.core.confidence import TAIL
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
-from decision_lib.methods.problems.capabilities import Rate
+from decision_lib.evaluation.chances import chance_measures, plausible_rates
 from decision_lib.record.calibration import CalibrationSummary, Reliability, ReliabilityPoint
 from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
-from decision_lib.stats.means import REACH
 from decision_lib.stats.measure import Measure, Measured
 
 
@@ -21,14 +19,11 @@ class ReliabilitySums(Topic[CalibrationSummary]):
         forecasts, outcomes = {"raw": batch.inputs.raw, "calibrated": batch.inputs.forecast}, batch.outcomes
         for name, scores in self.overview.scores.items():
             for points, predicted, happened in scores.probes(forecasts[name]):
-                measures = {
-                    "predicted": Measure.mean(predicted, outcomes.informative),
-                    "observed": outcomes.rate(Rate(happened), outcomes.informative),
-                }
+                measures = chance_measures(predicted, happened, outcomes)
                 self._points.setdefault(name, Breakdown()).add(Measured(batch.rows, measures, points))
         if self.plan.recalibrates and "raw_bayes" in batch.policies:
             saving = batch.saving(batch.policies["bayes"], against=batch.policies["raw_bayes"])
-            self._cost.add(batch.measured({"saving": saving}))
+            self._cost.add(batch.measured({"saving": saving, "as seen": _as_seen(saving, batch)}))
         if (calibration := batch.fitted.policy.calibration).by:
             self._rows.add(pooled=np.count_nonzero(calibration.choice(batch.groups(calibration.by)) == 0))
 
@@ -49,19 +44,28 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             by=calibration.by[0].column if calibration.by else None,
             pooled_rows=int(self._rows["pooled"]) if calibration.by else None,
             cost_of_miscalibration=self._cost.result().estimate("saving") if self._cost else None,
-            seems_to_hurt=bool(self._cost) and self._seems_to_hurt(),
+            seems_to_hurt=bool(self._cost) and self._cost.result().estimates("as seen")[0].clearly_below(0),
             reliability=reliability if before or after else None,
             histogram=raw.histogram,
         )
 
-    def _seems_to_hurt(self) -> bool:
-        """An unbounded cost's interval reaches far beyond the rows seen, which hides real harm where sizes vary."""
-        saving = self._cost.result().means["saving"]
-        if not (support := saving.support).bounded:
-            saving = replace(saving, support=replace(support, low=support.low / REACH, high=support.high / REACH))
-        return saving.estimates()[0].clearly_below(0)
-
     def _reliability(self, name: str) -> tuple[ReliabilityPoint, ...]:
-        cells = self._points[name].result().cells() if name in self._points else []
-        points = (ReliabilityPoint(**cell) for cell in cells if cell["observed"].value is not None)
+        if name not in self._points:
+            return ()
+        table = self._points[name].result()
+        bounds = plausible_rates(table, TAIL, self.plan.spec.columns)
+        columns = table.means["predicted"].value, table.estimates("observed"), *bounds
+        points = (
+            ReliabilityPoint(predicted=predicted, observed=observed.replace(low=float(low), high=float(high)))
+            for predicted, observed, low, high in zip(*columns, strict=True)
+            if observed.value is not None
+        )
         return tuple(sorted(points, key=lambda point: point.predicted))
+
+
+def _as_seen(saving: Measure, batch: BatchEvaluation) -> Measure:
+    """An unbounded cost's interval reaches far beyond the rows seen, which hides real harm where sizes vary."""
+    if not batch.inputs.problem.amounts:
+        return saving
+    largest = float(saving.sizes.max())
+    return Measure.amount(saving.values, saving.among, -largest, largest)

@@ -6,11 +6,11 @@ import numpy as np
 
 from decision_lib.core.confidence import TAIL
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
+from decision_lib.evaluation.chances import chance_measures, plausible_rates
 from decision_lib.evaluation.variants import Variant
-from decision_lib.methods.problems.capabilities import Rate
 from decision_lib.record.figures import Estimate, Group, GroupCalibration
 from decision_lib.rows.spellings import Spellings
-from decision_lib.spec.columns import Grouping
+from decision_lib.spec.columns import Columns, Grouping
 from decision_lib.stats.accumulator import Each
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans, under
@@ -36,9 +36,7 @@ class Groups(Topic[tuple[Group, ...]]):
         measures |= batch.yardstick
         measures |= under("challengers", {name: batch.saving(audited, own) for name, own in batch.challengers.items()})
         if batch.inputs.forecast.is_distribution:
-            chance, kept = batch.inputs.problem.promise(batch.inputs.forecast)
-            measures["predicted"] = Measure.mean(chance, batch.outcomes.informative)
-            measures["observed"] = batch.outcomes.rate(Rate(kept), batch.outcomes.informative)
+            measures |= chance_measures(*batch.inputs.problem.promise(batch.inputs.forecast), batch.outcomes)
         for grouping, breakdown in self._breakdowns.items():
             tried = grouping in self.plan.fitted.own_calibrators
             own = {"own calibrator": _own_saving(batch, grouping)} if tried else {}
@@ -55,7 +53,7 @@ class Groups(Topic[tuple[Group, ...]]):
         columns = (
             figures.figures(table.means.get("yardstick")),
             relative_rates(rates) if (rates := figures.means.get("action_rate")) else [None] * len(names),
-            _calibrations(table) if "observed" in table.means else [None] * len(names),
+            _calibrations(table, self.plan.spec.columns) if "observed" in table.means else [None] * len(names),
             table.under("challengers").cells(),
         )
         for name, fields, relative, calibration, challengers in zip(names, *columns, strict=True):
@@ -85,10 +83,11 @@ def _own_saving(batch: BatchEvaluation, grouping: Grouping) -> Measure:
     return saving.within(choice > 0)
 
 
-def _calibrations(table: GroupMeans) -> list[GroupCalibration]:
+def _calibrations(table: GroupMeans, columns: Columns) -> list[GroupCalibration]:
     """A group is miscalibrated when that shows despite the number of groups looked at, and is not slight."""
-    predicted, observed, tail = table.means["predicted"].value, table.means["observed"], TAIL / len(table.keys)
-    low, high = observed.bounds(tail)
+    predicted, observed = table.means["predicted"].value, table.means["observed"]
+    tail = TAIL / len(columns.groups) / len(table.keys)
+    low, high = plausible_rates(table, tail, columns)
     material = np.abs(observed.value - predicted) > MATERIAL_GAP * np.minimum(predicted, 1 - predicted)
     off = material & ((predicted < low) | (predicted > high))
     savings: list[Estimate | None] = [None] * len(off)

@@ -43,10 +43,14 @@ class Probe(NamedTuple):
     happened: OfOutcome
 
 
+# Each row's part in the covariance of forecast and outcome.
+Agreement: TypeAlias = Callable[[Forecast, Floats], Floats]
+
+
 @dataclass(frozen=True)
 class Scores:
     values: dict[str, float | None]
-    inverted: bool  # worse than chance, by three standard errors
+    inverted: Agreement | None  # set where it is worse than chance by three standard errors of independent rows
     reliability_of: Literal["event", "top_class", "quantile"]
     probes: Callable[[Forecast], Iterator[Probe]]  # for the second pass
     histogram: Histogram | None = None
@@ -89,13 +93,13 @@ class BinaryScorer(Accumulator[Scored, Scores]):
         negatives, positives = blocks.sums[:2]
         pairs, (others, events) = negatives.sum() * positives.sum(), blocks.sums[2:].sum(axis=1)
         auroc = float(positives @ (np.cumsum(negatives) - negatives / 2) / pairs) if pairs else None
+        inverted = auroc is not None and auroc < 0.5 - 3 * np.sqrt((others + events + 1) / 12 / others / events)
         bins = int(np.clip((others + events) // 30, 2, 10))
         # Decisions on rare events are made in the top few percent, which so get points of their own.
         top = [share for share in (0.95, 0.99) if (others + events) * (1 - share) >= 50]
         return Scores(
             values=(self._of_chances(blocks) if has_chances else {}) | {"auroc": auroc},
-            inverted=auroc is not None
-            and bool(auroc < 0.5 - 3 * np.sqrt((others + events + 1) / 12 / others / events)),
+            inverted=partial(_event_agreement, blocks) if inverted else None,
             reliability_of="event",
             probes=partial(_event_probes, _cuts(blocks, np.append(np.arange(1, bins) / bins, top))),
             histogram=self._histogram(blocks) if len(blocks.lowest) else None,
@@ -131,6 +135,13 @@ def _event_probes(edges: Floats, forecast: Forecast) -> Iterator[Probe]:
     if (binary := BinaryForecast.expect(forecast)).is_distribution:
         points = _numbered(np.searchsorted(edges, binary.logit), len(edges) + 1)
         yield Probe(points, binary.probability, lambda outcome: outcome == 1)
+
+
+def _event_agreement(blocks: Blocks, forecast: Forecast, outcome: Floats) -> Floats:
+    weight = blocks.sums[:2].sum(axis=0)
+    ranks = (np.cumsum(weight) - weight / 2) / weight.sum()
+    block = np.searchsorted(blocks.highest[:-1], BinaryForecast.expect(forecast).logit)
+    return np.asarray((ranks[block] - 0.5) * (outcome - blocks.sums[1].sum() / weight.sum()))
 
 
 def corp_split(brier: float, negatives: Floats, positives: Floats) -> dict[str, float]:
@@ -192,8 +203,9 @@ class ClassScorer(Accumulator[Scored, Scores]):
             edges=np.linspace(0, 1, CONFIDENCE_BINS + 1).tolist(),
             counts={"likeliest class right": sums["right"].tolist(), "likeliest class wrong": sums["wrong"].tolist()},
         )
+        agreement = partial(_class_agreement, sums["likeliest"] / rows, sums["outcomes"] / rows) if inverted else None
         return Scores(
-            values, inverted, "top_class", _top_class_probes, histogram, uneventful=int(sums["outcomes"].argmax())
+            values, agreement, "top_class", _top_class_probes, histogram, uneventful=int(sums["outcomes"].argmax())
         )
 
 
@@ -201,6 +213,11 @@ def _top_class_probes(forecast: Forecast) -> Iterator[Probe]:
     confidence = ClassForecast.expect(forecast).probabilities.max(axis=1)
     bins = (np.ceil(confidence * CONFIDENCE_BINS - 1e-9).astype(np.intp) - 1).clip(0, CONFIDENCE_BINS - 1)
     yield Probe(_numbered(bins, CONFIDENCE_BINS), confidence, partial(np.equal, forecast.point))
+
+
+def _class_agreement(likeliest: Floats, outcomes: Floats, forecast: Forecast, outcome: Floats) -> Floats:
+    said, true = forecast.point.astype(np.intp), outcome.astype(np.intp)
+    return np.asarray((said == true) - outcomes[said] - likeliest[true] + likeliest @ outcomes)
 
 
 class ContinuousScorer(Accumulator[Scored, Scores]):
@@ -234,7 +251,12 @@ class ContinuousScorer(Accumulator[Scored, Scores]):
         varies = xx > 1e-9 * products[1, 1] and yy > 1e-9 * products[2, 2]
         inverted = bool(varies and xy < -3 * np.sqrt(xx * yy / rows))
         probes = partial(_quantile_probes, CHECKED_LEVELS if sums["unsure"] else ())
-        return Scores(values, inverted, "quantile", probes, ties=(sums.ratio("on_median", "weight") or 0) > OFTEN)
+        agreement = partial(_amount_agreement, totals / rows) if inverted else None
+        return Scores(values, agreement, "quantile", probes, ties=(sums.ratio("on_median", "weight") or 0) > OFTEN)
+
+
+def _amount_agreement(means: Floats, forecast: Forecast, outcome: Floats) -> Floats:
+    return np.asarray((forecast.point - means[0]) * (outcome - means[1]))
 
 
 def _quantile_probes(levels: Sequence[float], forecast: Forecast) -> Iterator[Probe]:

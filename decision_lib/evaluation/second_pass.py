@@ -20,6 +20,7 @@ from decision_lib.evaluation.first_pass import Overview
 from decision_lib.evaluation.gates import GateEvidence, GateMetrics
 from decision_lib.evaluation.groups import Groups
 from decision_lib.evaluation.holdout import HoldoutEvidence, HoldoutSums
+from decision_lib.evaluation.inversion import Inversion
 from decision_lib.evaluation.margins import NearestRows
 from decision_lib.evaluation.outcomes import Unlabelled, UnlabelledRows
 from decision_lib.evaluation.policies import PolicySums
@@ -70,6 +71,7 @@ class Evidence:
     curve: tuple[CurvePoint, ...]
     cells: tuple[Cell, ...]
     calibration: CalibrationSummary
+    inverted: bool
     selective: Selective | None
     groups: tuple[Group, ...]
     domain: DomainSummary | None
@@ -96,6 +98,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.curve = ThresholdCurve(plan, overview)
         self.cells = ActionsByOutcomes(plan, overview)
         self.calibration = ReliabilitySums(plan, overview)
+        self.inverted = Inversion(plan, overview)
         self.selective = CoverageSums(plan, overview)
         self.groups = Groups(plan, overview)
         self.domain = DomainSides(plan, overview)

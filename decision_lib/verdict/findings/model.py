@@ -1,13 +1,15 @@
 """Findings about the model's predictions."""
 
-import math
-
 from decision_lib.methods.calibration.choosing import FEWEST_TO_TRUST
+from decision_lib.methods.problems import Problem
+from decision_lib.record.calibration import ReliabilityPoint
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
+
+SURER = 25  # than a mark on the reliability plot: a fitted calibrator is always a little off
 
 
 def inverted(audit: FindingContext) -> Findings:
-    if audit.overview.scores["raw"].inverted:
+    if audit.evidence.inverted:
         yield finding("inverted_model", "critical")
 
 
@@ -40,12 +42,7 @@ def miscalibrated(audit: FindingContext) -> Findings:
     points = calibration.reliability.calibrated if calibration.reliability else ()
     if audit.overview.calibrated.ties:  # a quantile of counts rightly covers more
         points = tuple(point for point in points if (point.observed.value or 0) < point.predicted)
-    off = [
-        point
-        for point in points
-        if point.observed.n
-        and _far_off(point.predicted, point.observed.value or 0, point.observed.effective_n or point.observed.n)
-    ]
+    off = [point for point in points if _far_off(point, len(points), audit.plan.problem)]
     if off and audit.record.decision.rule == "bayes":
         worst = max(off, key=lambda point: abs(point.predicted - (point.observed.value or 0)))
         fitted = "fitted" if audit.loaded.validation and audit.plan.spec.calibration.method != "none" else "unfitted"
@@ -54,10 +51,13 @@ def miscalibrated(audit: FindingContext) -> Findings:
         )
 
 
-def _far_off(predicted: float, observed: float, n: float) -> bool:
-    """Whether a gap is 4 standard errors, 10 rows, 2 points, and a quarter of the way to the nearer end."""
-    gap, variance = abs(observed - predicted), max(predicted * (1 - predicted), observed * (1 - observed))
-    return gap > max(4 * math.sqrt(variance / n), 10 / n, 0.02, min(predicted, 1 - predicted) / 4)
+def _far_off(point: ReliabilityPoint, among: int, problem: Problem) -> bool:
+    """Whether a gap is sure, a quarter of the way to the nearer end, and 2 points or half the way to the threshold."""
+    predicted, observed, threshold = point.predicted, point.observed, problem.two_way and problem.critical_chance
+    slight = min(0.02, threshold / 2, (1 - threshold) / 2) if threshold else 0.02
+    sure = observed.clearly_above(predicted, SURER * among) or observed.clearly_below(predicted, SURER * among)
+    gap = abs((observed.value or 0) - predicted)
+    return point.off and sure and gap > max(slight, min(predicted, 1 - predicted) / 4)
 
 
 def odd_forecasts(audit: FindingContext) -> Findings:

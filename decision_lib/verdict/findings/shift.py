@@ -27,7 +27,12 @@ def prevalence(audit: FindingContext) -> Findings:
         return
     _, rows = KnownOutcomes(validation.rows).sample()
     rates = np.array([np.average(rows.outcome, weights=rows.weights), weights[1] / weights.sum()])
-    n = np.array([len(rows), audit.audited.cost.effective_n or audit.audited.cost.n])
+    by_unit = (
+        rows.weights
+        if rows.subjects is None
+        else np.bincount(np.unique(rows.subjects, return_inverse=True)[1], rows.weights)
+    )
+    n = np.array([by_unit.sum() ** 2 / (by_unit @ by_unit), audit.audited.cost.effective_n or audit.audited.cost.n])
     events, others = rates * n + 0.5, (1 - rates) * n + 0.5
     shift, error = abs(np.diff(np.log(events / others))[0]), np.sqrt(np.sum(1 / events + 1 / others))
     if shift > max(np.log(WIDE_ODDS_RATIO), 3 * error):
