@@ -7,6 +7,7 @@ import numpy as np
 from decision_lib.core.hashing import hash_identifiers, mix
 from decision_lib.fitting.abstaining import certified
 from decision_lib.fitting.capacity import within_limits
+from decision_lib.fitting.outside import with_cheapest_domain_action
 from decision_lib.fitting.rules import fit_rules
 from decision_lib.fitting.splits import set_aside
 from decision_lib.loading.logs import effective_actions
@@ -16,20 +17,16 @@ from decision_lib.methods.drift import learn_reference
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
 from decision_lib.policy.abstention import Abstention
-from decision_lib.policy.contents import DomainOption
 from decision_lib.policy.holdout import HoldoutRule
-from decision_lib.policy.ledger import Ledger, reviewers_of
 from decision_lib.policy.observing import observe
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.rules import Bayes, current_rule
-from decision_lib.policy.steps import apply_policy, flags_of, rule_inputs, steps_of
+from decision_lib.policy.steps import flags_of, rule_inputs, steps_of
 from decision_lib.spec import Spec
 from decision_lib.spec.domain import DomainAction
 from decision_lib.tables import Batch
 from decision_lib.tables.groups import grouping_named
 from decision_lib.tables.rows import Rows
-
-FEWEST_OUTSIDE_TO_PRICE = 20
 
 
 def fit_domain(spec: Spec, training: Batch | None, validation: Rows | None) -> Domain | None:
@@ -85,15 +82,16 @@ def fit_policy(
         on_drift=spec.domain.on_drift,
         holdout=_holdout(spec, problem),
     )
+    choosing = len(spec.domain.action) > 1 and not outside
     if fitting is None or certifying is None:
-        return policy.replace(abstention=abstention)
+        return (with_cheapest_domain_action(spec, policy, None) if choosing else policy).replace(abstention=abstention)
     if spec.rule == "tuned":
         policy = policy.replace(rule=fit_rules(policy, problem, fitting)["tuned"])
     inputs = rule_inputs(policy, fitting.batch)
     aim = abstention if abstention and not abstention.settings.max_error_rate else None
     policy = within_limits(policy, aim, inputs, None, fitting)
-    if len(spec.domain.action) > 1 and not outside:
-        policy = _with_cheapest_domain_action(spec, policy, fitting)
+    if choosing:
+        policy = with_cheapest_domain_action(spec, policy, fitting)
     if policy.domain_action.kind != "flag":
         policy = within_limits(policy, aim, inputs, flags_of(policy, fitting.batch), fitting)
     if abstention and abstention.settings.max_error_rate:
@@ -114,22 +112,3 @@ def _holdout(spec: Spec, problem: Problem) -> HoldoutRule | None:
         return None
     actions, salt = effective_actions(spec, problem), f"{spec.name} {spec.seed}"
     return HoldoutRule(settings=spec.holdout, actions=actions, id_column=spec.columns.id, salt=salt)
-
-
-def _with_cheapest_domain_action(spec: Spec, policy: Policy, rows: Rows) -> Policy:
-    flags, actions = flags_of(policy, rows.batch), spec.domain.action
-    assert flags
-    outside = rows.take(flags.outside & (KnownOutcomes(rows).weights > 0))
-    costs: list[float | None] = [None] * len(actions)
-    if np.count_nonzero(KnownOutcomes(outside).seen) >= FEWEST_OUTSIDE_TO_PRICE:
-        inputs, everywhere = rule_inputs(policy, outside.batch), np.ones(len(outside), bool)
-        usual = apply_policy(policy, inputs, None).with_domain
-        for index, action in enumerate(actions):
-            ledger = Ledger(
-                inputs.problem, KnownOutcomes(outside, inputs), reviewers_of(inputs, spec.abstain, action.measure)
-            )
-            cost = ledger.cost(usual.overruled(everywhere, action, inputs.problem))
-            costs[index] = float(np.average(cost.values, weights=outside.weights))
-    best = min(range(len(actions)), key=lambda index: costs[index] or 0.0)
-    prices = (DomainOption(action=a, cost=costs[i], chosen=i == best) for i, a in enumerate(actions))
-    return policy.replace(domain_action=actions[best], domain_prices=tuple(prices))

@@ -27,7 +27,7 @@ class DomainOption(Value):
     action: DomainAction | str
     """Format 1 kept it in words."""
     cost: Number
-    """Per validation row outside the domain; null where too few lay outside."""
+    """Per validation row outside the domain; null where too few lay outside, other than by chance."""
     chosen: bool
 
 

@@ -32,7 +32,7 @@ class FlagCount(Value):
 class PricedAction(Value):
     action: str
     cost: Number
-    """Per validation row outside the domain; null where too few lay outside."""
+    """Per validation row outside the domain; null where too few lay outside, other than by chance."""
     chosen: bool
 
 
@@ -60,4 +60,6 @@ class DomainSummary(Value):
     """Among the labelled rows outside: those where the rule erred at a confidence of 90% or more."""
     action: str
     actions: tuple[PricedAction, ...] = ()
+    why_unpriced: str = ""
+    """Says that the cheapest of `actions` is not known, where they have no costs."""
     on_drift: str

@@ -65,7 +65,7 @@ SHOWN: dict[type[Value], str] = {
     domain.FlagCount: "rule feature rows",
     domain.PricedAction: "action cost chosen",
     domain.DomainSummary: """statement comparison learned_from learned_rows features skipped_rules flag_rate chance_rate
-        flags inside outside outside_as_usual confident_and_wrong action actions on_drift""",
+        flags inside outside outside_as_usual confident_and_wrong action actions why_unpriced on_drift""",
     drift.LevelShift: "level before after",
     drift.DriftCheck: """name kind drifted large distance p_value measure before after implied_rate_change cost_change
         cost_from_nothing shifts summary""",

@@ -37,7 +37,7 @@ class DomainSettings(Value):
     ranges: dict[Text, tuple[Finite | None, Finite | None]] = {}
     """Declared limits, inclusive, by feature; null leaves one side open."""
     action: Annotated[tuple[DomainAction, ...], BeforeValidator(as_list), Field(min_length=1)] = (DomainAction(),)
-    """What a row outside the domain gets. Of a list, the cheapest on validation rows is taken."""
+    """What a row outside the domain gets. Of a list, the cheapest where that is known, and else the first."""
     on_drift: DomainAction = DomainAction()
     """What every row gets while a drift alarm is open."""
     validated_on: Text | None = None

@@ -65,7 +65,15 @@ def validation_covered(validated_on: str | None, words: Words) -> str:
     return words.say("What the validation covered: {text}", text=validated_on)
 
 
-def sides_compared(inside: Figures, outside: Figures, words: Words) -> str:
+def sides_compared(inside: Figures, outside: Figures, by_chance: bool, words: Words) -> str:
+    caveat = (
+        "Chance may have flagged most of those outside, so what any action costs on unfamiliar {rows} is not known."
+    )
+    said = _sides(inside, outside, words)
+    return f"{said} {words.say(caveat)}" if by_chance and outside.cost.value is not None else said
+
+
+def _sides(inside: Figures, outside: Figures, words: Words) -> str:
     if not outside.rows:
         sentence = "No audited {row} lay outside the domain, so this audit says nothing of how the model does there."
     elif outside.cost.value is None:
@@ -93,6 +101,16 @@ def fate_outside(action: DomainAction, holds_rows_of: str | None, words: Words) 
     elif holds_rows_of:
         sentences.append("The policy file holds the inputs of some validation {rows}, so treat it as data.")
     return " ".join(words.say(sentence, action=domain_action(action)) for sentence in sentences)
+
+
+def why_unpriced(words: Words) -> str:
+    sentences = (
+        "Which of the listed actions is cheapest outside the domain is not known: too few validation {rows} with an "
+        "outcome lay there, other than by chance.",
+        "A fit then takes the first in the list, so put there the one that you would trust with unfamiliar {rows}.",
+        "To price them, learn the domain from training data, and validate on data that include such {rows}.",
+    )
+    return " ".join(map(words.say, sentences))
 
 
 def _learned(summary: DomainSummary, words: Words) -> Iterator[str]:

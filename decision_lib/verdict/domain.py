@@ -1,11 +1,19 @@
 """The domain's part of the record, with its statement."""
 
+from decision_lib.methods.domain.flags import TIMES_CHANCE
 from decision_lib.methods.domain.splits import UNITS_FOR_DISTANCES
 from decision_lib.policy import Policy
 from decision_lib.record.domain import DomainSummary, PricedAction
 from decision_lib.spec import Spec
 from decision_lib.text.actions import domain_action
-from decision_lib.text.domain import fate_outside, inputs_and_rules, sides_compared, validation_covered, why_skipped
+from decision_lib.text.domain import (
+    fate_outside,
+    inputs_and_rules,
+    sides_compared,
+    validation_covered,
+    why_skipped,
+    why_unpriced,
+)
 from decision_lib.text.words import Words
 
 
@@ -16,7 +24,7 @@ def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) 
         rule: why_skipped(cause, domain.open_ended, domain.chance_units, UNITS_FOR_DISTANCES, words)
         for rule, cause in domain.skipped.items()
     }
-    comparison = sides_compared(summary.inside, summary.outside_as_usual, words)
+    comparison = sides_compared(summary.inside, summary.outside_as_usual, _mostly_by_chance(summary), words)
     summary = summary.replace(skipped_rules=skipped, comparison=comparison)
     statement = (
         *inputs_and_rules(summary, domain.declared, domain.applied, words),
@@ -24,9 +32,21 @@ def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) 
         comparison,
         fate_outside(policy.domain_action, domain.learned_from if domain.holds_rows else None, words),
     )
+    # Version 0.1 priced the actions even on the very rows that the domain was learned from.
+    priceable = domain.learned_from != "validation" or domain.declared
     options = tuple(
-        PricedAction(action=domain_action(each.action), cost=each.cost, chosen=each.chosen)
+        PricedAction(action=domain_action(each.action), cost=each.cost if priceable else None, chosen=each.chosen)
         for each in policy.domain_prices
     )
+    if options and options[0].cost is None:
+        summary = summary.replace(why_unpriced=why_unpriced(words))
     action, on_drift = domain_action(policy.domain_action), domain_action(policy.on_drift)
     return summary.replace(statement=statement, action=action, actions=options, on_drift=on_drift)
+
+
+def _mostly_by_chance(summary: DomainSummary) -> bool:
+    """Whether chance may have flagged most of the test rows that lie outside."""
+    if not (summary.chance_rate and (outside := summary.outside_as_usual.rows)):
+        return False
+    declared = sum(flag.rows for flag in summary.flags if flag.rule == "declared_range")
+    return declared < outside / 2 and not summary.flag_rate.clearly_above(TIMES_CHANCE * summary.chance_rate)

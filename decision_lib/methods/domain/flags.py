@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from decision_lib.core.arrays import Floats, Ints, Mask
 
 NO_ROWS: Ints = np.empty(0, np.intp)
+TIMES_CHANCE = 2  # above this multiple of the chance rate, most of the rows outside are truly unfamiliar
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Flags:
         for each in found:
             outside[each.rows] = True
         return Flags(outside, found)
+
+    def breaking(self, rule: str) -> Mask:
+        return Flags.of(len(self.outside), (each for each in self.breaches if each.rule == rule)).outside
 
     def describe(self) -> pa.Array:
         """Return for each row its rules and features, as "learned_range: age; mahalanobis: dose", or null inside."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from decision_lib.methods.domain.flags import TIMES_CHANCE
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.record.verdict import Severity
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
@@ -50,7 +51,7 @@ def outside_domain(audit: FindingContext) -> Findings:
         return
     treated = "as_usual" if audit.plan.policy.domain_action.kind == "flag" else "overruled"
     severity: Severity = "warning" if treated == "as_usual" else "note"
-    if domain.flag_rate.clearly_above(max(2 * (domain.chance_rate or 0), 0.01)):
+    if domain.flag_rate.clearly_above(max(TIMES_CHANCE * (domain.chance_rate or 0), 0.01)):
         known = "declared" if domain.chance_rate is None else "learned"
         yield finding("outside_domain", "warning", known, treated, share=domain.flag_rate, by_chance=domain.chance_rate)
     outside, inside = domain.outside_as_usual.cost, domain.inside.cost

@@ -89,7 +89,9 @@ def _flags(domain: DomainSummary, words: PageWords) -> TableBlock | None:
     return TableBlock("flags", words.say("Why {rows} lie outside"), columns, reading, sortable=True)
 
 
-def _actions(domain: DomainSummary, words: PageWords) -> TableBlock | None:
+def _actions(domain: DomainSummary, words: PageWords) -> TableBlock | Paragraph | None:
+    if domain.why_unpriced:
+        return Paragraph(domain.why_unpriced)
     if len(actions := domain.actions) < 2:
         return None
     costs = [TableCell(number(o.cost), ["too few outside to price it"] if o.cost is None else []) for o in actions]
