@@ -39,6 +39,8 @@ class Waterfall(Topic[tuple[Step, ...]]):
         for before, after in pairwise(names):
             saving = batch.saving(choices[after], against=choices[before])
             measures |= under(after, {"cost": batch.cost(choices[after]), "saving": saving})
+        if (logged := choices[names[0]].covered) is not None:  # the steps add up only on the same rows
+            measures = {name: measure.within(logged) for name, measure in measures.items()}
         self._overall.add(batch.measured(measures))
 
     def result(self) -> tuple[Step, ...]:

@@ -123,7 +123,10 @@ class DecisionSummary(Value):
 
 
 class Step(Value):
-    """One bar of the waterfall: the cost after this change, and what the change saved against the step before."""
+    """One bar of the waterfall: the cost after this change, and what the change saved against the step before.
+
+    Where `current.column` has blanks, every step leaves those rows out.
+    """
 
     step: Literal[
         "current", "naive", "cost_rule", "recalibration", "rule", "capacity", "abstention", "domain", "holdout"

@@ -63,8 +63,9 @@ LEFT_OUT = {
     "no_validation": "it is fitted on validation rows, and there are none",
 }
 ESTIMATED_COST = (
-    "It is the mean expected cost under the recalibrated predictions. That holds if only the inputs have shifted since "
-    "validation. It can be off by a third if the outcomes' mix has changed, and cannot see a model that has gone stale."
+    "It is the mean expected cost under the recalibrated predictions, so it assumes that they are right here too. "
+    "If outcomes have become more or less common than predicted, or the model has gone stale, it can be "
+    "far off, and only outcomes will show that."
 )
 
 CERTIFICATE_LAPSED = (

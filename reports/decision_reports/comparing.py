@@ -20,6 +20,19 @@ def baseline(record: Record) -> tuple[str, PolicyFigures, Estimate] | None:
     return None
 
 
+def cost_where_logged(record: Record) -> Estimate | None:
+    """Return the audited cost on the rows that today's rule is judged on, where those are not all."""
+    last = record.waterfall[-1].cost if record.waterfall else None
+    return last if last and 0 < last.n < record.policies["audited"].cost.n else None
+
+
+def on_fewer_rows(record: Record, words: PageWords) -> list[str]:
+    fewer = (
+        "Today's rule is judged only on the {n:rows} with a logged action, where the audited rule costs {cost:value}."
+    )
+    return [words.say(fewer, n=cost.n, cost=cost)] if (cost := cost_where_logged(record)) else []
+
+
 def sign(estimate: Estimate) -> int:
     """Return 1 or -1 where the whole interval lies on that side of zero, else 0."""
     if estimate.low is not None and estimate.low > 0:

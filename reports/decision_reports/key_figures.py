@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate
 from decision_lib.text.numerals import interval, value
-from decision_reports.comparing import baseline, is_todays_rule, magnitude, sign
+from decision_reports.comparing import baseline, cost_where_logged, is_todays_rule, magnitude, sign
 from decision_reports.evidence import doubt
 from decision_reports.words import PageWords, capital
 
@@ -46,7 +46,12 @@ def _today(record: Record, key: str, words: PageWords, *, negated: bool = False)
     if today is None or today.value is None or is_todays_rule(record):
         return ""
     figure = value(today.negated() if negated else today, rate=key != "cost")
-    return words.say("With today's rule: {figure}", figure=figure)
+    if not (logged := cost_where_logged(record)):
+        return words.say("With today's rule: {figure}", figure=figure)
+    if key != "cost":
+        return words.say("With today's rule, where it was logged: {figure}", figure=figure)
+    both = "On the {n:rows} with a logged action: {own}, against {figure} with today's rule"
+    return words.say(both, n=logged.n, own=value(logged.negated() if negated else logged), figure=figure)
 
 
 def _cost(record: Record, words: PageWords) -> KeyFigure | None:

@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from decision_lib import InputError
+from tests.reports.test_page import text_of
 from tests.simple import calibrated_rows, codes, record_of, run
 
 
@@ -58,6 +59,24 @@ def test_todays_rule_is_judged_where_it_was_logged():
     current = record.policies["current"]
     assert (current.rows, current.cost.value, current.difference.value) == (2, 2, 0)
     assert "incomplete_current" in codes(record)
+
+
+def test_the_waterfall_adds_up_where_todays_rule_has_blanks():
+    rows = calibrated_rows(2000)
+    rows["did"] = np.where(rows["p"] < 0.15, None, np.where(rows["p"] > 0.6, "act", "leave"))
+    record, logged = record_of(rows, current={"column": "did"}, abstain={"cost": 0.7}), rows.dropna()
+    costs = [step.cost.value for step in record.waterfall]
+    assert -np.diff(costs) == approx([step.saving.value for step in record.waterfall[1:]])
+    assert costs[1] == approx(np.where(logged["p"] > 0.2, 1 - logged["y"], 4 * logged["y"]).mean())
+    assert costs[0] - costs[-1] == approx(record.policies["current"].difference.value)
+    page = text_of(record)
+    assert f"the other {2000 - len(logged)} are left out" in page
+    assert f"with a logged action: {costs[-1]:.3f}, against" in page
+
+
+def test_the_cost_without_outcomes_states_its_assumption_and_promises_no_accuracy():
+    record = record_of(calibrated_rows(200).assign(y=np.nan))
+    assert "assumes that they are right" in text_of(record) and "a third" not in text_of(record)
 
 
 def test_abstaining_is_the_best_constant_where_it_is_cheapest():

@@ -9,7 +9,18 @@ from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Paragraph, Section, aside
 from decision_reports.charts.axis import Axis
-from decision_reports.comparing import baseline, is_todays_rule, leaning, magnitude, outlook, say_saving, sign, uncapped
+from decision_reports.comparing import (
+    baseline,
+    cost_where_logged,
+    is_todays_rule,
+    leaning,
+    magnitude,
+    on_fewer_rows,
+    outlook,
+    say_saving,
+    sign,
+    uncapped,
+)
 from decision_reports.evidence import doubt
 from decision_reports.sections.calibration import method_name
 from decision_reports.table import Bar, TableBlock, TableCell, TableColumn
@@ -34,7 +45,7 @@ def section(record: Record, words: PageWords) -> Section:
     )
     if record.policies["audited"].cost.value is None:
         return _before_outcomes(record, title, words)
-    blocks = [*_waterfall(record.waterfall, words), *_policies(record, words), *_challengers(record, words)]
+    blocks = [*_waterfall(record, words), *_policies(record, words), *_challengers(record, words)]
     conclusion = [why, words.say("These comparisons are at face value.")] if why else _conclusion(record, words)
     return Section("saving", title, conclusion, blocks)
 
@@ -95,7 +106,8 @@ def _main_step(steps: Sequence[Step], saving: Estimate, words: PageWords) -> lis
     return [words.say(one if len(moves) == 1 else many, change=_CHANGES[step])]
 
 
-def _waterfall(steps: Sequence[Step], words: PageWords) -> list[Block]:
+def _waterfall(record: Record, words: PageWords) -> list[Block]:
+    steps = record.waterfall
     if len({step.cost.value for step in steps}) < 2 or any(step.cost.value is None for step in steps):
         return []
     costs = [step.cost.value or 0.0 for step in steps]
@@ -109,6 +121,9 @@ def _waterfall(steps: Sequence[Step], words: PageWords) -> list[Block]:
     )
     reading = words.say("Each step starts where the one above ended. A negative change lowers the cost.")
     gains = words.say("A negative cost is a gain.") if min(costs) < 0 else ""
+    if logged := cost_where_logged(record):
+        only = "Every step is on the {n:rows} with a logged action and an outcome; the other {rest:,} are left out."
+        reading = joined(reading, words.say(only, n=logged.n, rest=record.rows.test - logged.n))
     title = "From one rule to the other, a step at a time"
     return [TableBlock("waterfall", title, columns, joined(reading, gains), emphasised=len(steps))]
 
@@ -193,7 +208,9 @@ def _policies(record: Record, words: PageWords) -> list[Block]:
         "audited rule is clearly cheaper."
     )
     blocks: list[Block] = [
-        TableBlock("policies", "Every rule compared", columns, reading, emphasised=0),
+        TableBlock(
+            "policies", "Every rule compared", columns, joined(reading, *on_fewer_rows(record, words)), emphasised=0
+        ),
         Fold("What each rule does", [Facts(meanings)]),
     ]
     for why in dict.fromkeys(record.decision.left_out.values()):

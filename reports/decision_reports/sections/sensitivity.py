@@ -7,7 +7,7 @@ from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Paragraph, Position, Section, Slider, paired, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import Plot, Series, heights, level, line, upright
-from decision_reports.comparing import baseline, is_todays_rule
+from decision_reports.comparing import baseline, is_todays_rule, on_fewer_rows
 from decision_reports.table import TableBlock
 from decision_reports.words import PageWords, capital, joined
 
@@ -37,7 +37,7 @@ def section(record: Record, words: PageWords) -> Section:
     varied = "The cost ratio is {ratio}, stated as {stated:number}. Only {cost} is varied here."
     if (stated := sensitivity.stated_ratio) is None:
         varied = "The cost ratio is {ratio}. Only {cost} is varied here."
-    reading = _reading(sensitivity, words)
+    reading = joined(_reading(sensitivity, words), *on_fewer_rows(record, words))
     blocks = [
         Paragraph(words.say(varied, ratio=sensitivity.ratio_of, stated=stated, cost=sensitivity.varies)),
         Bullets(ranges) if ranges else None,
