@@ -138,6 +138,8 @@ class Step(Value):
 class Challenger(PolicyFigures):
     name: str
     calibration: str
+    within_chance: bool = False
+    """The interval of its difference excludes 0, but among so many challengers one may by chance."""
 
 
 class SensitivityRow(Value):

@@ -31,6 +31,8 @@ class Trend(Value):
     period: Literal["day", "week", "month", "quarter", "year"]
     periods: tuple[Period, ...]
     undated_rows: int = 0
+    within_chance: bool = False
+    """The periods' costs differ by no more than so many would by chance."""
 
 
 class Redaction(Value):

@@ -19,7 +19,7 @@ _PLAIN = frozenset({type(None), bool, int, float, str})
 
 SHOWN: dict[type[Value], str] = {
     model.MissingOutcomes: "known known_by_action selective estimated_cost assumption",
-    model.Trend: "period periods undated_rows",
+    model.Trend: "period periods undated_rows within_chance",
     model.Redaction: "min_group_rows groups",
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
@@ -42,7 +42,7 @@ SHOWN: dict[type[Value], str] = {
     decision.DecisionSummary: """kind rule actions outcomes costs_in_words rule_in_words raw_cut bands
         stated_as_bands quantile margin capacities cells forecast left_out""",
     decision.Step: "step cost saving",
-    decision.Challenger: "name calibration",
+    decision.Challenger: "name calibration within_chance",
     decision.SensitivityRow: "factor ratio threshold cost action_rate mean_quantity changed policies",
     decision.BreakEven: "against ever low_factor high_factor low_ratio high_ratio",
     decision.FeeRow: "factor fee audited cost reject_rate",

@@ -191,7 +191,11 @@ WORDINGS = {
             "with_refit": "The challenger “{challenger}” would save {saving:per_row}. A new rule for the audited model "
             "would save {by_refit:amount} of that.",
         },
-        "Audit it in full, and consider switching to it.",
+        {
+            "only": "Audit it in full, and consider switching to it.",
+            "picked": "Audit it in full on fresh {rows}, and consider switching to it. As the best of {n}, it may "
+            "save less there.",
+        },
     ),
     "no_validation": Wording(
         "There is no validation data, so this audit has no recalibration, drift check or fitted rule to compare with."

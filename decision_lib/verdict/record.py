@@ -7,6 +7,7 @@ from decision_lib.policy.contents import caps_of, problem_of
 from decision_lib.policy.cuts import exact_bands, raw_cut, stated_bands, threshold_of
 from decision_lib.policy.rules import Margin
 from decision_lib.record import Record, with_contrasts
+from decision_lib.record.contrasts import any_differ, contrasted_challengers
 from decision_lib.record.decision import Challenger, DecisionSummary, Selective
 from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, PolicyFigures
@@ -38,6 +39,7 @@ def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, co
     gates = judge_gates(evidence.gates["audited"], words, outcomes_in_doubt=in_doubt)
     rule, (fees, fee_break_even) = describe_policy(plan.policy, evidence.nearest, words), evidence.fees
     verdict, reasons = conclude(gates, obstacles)
+    trend = evidence.trend
     record = Record(
         name=spec.name,
         verdict=verdict,
@@ -50,7 +52,7 @@ def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, co
         decision=_decision(plan, evidence, kind.costs(), rule, words),
         policies=_policies(plan, overview, evidence, rule, words),
         waterfall=evidence.waterfall,
-        challengers=_challengers(plan, evidence),
+        challengers=contrasted_challengers(_challengers(plan, evidence)),
         sensitivity=evidence.sensitivity.replace(
             varies=varies, ratio_of=ratio_of, fees=fees, fee_break_even=fee_break_even
         ),
@@ -62,7 +64,7 @@ def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, co
         drift=evidence.drift and with_summaries(evidence.drift),
         outcomes=outcomes if outcomes.estimated_cost is None else outcomes.replace(assumption=said.ESTIMATED_COST),
         feedback=feedback,
-        trend=evidence.trend,
+        trend=trend and trend.replace(within_chance=not any_differ([period.cost for period in trend.periods])),
         gates=gates,
         proposal=None if in_doubt or obstacles.revealing_costs else _proposal(plan, evidence, obstacles, words),
         summary_error=overview.summary_error,

@@ -254,6 +254,7 @@ PREDICTIONS = {
     "challenger_better": (
         Audit(TEST.eval("q = 0.9 * y"), **OTHER),
         Audit(TEST.eval("q = 0.9 * y"), **OTHER, **TODAY),
+        Audit(TEST.eval("q = 0.9 * y"), challengers=OTHER["challengers"] | {"same": {"probability": "p"}}),
         Audit(TEST.eval("q = p"), **OTHER, **TODAY),  # its rule is better, and its predictions are not
     ),
 }

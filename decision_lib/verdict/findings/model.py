@@ -81,10 +81,11 @@ def challengers(audit: FindingContext) -> Findings:
         refit = record.proposal.figures if record.proposal and proposed else record.policies.get("bayes")
     by_refit = -(refit.difference.value or 0) if refit and refit.difference else 0
     savings = [(other.name, other.difference.negated()) for other in record.challengers if other.difference]
-    if better := [(name, saving) for name, saving in savings if saving.clearly_above(max(by_refit, 0))]:
+    if better := [(name, saving) for name, saving in savings if saving.clearly_above(max(by_refit, 0), len(savings))]:
         name, saving = max(better, key=lambda each: each[1].value or 0)
         variant = "with_refit" if by_refit > 0 else "alone"
-        yield finding("challenger_better", "warning", variant, challenger=name, saving=saving, by_refit=by_refit)
+        values = {"challenger": name, "saving": saving, "by_refit": by_refit, "n": len(savings)}
+        yield finding("challenger_better", "warning", variant, "picked" if len(savings) > 1 else "only", **values)
 
 
 def left_out(audit: FindingContext) -> Findings:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from decision_lib.record import Record
-from decision_lib.record.decision import Step
+from decision_lib.record.decision import Challenger, Step
 from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Paragraph, Section, aside
@@ -222,11 +222,7 @@ def _policies(record: Record, words: PageWords) -> list[Block]:
 def _challengers(record: Record, words: PageWords) -> list[Block]:
     if not record.challengers:
         return []
-    verdicts = [
-        say_saving(f"“{other.name}”", other.difference.negated(), "the audited model", words)
-        for other in record.challengers
-        if other.difference
-    ]
+    verdicts = [_verdict(other, len(record.challengers), words) for other in record.challengers if other.difference]
     names = [
         TableCell(other.name, [words.say("recalibration: {method}", method=method_name(other.calibration))])
         for other in record.challengers
@@ -239,3 +235,13 @@ def _challengers(record: Record, words: PageWords) -> list[Block]:
         Paragraph(verdicts[0]) if len(verdicts) == 1 else Bullets(verdicts),
         TableBlock("challengers", "Each model with its own recalibration and rule", columns, reading, emphasised=0),
     ]
+
+
+def _verdict(challenger: Challenger, among: int, words: PageWords) -> str:
+    saving = (challenger.difference or Estimate()).negated()
+    if not challenger.within_chance:
+        return say_saving(f"“{challenger.name}”", saving, "the audited model", words)
+    loses, size = magnitude(saving)
+    ahead = "“{name}” saves {size:per_row} against the audited model, which among {n} challengers could be chance."
+    behind = "“{name}” loses {size:per_row} against the audited model, which among {n} challengers could be chance."
+    return words.say(behind if loses else ahead, name=challenger.name, size=size, n=among)

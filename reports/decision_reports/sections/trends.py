@@ -60,6 +60,11 @@ def _range_of(trend: Trend, words: PageWords) -> str:
             "By {period}, the cost ranges from {low:value} to {high:value} {each}, "
             "and is most clearly high in the {period} from {start}."
         )
+        if trend.within_chance:
+            text = (
+                "By {period}, the cost ranges from {low:value} to {high:value} {each}, "
+                "which among so many could be chance."
+            )
     return words.say(text, period=trend.period, low=known[0].cost, high=known[-1].cost, start=dearest.start)
 
 
