@@ -36,7 +36,7 @@ DISTORTIONS: dict[str, Callable[[Floats], Floats]] = {
 RIVALS = ("Sigmoid", "Isotonic", "Tuned threshold")
 STAKES = ((0.3, 1), (0.3, 5), (0.1, 5), (0.1, 20), (0.02, 20), (0.02, 100))  # prevalence, cost of a miss
 # validation rows, the most by which `auto` may trail the tuned threshold, runs of each scenario in full and when quick
-SIZES = ((200, 0.0, 30, 3), (1_000, 0.0, 20, 2), (10_000, 0.001, 8, 0), (100_000, 0.001, 2, 0))
+SIZES = ((200, 0.0, 30, 6), (1_000, 0.0, 20, 6), (10_000, 0.001, 8, 0), (100_000, 0.001, 2, 0))
 
 
 class Stated(ClassifierMixin, BaseEstimator):
