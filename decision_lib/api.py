@@ -70,7 +70,7 @@ def audit(
         def part(number: int) -> Path:
             return Path(folder, f"decisions-{number}.parquet")
 
-        loaded, plan, record = run_stages(
+        loaded, plan, record, _ = run_stages(
             load_spec(spec), RunContext(), scratch=Path(folder), part=part, policy=frozen, frames=frames
         )
         loaded.check_unchanged()

@@ -18,6 +18,7 @@ from decision_lib.evaluation import (
 )
 from decision_lib.fitting import Plan, choose_rule, recalibrate
 from decision_lib.loading import Loaded, RowPartition, load
+from decision_lib.methods.running.days import ReviewDays
 from decision_lib.policy import Policy
 from decision_lib.record import Record
 from decision_lib.spec import Spec
@@ -56,6 +57,7 @@ class Audited(NamedTuple):
     loaded: Loaded
     plan: Plan
     record: Record
+    days: ReviewDays
 
 
 def run_stages(
@@ -81,7 +83,7 @@ def run_stages(
         overview, evidence = evaluate(loaded, plan, part, spread)
     else:
         overview, evidence = call(evaluate, loaded, plan, part)
-    return Audited(loaded, plan, call(judge, loaded, plan, overview, evidence, context))
+    return Audited(loaded, plan, *call(judge, loaded, plan, overview, evidence, context))
 
 
 def evaluate(

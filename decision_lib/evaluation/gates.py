@@ -40,7 +40,7 @@ class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
         policies = {"audited": batch.steps} | ({"proposal": batch.proposed} if batch.proposed else {})
         for name, steps in policies.items():
             for place, gate in enumerate(spec.gates):
-                measure = {str(gate.metric): _measure(batch, steps, gate.metric)}
+                measure = {str(gate.metric): measure_of(batch, steps, gate.metric)}
                 grouping = grouping_named(gate.by, spec.columns)
                 left_out = (
                     {"deferred": batch.figures(steps.final)["reject_rate"]} if gate.metric in _OF_ANSWERED else {}
@@ -62,7 +62,7 @@ class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
         return evidence
 
 
-def _measure(batch: BatchEvaluation, steps: DecisionSteps, metric: str) -> Measure:
+def measure_of(batch: BatchEvaluation, steps: DecisionSteps, metric: str) -> Measure:
     if metric == "saving":
         return batch.saving(steps.final, against=batch.policies["current"])
     if metric == "flag_rate":

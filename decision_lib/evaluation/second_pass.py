@@ -13,6 +13,7 @@ from decision_lib.evaluation.calibration import ReliabilitySums
 from decision_lib.evaluation.candidates import Shortlist
 from decision_lib.evaluation.cells import ActionsByOutcomes
 from decision_lib.evaluation.curve import ThresholdCurve
+from decision_lib.evaluation.days import DayEvidence, Days
 from decision_lib.evaluation.domain import DomainSides
 from decision_lib.evaluation.drift import DriftSums
 from decision_lib.evaluation.feedback import EvidencePoints, LoggedRows
@@ -82,6 +83,7 @@ class Evidence:
     suspected: Suspected
     trend: Trend | None
     gates: dict[str, list[GateEvidence]]
+    days: DayEvidence
     drift: Drift | None
 
 
@@ -109,6 +111,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.suspected = Suspicions(plan, overview)
         self.trend = Periods(plan, overview)
         self.gates = GateMetrics(plan, overview)
+        self.days = Days(plan, overview)
         self.drift = DriftSums(plan, overview)
 
     def add(self, batch: BatchEvaluation) -> None:

@@ -11,6 +11,7 @@ from decision_lib.record.drift import Drift
 from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, Group, Number, Period, PolicyFigures
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts
+from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult, Proposal, Verdict
 from decision_lib.spec.model import About, ReportSettings
 
@@ -79,6 +80,8 @@ class Record(Stored):
     """The most that curves and rank statistics can be off, where predictions were merged into fine bins."""
     history: tuple[PastRun, ...] = ()
     """The model's earlier runs, oldest first."""
+    running: Running | None = None
+    """This review and the earlier ones of its policy, added up. Null in a first run."""
     redaction: Redaction | None = None
 
     @classmethod

@@ -10,7 +10,18 @@ from operator import is_
 from typing import TypeVar, cast
 
 from decision_lib.core.value import Value
-from decision_lib.record import calibration, decision, domain, drift, feedback, figures, model, provenance, verdict
+from decision_lib.record import (
+    calibration,
+    decision,
+    domain,
+    drift,
+    feedback,
+    figures,
+    model,
+    provenance,
+    running,
+    verdict,
+)
 from decision_lib.spec.gates import Gate
 from decision_lib.spec.model import About, ReportSettings
 
@@ -23,7 +34,7 @@ SHOWN: dict[type[Value], str] = {
     model.Redaction: "min_group_rows groups",
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
-        proposal summary_error history redaction""",
+        proposal summary_error history running redaction""",
     figures.Estimate: "value low high n count reason approximate effective_n bounds_only",
     figures.Figures: """rows cost total_cost normalized_cost error_rate reject_rate action_rate false_positive_rate
         false_negative_rate recall precision shortfall_rate mean_quantity service_level promised_service_level
@@ -89,6 +100,10 @@ SHOWN: dict[type[Value], str] = {
         validation_other_version training too_young overlap listed_outcomes unmatched_outcomes cross_fitted""",
     provenance.PastRun: """run_id time as_of verdict rows cost error_rate reject_rate flag_rate threshold calibration
         alarm findings spec_sha256 policy_sha256""",
+    running.Counted: "rows first last waiting",
+    running.RunningGate: "status since groups",
+    running.SavingToDate: "against saving total",
+    running.Running: "gates saving not_added_up",
     Gate: "metric max min by min_rows compare",
     About: "title purpose owner model_version cost_unit costs_set_by",
     ReportSettings: "min_group_rows names",

@@ -9,6 +9,7 @@ from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift, DriftCheck
 from decision_lib.record.figures import Estimate, Figures, Group, GroupName, Undefined
 from decision_lib.record.model import Record, Redaction, Trend
+from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult
 from decision_lib.redaction.allowed import only_shown
 from decision_lib.redaction.suppression import Key, groups_to_withhold
@@ -72,6 +73,7 @@ class _Screen:
             domain=record.domain and self.domain(record.domain),
             drift=record.drift and self.drift(record.drift),
             trend=record.trend and self.trend(record.trend),
+            running=record.running and self.running(record.running),
         )
 
     def visible(self, groups: Iterable[_Named]) -> tuple[_Named, ...]:
@@ -109,6 +111,9 @@ class _Screen:
             more_rows=None,
             groups=self.visible(gate.groups),
         )
+
+    def running(self, running: Running) -> Running:
+        return running.replace(gates=tuple(gate.replace(groups=self.visible(gate.groups)) for gate in running.gates))
 
     def selective(self, selective: Selective) -> Selective:
         return selective.replace(

@@ -10,6 +10,7 @@ from decision_lib.record.decision import Capacity
 from decision_lib.record.provenance import RowCounts
 from decision_lib.record.verdict import GateResult, Verdict
 from decision_lib.spec import Spec
+from decision_lib.spec.gates import Gate
 from decision_lib.text.gates import NO_GATES, OBSTACLES
 
 STRAY_SHARE = 0.1
@@ -29,7 +30,7 @@ class Obstacles(NamedTuple):
     wrong_effectiveness: bool
     overspent_budget: bool
 
-    def in_the_way_of(self, gates: Sequence[GateResult]) -> list[str]:
+    def in_the_way_of(self, gates: Sequence[Gate]) -> list[str]:
         """Some matter only to the gates that need outcomes, and one only to the others."""
         needs_outcomes = {gate.needs_outcomes for gate in gates}
         matters = dict.fromkeys(_OF_OUTCOMES, True in needs_outcomes) | {"uneven_split": False in needs_outcomes}

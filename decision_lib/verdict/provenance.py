@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -13,10 +14,15 @@ from decision_lib.evaluation import Overview
 from decision_lib.evaluation.accounts import Account
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
+from decision_lib.methods.running.days import ReviewDays
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts, Trigger
 from decision_lib.spec.loading import dump_spec
 
 _PACKAGES = ("decision-audit", "numpy", "scipy", "pandas", "pyarrow")
+
+
+def _no_days(policy_sha256: str) -> Iterable[ReviewDays]:
+    return ()
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class RunContext:
     command: str | None = None
     run_id: str | None = None
     history: tuple[PastRun, ...] = ()
+    earlier_days: Callable[[str], Iterable[ReviewDays]] = _no_days  # of the runs of a policy, by its hash; oldest first
 
 
 def provenance_of(loaded: Loaded, plan: Plan, account: Account, context: RunContext) -> Provenance:

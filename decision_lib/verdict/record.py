@@ -3,6 +3,7 @@
 from decision_lib.evaluation import Evidence, Overview
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
+from decision_lib.methods.running.days import ReviewDays
 from decision_lib.policy.contents import caps_of, problem_of
 from decision_lib.policy.cuts import exact_bands, raw_cut, stated_bands, threshold_of
 from decision_lib.policy.rules import Margin
@@ -25,9 +26,13 @@ from decision_lib.verdict.findings import FindingContext, find_all
 from decision_lib.verdict.gates import judge_gates
 from decision_lib.verdict.provenance import RunContext, provenance_of, row_counts
 from decision_lib.verdict.rule import describe_policy, describe_rule
+from decision_lib.verdict.running import add_up_reviews
 
 
-def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, context: RunContext) -> Record:
+def judge(
+    loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, context: RunContext
+) -> tuple[Record, ReviewDays]:
+    """Return the record, and the sums by day that later reviews add to their own."""
     spec, words, outcomes = plan.spec, Words.of_spec(plan.spec), evidence.unlabelled.summary
     kind = decision_text(spec.decision, plan.problem.classes, words)
     varies, ratio_of = kind.ratio(plan.problem.ratio.outcome)
@@ -40,6 +45,7 @@ def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, co
     rule, (fees, fee_break_even) = describe_policy(plan.policy, evidence.nearest, words), evidence.fees
     verdict, reasons = conclude(gates, obstacles)
     trend = evidence.trend
+    running, days = add_up_reviews(loaded, plan, evidence, obstacles, context)
     record = Record(
         name=spec.name,
         verdict=verdict,
@@ -69,9 +75,11 @@ def judge(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, co
         proposal=None if in_doubt or obstacles.revealing_costs else _proposal(plan, evidence, obstacles, words),
         summary_error=overview.summary_error,
         history=context.history,
+        running=running,
     )
     record = with_contrasts(record)
-    return record.replace(findings=find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words)))
+    findings = find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words))
+    return record.replace(findings=findings), days
 
 
 def _obstacles(loaded: Loaded, plan: Plan, evidence: Evidence, rows: RowCounts, feedback: Feedback | None) -> Obstacles:

@@ -21,6 +21,7 @@ from decision_reports.comparing import (
 )
 from decision_reports.evidence import doubt, refit_withheld
 from decision_reports.key_figures import KeyFigure, key_figures
+from decision_reports.running import breaches
 from decision_reports.words import VERDICTS, PageWords, joined, sentence
 
 _LEADING_FINDINGS = 3
@@ -51,7 +52,9 @@ class Headline:
             rule=_rule(record, words),
             answer=_answer(record, words),
             figures=key_figures(record, words),
-            notices=tuple(filter(None, (_alert(record, words), _proposal(record, words)))),
+            notices=tuple(
+                filter(None, (_lasting_breaches(record, words), _alert(record, words), _proposal(record, words)))
+            ),
             findings=split_findings(record)[0],
         )
 
@@ -176,6 +179,13 @@ def _without_outcomes(record: Record, words: PageWords) -> str:
     gain = "The predictions alone suggest a gain of {amount:number.2} {each}."
     cost = "The predictions alone suggest a cost of {amount:number.2} {each}."
     return joined(unmeasured, words.say(gain if estimated < 0 else cost, amount=abs(estimated)), outlook(record, words))
+
+
+def _lasting_breaches(record: Record, words: PageWords) -> str:
+    if not (found := breaches(record, words)):
+        return ""
+    one, many = "Across reviews, {n} limit has a lasting breach.", "Across reviews, {n} limits have a lasting breach."
+    return joined(words.say_counted(one, many, len(found)), *found[:_LEADING_FINDINGS])
 
 
 def _alert(record: Record, words: PageWords) -> str:

@@ -6,8 +6,9 @@ from datetime import datetime
 from decision_lib.core.value import Value
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun, SignOff
-from decision_reports.comparing import point
+from decision_reports.comparing import magnitude, point
 from decision_reports.environment import render
+from decision_reports.running import breaches
 from decision_reports.words import PageWords
 
 # The trend is drawn in a box of this size, in CSS pixels.
@@ -28,7 +29,7 @@ class ListedModel(Value):
     runs: tuple[ListedRun, ...]
     """Oldest first."""
     newest: Record | None
-    """The newest record that could be read. Only its title and unit are shown, so it needs no redaction."""
+    """The newest record that could be read. Nothing of its groups is shown, so it needs no redaction."""
     newest_unreadable: bool = False
     sign_offs_unreadable: bool = False
     in_force_since: datetime | None = None
@@ -46,7 +47,21 @@ class ListedModel(Value):
 
     @property
     def urgency(self) -> int:
-        return 0 if self.newest_unreadable or self.broke else _URGENCY[self.runs[-1].past.verdict]
+        if self.newest_unreadable or self.broke:
+            return 0
+        return _URGENCY["fail" if self.lasting_breaches else self.runs[-1].past.verdict]
+
+    @property
+    def lasting_breaches(self) -> list[str]:
+        return breaches(self.newest, PageWords.of(self.newest)) if self.newest else []
+
+    @property
+    def saving_to_date(self) -> str:
+        if not (self.newest and self.newest.running and (to_date := self.newest.running.saving)):
+            return ""
+        (loses, size), words = magnitude(to_date.saving), PageWords.of(self.newest)
+        saving, loss = "Saving to date: {size} against {other:policy}", "Loss to date: {size} against {other:policy}"
+        return words.say(loss if loses else saving, size=words.per_row(size), other=to_date.against)
 
     @property
     def costs(self) -> list[float]:

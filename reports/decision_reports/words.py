@@ -9,6 +9,7 @@ from typing import Self
 from decision_lib.core.prose import listed
 from decision_lib.record import Record
 from decision_lib.record.figures import PolicyFigures
+from decision_lib.spec.gates import Gate
 from decision_lib.text.words import METRICS, Words
 
 VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_gates": "No limits set"}
@@ -33,6 +34,14 @@ _POLICIES_OF_KIND = {
     "matrix": {"naive": "taking the model's first choice"},
     "go_no_go": {"naive": "trying those predicted to hit", "always": "trying all", "never": "trying none"},
     "quantity": {"naive": "providing the predicted amount", "best_constant": "the best single amount for all"},
+}
+_LIMITS = {
+    ("overall", "max"): "{metric:metric} at most {limit}",
+    ("overall", "min"): "{metric:metric} at least {limit}",
+    ("each", "max"): "{metric:metric} at most {limit}, in each group by {by:grouping}",
+    ("each", "min"): "{metric:metric} at least {limit}, in each group by {by:grouping}",
+    ("gap", "max"): "{metric:metric} by {by:grouping}: groups at most {limit:points} apart",
+    ("ratio", "min"): "{metric:metric} by {by:grouping}: the lowest group at least {limit} of the highest",
 }
 _OUTCOMES_OF_KIND = {"threshold": ("No event", "Event"), "go_no_go": ("No hit", "Hit")}
 
@@ -97,6 +106,12 @@ class PageWords(Words):
 
     def metric(self, key: str) -> str:
         return METRICS["shortfall_rate" if (key, self.kind) == ("error_rate", "quantity") else key]
+
+    def limit(self, gate: Gate) -> str:
+        form = _LIMITS[gate.compare or ("each" if gate.by else "overall"), "min" if gate.max is None else "max"]
+        share = gate.of_a_rate or gate.compare == "ratio"
+        limit = self.say("{limit:percent.6}" if share else "{limit:number.6} {each}", limit=gate.limit)
+        return self.say(form, metric=gate.metric, by=gate.by, limit=limit)
 
     def tiers(self, figures: PolicyFigures) -> str:
         counts = (self.say("“{action:action}” to {n:,}", action=action, n=n) for action, n in figures.actions.items())

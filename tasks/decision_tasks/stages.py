@@ -7,7 +7,7 @@ from decision_lib.record import Record
 from decision_lib.spec.loading import dump_spec
 from decision_reports import render_report
 from decision_tasks.archive.checksums import seal
-from decision_tasks.archive.runs import POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
+from decision_tasks.archive.runs import DAYS, POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
 from decision_tasks.archive.staging import Draft
 from decision_tasks.delivery.index import refresh_index
 
@@ -19,12 +19,14 @@ def render(record: Record, draft: Draft) -> None:
 
 
 def archive(audited: Audited, draft: Draft) -> Run:
-    loaded, plan, record = audited
+    loaded, plan, record, days = audited
     loaded.check_unchanged()
     record.save(draft.folder / RECORD)
     plan.policy.save(draft.folder / POLICY)
     if plan.proposal and record.proposal:  # the record withholds one that was fitted on changed outcomes
         plan.proposal.save(draft.folder / PROPOSAL)
+    if days.series:
+        days.save(draft.folder / DAYS)
     (draft.folder / SPEC).write_bytes(dump_spec(loaded.stated_spec).encode())
     draft.gather_decisions(len(loaded.partitions))
     seal(draft.folder)

@@ -2,10 +2,12 @@
 
 import logging
 from datetime import UTC, datetime
+from functools import partial
 
 from decision_flows.running.request import Request
 from decision_lib.pipeline import Call, Spread, directly, run_stages
 from decision_lib.verdict import RunContext
+from decision_tasks.archive.days import earlier_days
 from decision_tasks.archive.runs import ModelArchive, Run, run_id_at
 from decision_tasks.archive.staging import staging
 from decision_tasks.in_force import load_checked_policy
@@ -34,5 +36,10 @@ def _context(request: Request, model: ModelArchive, now: datetime) -> RunContext
     as_of = as_of if as_of.tzinfo else as_of.replace(tzinfo=UTC)  # its zone says which month is the last complete one
     command = request.repeating_command(as_of, run_id_at(now))
     return RunContext(
-        as_of=as_of, trigger=request.trigger, command=command, run_id=run_id_at(now), history=model.history()
+        as_of=as_of,
+        trigger=request.trigger,
+        command=command,
+        run_id=run_id_at(now),
+        history=model.history(),
+        earlier_days=partial(earlier_days, model),
     )

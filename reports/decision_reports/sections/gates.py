@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from decision_lib.record import Record
+from decision_lib.record.running import RunningGate
 from decision_lib.record.verdict import GateResult, GroupCheck, Status
-from decision_reports import table
+from decision_reports import running, table
 from decision_reports.blocks import Block, Fold, Section, aside
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital, sentence
+from decision_reports.words import PageWords, capital, joined, sentence
 
 _RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
 # For one limit, two, and more.
@@ -25,28 +26,27 @@ _TALLIES: dict[Status, tuple[str, str]] = {
     "inconclusive": ("{n} is not settled", "{n} are not settled"),
     "pass": ("{n} is met", "{n} are met"),
 }
-_LIMITS = {
-    ("overall", "max"): "{metric:metric} at most {limit}",
-    ("overall", "min"): "{metric:metric} at least {limit}",
-    ("each", "max"): "{metric:metric} at most {limit}, in each group by {by:grouping}",
-    ("each", "min"): "{metric:metric} at least {limit}, in each group by {by:grouping}",
-    ("gap", "max"): "{metric:metric} by {by:grouping}: groups at most {limit:points} apart",
-    ("ratio", "min"): "{metric:metric} by {by:grouping}: the lowest group at least {limit} of the highest",
-}
+_ACROSS_REVIEWS = (
+    "Across reviews, a running test adds up this policy's weeks and counts each {row} once. It finds a breach that is "
+    "small but lasts. A limit that holds every week gets a false alarm in at most one year of twenty. The test does "
+    "not change the verdict, and its silence does not show that a limit is met."
+)
 _GROUPS_LISTED = 100
 
 
 def section(record: Record, words: PageWords) -> Section | None:
     if not record.gates:
         return None
-    blocks: list[Block] = [gate_table("gates", "Each limit and its result", record.gates, words)]
+    across = record.running.gates if record.running else ()
+    blocks: list[Block] = [gate_table("gates", "Each limit and its result", record.gates, words, across)]
     blocks += [_by_group(index, gate, words) for index, gate in enumerate(record.gates) if gate.groups]
     method = words.say(
         "A limit is met when the data show, with {confidence} confidence, that it holds; that test looks one way only, "
         "so the likely range may just cross a limit that is met. It is broken when they show a breach, allowing for "
         "the number of checks. Otherwise it is not settled."
     )
-    return Section("limits", "Limits behind the verdict", _conclusion(record, words), [*blocks, aside(method)])
+    notes = [method, words.say(_ACROSS_REVIEWS) if across else running.why_not_added_up(record, words)]
+    return Section("limits", "Limits behind the verdict", _conclusion(record, words), [*blocks, aside(joined(*notes))])
 
 
 def _conclusion(record: Record, words: PageWords) -> list[str]:
@@ -60,20 +60,24 @@ def _conclusion(record: Record, words: PageWords) -> list[str]:
     return [tally]
 
 
-def gate_table(table_id: str, title: str, gates: Sequence[GateResult], words: PageWords) -> TableBlock:
+def gate_table(
+    table_id: str, title: str, gates: Sequence[GateResult], words: PageWords, across: Sequence[RunningGate] = ()
+) -> TableBlock:
     columns = [
-        table.texts("Limit", (TableCell(_limit(gate, words), _why(gate)) for gate in gates)),
+        table.texts("Limit", (TableCell(words.limit(gate), _why(gate)) for gate in gates)),
         table.badges("Result", ((_RESULTS[gate.status], gate.status) for gate in gates)),
         TableColumn("Measured", [_measured(gate) for gate in gates]),
     ]
+    if across:
+        columns.append(
+            table.texts("Across reviews", (_across(*pair, words) for pair in zip(gates, across, strict=True)))
+        )
     return TableBlock(table_id, title, columns)
 
 
-def _limit(gate: GateResult, words: PageWords) -> str:
-    form = _LIMITS[gate.compare or ("each" if gate.by else "overall"), "min" if gate.max is None else "max"]
-    share = gate.of_a_rate or gate.compare == "ratio"
-    limit = words.say("{limit:percent.6}" if share else "{limit:number.6} {each}", limit=gate.limit)
-    return words.say(form, metric=gate.metric, by=gate.by, limit=limit)
+def _across(gate: GateResult, own: RunningGate, words: PageWords) -> TableCell:
+    groups = [words.say("{groups:quoted_list.3}", groups=list(map(words.group, own.groups)))] if own.groups else []
+    return TableCell(capital(running.standing(gate, own, words)), [*groups, *running.rows_counted(own, words)])
 
 
 def _measured(gate: GateResult) -> TableCell:
@@ -110,6 +114,6 @@ def _by_group(index: int, gate: GateResult, words: PageWords) -> Block:
         table.interval_bars("Likely range", estimates, None if gate.compare else gate.limit, rate=rate),
         table.counts(capital(words.rows), (check.rows for check in checks)),
     )
-    groups = TableBlock(f"gate-{index}", _limit(gate, words), columns, " ".join(reading), sortable=True)
+    groups = TableBlock(f"gate-{index}", words.limit(gate), columns, " ".join(reading), sortable=True)
     summary = words.say("{metric:metric} by {by:grouping}, group by group", metric=gate.metric, by=gate.by)
     return groups if gate.status == "fail" else Fold(summary, [groups])

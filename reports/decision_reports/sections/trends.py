@@ -15,6 +15,7 @@ from decision_reports.blocks import Bullets, Fold, Pair, Section, aside, paired,
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, Tone, estimates, heights
 from decision_reports.evidence import doubt
+from decision_reports.running import saving_to_date, why_not_added_up
 from decision_reports.sections.calibration import method_name
 from decision_reports.table import TableBlock, TableColumn
 from decision_reports.words import VERDICTS, PageWords, capital, day, moment
@@ -121,7 +122,9 @@ def history(record: Record, words: PageWords) -> Section | None:
         _charts(runs, at, x, "run", words) if len(runs) > 2 else None,
         TableBlock("runs", words.say("The last {n:,} runs", n=len(runs)), columns, emphasised=0),
     ]
-    return Section("history", "Since the previous run", [since_previous(record, words)], present(blocks))
+    to_date = saving_to_date(record, words) or ("" if record.gates else why_not_added_up(record, words))
+    conclusion = list(filter(None, (since_previous(record, words), to_date)))
+    return Section("history", "Since the previous run", conclusion, present(blocks))
 
 
 def since_previous(record: Record, words: PageWords) -> str:

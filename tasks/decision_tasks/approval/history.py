@@ -4,15 +4,28 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from decision_lib.core.errors import InputError
+from decision_lib.record import Record
 from decision_lib.record.provenance import SignOff
 from decision_lib.text.words import Words
+from decision_reports import running
+from decision_reports.words import PageWords
 from decision_tasks.approval.alerts import one_line
 from decision_tasks.approval.in_force import current_alarm, policy_path, read_in_force
 from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.archive.checksums import unchanged_record
 from decision_tasks.archive.runs import ModelArchive, Run, archives_in
 
-_HEADINGS = ("run", "data as of", "started by", "policy", "verdict", "rows", "cost per row", "sign-off")
+_HEADINGS = (
+    "run",
+    "data as of",
+    "started by",
+    "policy",
+    "verdict",
+    "rows",
+    "cost per row",
+    "across reviews",
+    "sign-off",
+)
 # By whether the sign-off is of the proposal, and its decision: in a table, as a sentence, and with a reason.
 _SIGNED = {
     (False, "approved"): ("approved by {by}", "Approved by {by} on {time}.", "Approved by {by} on {time}: {reason}"),
@@ -44,10 +57,12 @@ def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
 
 
 def history_lines(archive: ModelArchive) -> list[str]:
-    rows = [_HEADINGS, *(_row(run) for run in archive.runs())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return [archive.name, *table, *standing_lines(archive)]
+    runs = archive.runs()
+    columns = zip(_HEADINGS, *map(_row, runs), strict=True)
+    shown = [column for column in columns if column[0] != "across reviews" or any(column[1:])]
+    widths = [max(map(len, column)) for column in shown]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*shown, strict=True)]
+    return [archive.name, *table, *(_added_up(runs[-1]) if runs else []), *standing_lines(archive)]
 
 
 def standing_lines(archive: ModelArchive) -> list[str]:
@@ -80,7 +95,7 @@ def _row(run: Run) -> tuple[str, ...]:
     try:
         record = unchanged_record(run)
     except InputError:
-        return (run.run_id, "", "", "", "changed or unreadable", "", "", "")
+        return (run.run_id, "", "", "", "changed or unreadable", "", "", "", "")
     cost = record.policies["audited"].cost
     estimate = "{value:number}" if cost.low is None else "{value:number} ({low:number} to {high:number})"
     if cost.bounds_only:
@@ -94,8 +109,30 @@ def _row(run: Run) -> tuple[str, ...]:
         record.verdict.replace("_", " "),
         f"{record.rows.test:,}",
         _say(estimate, cost=cost, value=cost.value, low=cost.low, high=cost.high),
+        _across_reviews(record),
         one_line(signed) or "none",
     )
+
+
+def _across_reviews(record: Record) -> str:
+    """Give the oldest breach, or else the least reassuring of the gates' standings."""
+    if not (record.running and record.running.gates):
+        return ""
+    pairs = running.breached(record) or sorted(
+        zip(record.gates, record.running.gates, strict=True), key=lambda pair: pair[1].status == "no_breach"
+    )
+    return running.standing(*pairs[0], PageWords.of(record))
+
+
+def _added_up(run: Run) -> list[str]:
+    try:
+        record = unchanged_record(run)
+    except InputError:
+        return []
+    words = PageWords.of(record)
+    told = [running.why_not_added_up(record, words), *running.breaches(record, words)]
+    lines = [f"  {one_line(line)}" for line in (*told, running.saving_to_date(record, words)) if line]
+    return [_say("As of the last run, for the policy that it judged:"), *lines] if lines else []
 
 
 def _when(time: datetime) -> str:

@@ -8,10 +8,10 @@ from typing import ClassVar
 from decision_lib.core.errors import InputError
 from decision_lib.core.value import Stored
 from decision_lib.record import Record
-from decision_tasks.archive.runs import DECISIONS, POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
+from decision_tasks.archive.runs import DAYS, DECISIONS, POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
 
 CHECKSUMS_FILE = "checksums.json"
-_RUN_FILES = (RECORD, REPORT, SPEC, POLICY, PROPOSAL, DECISIONS)
+_RUN_FILES = (RECORD, REPORT, SPEC, POLICY, PROPOSAL, DECISIONS, DAYS)
 
 
 class Checksums(Stored):

@@ -19,6 +19,7 @@ RECORD = "audit.json"
 POLICY = "policy.json"
 PROPOSAL = "proposal.json"
 DECISIONS = "decisions.parquet"
+DAYS = "days.json"
 SPEC = "spec.yaml"
 
 HISTORY_LENGTH = 24

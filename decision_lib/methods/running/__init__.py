@@ -1,0 +1,1 @@
+"""Evidence that adds up across reviews: sums by day, each day once, and what they show week by week."""

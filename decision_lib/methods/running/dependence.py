@@ -1,0 +1,80 @@
+"""How much more a contrast varies than independent rows would make it. Each week uses only the weeks up to itself."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from decision_lib.core.arrays import Floats
+from decision_lib.methods.running.contrasts import Contrasts, over
+from decision_lib.methods.running.weeks import Clusters, Weeks
+
+SHOWN_AT = 0.1  # clusters count where chance would scatter them so widely less often than this
+FAR_TAIL = 0.01  # a false breach comes from that far out, so that is where z is stretched to t
+
+
+class Inflation(NamedTuple):
+    """A variance over that of independent rows, and the degrees of freedom behind it."""
+
+    factor: Floats
+    freedom: Floats
+
+    def beyond(self, known: Floats | float) -> Floats:
+        """Return the factor, with room for its own error, where the data show it to exceed one that is known."""
+        freedom = np.maximum(self.freedom, 0.5)
+        shown = special.chdtrc(freedom, freedom * self.factor / known) < SHOWN_AT
+        return np.where(shown, self.factor * stretch(freedom, FAR_TAIL), known)
+
+
+def stretch(freedom: Floats | float, tail: float) -> Floats:
+    """Return (t / z)², by which a normal bound allows for an estimated variance (Korn and Graubard 1998)."""
+    return np.asarray((special.stdtrit(freedom, tail) / special.ndtri(tail)) ** 2)
+
+
+def inflation(contrasts: Contrasts, weeks: Weeks, variance: Floats) -> Floats:
+    """Days and subjects each add their own part. The weeks may differ by still more."""
+    days, subjects = (within_weeks(contrasts, clusters).beyond(1) for clusters in (weeks.weekdays, weeks.panels))
+    return between_weeks(contrasts, variance).beyond(days + subjects - 1)
+
+
+def within_weeks(contrasts: Contrasts, clusters: Clusters) -> Inflation:
+    """Set the scatter of a week's days, or of its panels, against that of its rows."""
+    terms, size = contrasts.terms, contrasts.size
+    seen = (contrasts.total([term.residuals(clusters) for term in terms]) ** 2).sum(axis=0)
+    expected = contrasts.total(
+        [t.scale**2 * t.sums.squares(t.mean) * (1 - (t.shares(clusters) ** 2).sum(axis=0)) for t in terms]
+    )
+    freedom = np.maximum(_occupied(contrasts, clusters).sum(axis=0) - 1, 0)
+    seen, expected = ((size * each * (freedom > 0)).cumsum(axis=0) for each in (seen, expected))
+    return Inflation(over(seen, expected), freedom.cumsum(axis=0))
+
+
+def between_weeks(contrasts: Contrasts, variance: Floats) -> Inflation:
+    """Use the steps from one week to the next (von Neumann 1941), of which a lasting change moves only one.
+
+    That one would hide the very breach that it begins, so the largest rise is cut to three times the others' size.
+    """
+    paired = contrasts.defined[1:] & contrasts.defined[:-1] & (variance[1:] > 0)
+    steps = over(np.diff(contrasts.excess, axis=0), np.sqrt(variance[1:] + variance[:-1])) * paired
+    steps, counted = (np.pad(each, ((1, 0), (0, 0))) for each in (steps, paired * 1.0))
+    count, rise = counted.cumsum(axis=0), np.maximum.accumulate(steps) ** 2
+    others = np.maximum((steps**2).cumsum(axis=0) - rise, 0)
+    rise = np.where(count > 3, np.minimum(rise, 3**2 * over(others, count - 1)), rise)
+    return Inflation(over(others + rise, count), count * 2 / 3)
+
+
+def subject_variance(contrasts: Contrasts, panels: Clusters) -> tuple[Floats, Floats]:
+    """Return the variance that stays however many weeks are added, since subjects recur; and its degrees of freedom.
+
+    It is the covariance of a panel's residuals in two different weeks, summed over the panels.
+    """
+    size = contrasts.size
+    residuals = size * contrasts.total([term.residuals(panels) for term in contrasts.terms])
+    products = (residuals.cumsum(axis=1) ** 2 - (residuals**2).cumsum(axis=1)).sum(axis=0)
+    freedom = np.maximum((_occupied(contrasts, panels).cumsum(axis=1) > 0).sum(axis=0) - 1.0, 0)
+    pairs = size.cumsum(axis=0) ** 2 - (size**2).cumsum(axis=0)
+    return np.maximum(over(products * (freedom + 1), pairs * freedom), 0), freedom
+
+
+def _occupied(contrasts: Contrasts, clusters: Clusters) -> Floats:
+    return 1.0 * (contrasts.total([np.abs(term.shares(clusters)) for term in contrasts.terms]) > 0)
