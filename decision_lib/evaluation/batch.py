@@ -9,6 +9,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Mask
 from decision_lib.evaluation.first_pass import Overview
+from decision_lib.evaluation.periods import CLUSTERS, periods_of
 from decision_lib.evaluation.variants import Variant
 from decision_lib.fitting import Plan
 from decision_lib.fitting.comparisons import FittedPolicies
@@ -19,12 +20,12 @@ from decision_lib.policy.choices import Choices, Lottery
 from decision_lib.policy.holdout import before_the_draw
 from decision_lib.policy.ledger import Ledger, reviewers_of
 from decision_lib.policy.outcomes import KnownOutcomes
-from decision_lib.policy.rules import FromColumn, Rule, RuleInputs
+from decision_lib.policy.rules import Constant, FromColumn, Rule, RuleInputs
 from decision_lib.policy.steps import DecisionSteps, apply_policy, rule_inputs, steps_of
 from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.stats.accumulator import Accumulator, Result
-from decision_lib.stats.measure import Measure, Measured
+from decision_lib.stats.measure import Measure, Measured, Periods
 from decision_lib.tables.groups import GroupCodes, group_cells, grouping_named
 from decision_lib.tables.rows import Rows
 
@@ -98,12 +99,14 @@ class BatchEvaluation:
         policy = self.fitted.policy
         if rule == policy.rule and policy.decision == self.plan.spec.decision:
             return self.steps.by_rule
-        choices = Choices(rule.actions(self.inputs), covered=rule.covers(self.inputs))
+        choices = Choices(
+            rule.actions(self.inputs), covered=rule.covers(self.inputs), constant=isinstance(rule, Constant)
+        )
         return self._before_the_draw(choices, self.inputs) if self._repeats_the_log(rule) else choices
 
     def _best_constant(self) -> Choices:
         action, rows = self.overview.best_constant, len(self.rows)
-        return Choices.deferred(rows) if action is None else Choices(np.full(rows, action))
+        return Choices.deferred(rows) if action is None else Choices(np.full(rows, action), constant=True)
 
     def challenging(self, name: str) -> tuple[Mask, Variant | None]:
         """A challenger is judged on the rows that it has a prediction for."""
@@ -151,10 +154,10 @@ class BatchEvaluation:
         return self._figures[id(choices)][1]
 
     def cost(self, choices: Choices) -> Measure:
-        return self.figures(choices)["cost"]
+        return self.ledger.cost(choices)
 
     def saving(self, of: Choices, against: Choices) -> Measure:
-        return self.ledger.difference(self.cost(against), self.cost(of))
+        return self.ledger.difference(against, less=of)
 
     def changed(self, other: Choices) -> dict[str, Measure]:
         """Return what can be compared before the outcomes are in."""
@@ -178,7 +181,19 @@ class BatchEvaluation:
         return self._groups[grouping]
 
     def measured(self, measures: Mapping[str, Measure], by: Grouping = ()) -> Measured:
-        return Measured(self.rows, measures, self.groups(by))
+        """A subject that is a group of its own is no sample of subjects: its figures are of itself."""
+        own = any(group.column == self.plan.spec.columns.subject and not group.bins for group in by)
+        return Measured(
+            replace(self.rows, subjects=None) if own else self.rows, measures, self.groups(by), self.periods
+        )
+
+    @cached_property
+    def periods(self) -> Periods | None:
+        """The periods that may count as clusters."""
+        if (span := self.overview.span) is None:
+            return None
+        length, periods = periods_of(self.rows.batch.times[str(self.plan.spec.columns.time)], span, CLUSTERS)
+        return Periods(length, periods.codes) if len(periods.keys) > 2 else None
 
     @cached_property
     def spellings(self) -> Spellings:

@@ -32,7 +32,9 @@ class DomainSides(Topic[DomainSummary | None]):
             expected, unlikely = batch.steps.by_rule.expected, partial(problem.confidently_wrong, forecast)
             wrong = Rate(lambda outcome: expected(lambda own: unlikely(own.action, outcome)))
             measures["confident_and_wrong"] = batch.outcomes.rate(wrong)
-        self._by_side.add(Measured(batch.rows, measures, GroupCodes(flags.outside.astype(np.intp), SIDES)))
+        self._by_side.add(
+            Measured(batch.rows, measures, GroupCodes(flags.outside.astype(np.intp), SIDES), batch.periods)
+        )
         self._overall.add(batch.measured(batch.flagged))
         self._flags.merge(flags.counts())
 

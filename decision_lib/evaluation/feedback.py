@@ -13,8 +13,8 @@ from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.stats.accumulator import Totals
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans
-from decision_lib.stats.means import ratio_bounds
 from decision_lib.stats.measure import Measure, Measured
+from decision_lib.stats.relative import ratio_bounds
 from decision_lib.tables.groups import GroupCodes
 
 SURE = 1e-4  # the tail at which the log itself is called wrong

@@ -14,8 +14,8 @@ from decision_lib.spec.columns import Columns, Grouping
 from decision_lib.stats.accumulator import Each
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans, under
-from decision_lib.stats.means import relative_rates
 from decision_lib.stats.measure import Measure
+from decision_lib.stats.relative import relative_rates
 from decision_lib.tables.groups import check_levels
 
 MATERIAL_GAP = 0.1  # between predicted and observed, as a share of the nearer end's distance
@@ -78,9 +78,8 @@ def _own_saving(batch: BatchEvaluation, grouping: Grouping) -> Measure:
         return batch.saving(batch.audited, against=batch.audited).within(np.zeros(len(batch.rows), bool))
     choice = own.choice(batch.groups(grouping))
     inputs = steps.inputs._replace(forecast=own.apply_by(choice, steps.inputs.raw))
-    cost = batch.ledger.cost(batch.applied("audited", Variant.of(batch.fitted.policy, inputs, steps.flags)).final)
-    saving = batch.ledger.difference(batch.cost(batch.audited), cost)
-    return saving.within(choice > 0)
+    own_choices = batch.applied("audited", Variant.of(batch.fitted.policy, inputs, steps.flags)).final
+    return batch.saving(own_choices, against=batch.audited).within(choice > 0)
 
 
 def _calibrations(table: GroupMeans, columns: Columns) -> list[GroupCalibration]:

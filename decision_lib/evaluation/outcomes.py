@@ -41,12 +41,13 @@ class UnlabelledRows(Topic[Unlabelled]):
         (problem, raw, forecast, _), rows, audited = batch.inputs, batch.rows, batch.audited
         taken = batch.policies.keys() & {"audited", "current"}
         by_action = {name: _by_action(problem, batch.policies[name]) for name in taken}
-        sampled = replace(rows, weight=None) if self.plan.resampled else rows  # such weights depend on being known
+        # Under `prevalence`, weights depend on being known.
+        sampled = replace(rows, weight=None, portion=None) if self.plan.resampled else rows
         known = {"known": Measure(rows.settled)}
         for name, groups in {"overall": batch.groups(()), **by_action}.items():
             self._known.setdefault(name, Breakdown()).add(Measured(sampled, known, groups))
             if self.plan.resampled:
-                restored = replace(rows, weight=np.where(rows.settled, rows.weights, 1))
+                restored = replace(rows, weight=np.where(rows.settled, rows.weights, 1), portion=None)
                 self._restored.setdefault(name, Breakdown()).add(Measured(restored, known, groups))
         overdue = ~rows.settled if rows.too_young is None else ~rows.settled & ~rows.too_young
         self._compare("prediction", raw.point, rows.settled, ~rows.settled)

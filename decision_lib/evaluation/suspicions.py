@@ -1,7 +1,7 @@
 """Whether the outcomes and the costs are what the spec takes them for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -62,7 +62,7 @@ def past_actions(spec: Spec, inputs: RuleInputs, in_force: Choices | None) -> It
 class Suspicions(Topic[Suspected]):
     def start(self) -> None:
         self._shortfalls, self._leaks = Each[PastRule, Shortfalls](), Each[str, Leak]()
-        self._by_subject, self._by_row = Breakdown(), Breakdown()
+        self._surprise = Breakdown()
 
     def add(self, batch: BatchEvaluation) -> None:
         self.look_at(batch.rows, batch.inputs, batch.steps.drawn if self.plan.frozen else None)
@@ -84,8 +84,7 @@ class Suspicions(Topic[Suspected]):
         (risk, expected), event = self._ranking(inputs), state != self.overview.scores["raw"].uneventful
         if rows.subjects is not None:
             surprise = {"surprise": Measure.amount(event - (0.0 if expected is None else expected), seen, -1.0, 1.0)}
-            self._by_subject.add(Measured(rows, surprise, whole := GroupCodes.whole(len(rows))))
-            self._by_row.add(Measured(replace(rows, subjects=None), surprise, whole))
+            self._surprise.add(Measured(rows, surprise, GroupCodes.whole(len(rows))))
         for rule, action in accounts.items():
             known = rows.weights * (seen & (action >= 0))
             shortfalls = self._shortfalls.setdefault(rule, Shortfalls(self._preventive()))
@@ -128,9 +127,10 @@ class Suspicions(Topic[Suspected]):
     @property
     def _design_effect(self) -> float:
         """How much more the outcomes vary than if a subject's rows were independent."""
-        if not self._by_subject:
+        if not self._surprise:
             return 1.0
-        subjects, rows = (sums.result().means["surprise"].sums.scatter[0] for sums in (self._by_subject, self._by_row))
+        surprise = self._surprise.result().means["surprise"]
+        [subjects], [rows] = (surprise.standard_error * surprise.sums.w) ** 2, surprise.sums.scatter
         return float(max(subjects / rows, 1)) if rows > 0 else 1.0
 
     def _preventive(self) -> tuple[bool, ...]:

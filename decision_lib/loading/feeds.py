@@ -50,7 +50,7 @@ class RowPartition:
 def row_partitions(table: Table, reader: RowReader, prevalence: float | None) -> list[RowPartition]:
     reader = replace(reader, several_files=len(table.partitions) > 1)
     if prevalence is not None:
-        reader = replace(reader, class_weights=_class_weights(table, reader, prevalence))
+        reader = _restoring(table, reader, prevalence)
     if table.role != "validation":
         _check_current_is_not_the_draw(table, reader)
     hides = (log := reader.log) and log.past and log.settings.effect == "hides"
@@ -60,16 +60,18 @@ def row_partitions(table: Table, reader: RowReader, prevalence: float | None) ->
     return [RowPartition(partition, reader) for partition in table.partitions]
 
 
-def _class_weights(table: Table, reader: RowReader, prevalence: float) -> tuple[float, float]:
-    """Return the weights that restore the prevalence. A positive keeps its own, and a negative stands for many."""
-    weights = np.zeros(2)
+def _restoring(table: Table, reader: RowReader, prevalence: float) -> RowReader:
+    """Return a reader that restores the prevalence. A positive keeps its weight, and a negative stands for many."""
+    weights, counts = np.zeros(2), np.zeros(2, int)
     for rows, predicted in _glance(table, reader, Wanted()):
-        counted = rows.labelled & predicted
-        weights += np.bincount(rows.outcome[counted].astype(np.intp), rows.weights[counted], 2)
+        counted = rows.labelled & predicted & (rows.weights > 0)
+        weights += np.bincount(classes := rows.outcome[counted].astype(np.intp), rows.weights[counted], 2)
+        counts += np.bincount(classes, minlength=2)
     negatives, positives = weights.tolist()
     if not (negatives and positives):
         raise InputError(f"{table.name}: `prevalence` needs both outcomes among the {table.role} rows.")
-    return positives / negatives * (1 - prevalence) / prevalence, 1.0
+    stands_for = positives / negatives * (1 - prevalence) / prevalence
+    return replace(reader, class_weights=(stands_for, 1.0), class_rows=tuple(counts.tolist()))
 
 
 def _check_current_is_not_the_draw(table: Table, reader: RowReader) -> None:

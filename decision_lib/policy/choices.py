@@ -32,10 +32,11 @@ class Choices:
     status: Ints | None = None  # None: every row is answered
     covered: Mask | None = None  # the rows that the policy has anything to say on; None: all
     lottery: Lottery | None = None  # the last step: any change to the choices drops it
+    constant: bool = False  # any row at all would be treated alike
 
     @classmethod
     def deferred(cls, rows: int) -> "Choices":
-        return cls(np.zeros(rows, np.intp), np.full(rows, Status.ABSTAINED, np.int8))
+        return cls(np.zeros(rows, np.intp), np.full(rows, Status.ABSTAINED, np.int8), constant=True)
 
     @property
     def statuses(self) -> Ints:

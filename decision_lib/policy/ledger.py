@@ -8,16 +8,19 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats
+from decision_lib.core.arrays import Array, Floats, Mask
 from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.capabilities import OfOutcome, Rate
 from decision_lib.policy.choices import Choices, Status
 from decision_lib.policy.outcomes import KnownOutcomes
-from decision_lib.policy.reviewer import Reviewer
+from decision_lib.policy.reviewer import Reviewer, by_state
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.spec.decision import Abstain
 from decision_lib.stats.measure import Measure, both
+from decision_lib.stats.support import Range
+
+_FEW_STATES = 10  # with more, to price every row in each would take long, and rule out little
 
 
 def reviewers_of(inputs: RuleInputs, abstain: Abstain | None, measure: float | str | None) -> dict[Status, Reviewer]:
@@ -71,40 +74,81 @@ class Ledger:
         return None if unprevented is None or at_stake is None else unprevented.values * at_stake
 
     def cost(self, choices: Choices) -> Measure:
-        low, high = self._range_with_reviews if choices.status is not None else self._range
-        might_be = None if np.isfinite(high) else self._mirrored_costs(choices)
+        if id(choices) not in self._costs:
+            self._costs[id(choices)] = choices, self._cost(choices)
+        return self._costs[id(choices)][1]
+
+    @cached_property
+    def _costs(self) -> dict[int, tuple[Choices, Measure]]:
+        return {}
+
+    def _cost(self, choices: Choices) -> Measure:
         cost = self.outcomes.cost(partial(self.priced, choices), self._at_stake(choices))
-        measure = Measure.amount(cost.values, both(self.outcomes.counted, choices.covered), low, high, might_be)
+        among = both(self.outcomes.counted, choices.covered)
+        whatever = Range(*(self._range if choices.status is None else self._range_with_reviews))
+        measure = self._amount(cost.values, among, whatever, self._might_cost(choices, [choices]), [choices])
+        if self.outcomes.rows.portion is not None:
+            measure = measure.by_class(self._ranges_by_class(choices))
         return measure.estimated(self.outcomes.possible(cost))
 
-    def _at_stake(self, choices: Choices) -> Floats | None:
-        if (prevention := self.problem.prevention) is None or self.outcomes.unprevented is None:
-            return None
-        return self.acted_on(choices, event=True) * prevention.event_cost
-
-    def _mirrored_costs(self, choices: Choices) -> Floats:
-        """Return each row's cost had the outcome fallen on the other side of the amount, a quarter as far.
-
-        Where one side is much dearer, a good amount seldom errs on it, and the costs seen say nothing of its price.
-        """
-        amount = choices.action
-        mirrored = self.outcomes.value(lambda outcome: self.problem.cost(amount, amount + (amount - outcome) / 4))
-        return self.with_reviews(choices, mirrored, lambda reviewer: np.asarray(reviewer.fee))
-
-    def difference(self, cost: Measure, other: Measure) -> Measure:
-        """Return one cost minus another, row by row."""
+    def difference(self, of: Choices, less: Choices) -> Measure:
+        """Return the cost of some choices less that of others, row by row."""
+        cost, other = self.cost(of), self.cost(less)
         possible = (
             cost.possible and other.possible and cost.possible._replace(hits=cost.possible.hits - other.possible.hits)
         )
-        if cost is other:  # the same by construction, so no row could differ
+        if of is less:  # the same by construction, so no row could differ
             return Measure.amount(np.zeros(len(cost.values)), cost.among, 0.0, 0.0).estimated(possible)
         widest = self.problem.widest_difference()
         if reviews := self._review_ends:
             low, high = self._range_with_reviews
             widest = max(widest, max(reviews) - low, high - min(reviews))
         among = cost.among if cost.among is other.among else both(cost.among, other.among)
-        might_be = None if cost.might_be is None or other.might_be is None else cost.might_be - other.might_be
-        return Measure.amount(cost.values - other.values, among, -widest, widest, might_be).estimated(possible)
+        first, second = (self._might_cost(own, [of, less]) for own in (of, less))
+        might_be = None if first is None or second is None else first - second
+        measure = self._amount(cost.values - other.values, among, Range(-widest, widest), might_be, [of, less])
+        if self.outcomes.rows.portion is not None:
+            measure = measure.by_class(map(Range.less, self._ranges_by_class(of), self._ranges_by_class(less)))
+        return measure.estimated(possible)
+
+    def _amount(
+        self, values: Floats, among: Mask | None, whatever: Range, might_be: Floats | None, choices: list[Choices]
+    ) -> Measure:
+        """`whatever` holds under any choices. Constant ones can only come to what they do on these rows."""
+        stated = self.outcomes.unprevented is None
+        if might_be is not None and self.problem.discrete and stated and all(own.constant for own in choices):
+            whatever = Range.of(might_be)
+        fees = any(np.ndim(reviewer.fee) for reviewer in self.reviewers.values())
+        by_row = bool(self.problem.cost_columns) or (fees and any(own.status is not None for own in choices))
+        return Measure.amount(values, among, *whatever, might_be, by_row=by_row)
+
+    def _might_cost(self, choices: Choices, beside: list[Choices]) -> Floats | None:
+        """Return what each row would cost under other outcomes, by outcome and then row.
+
+        Two amounts' costs differ most where the outcome equals either. One amount's cost has no limit, so it is also
+        priced with the outcome on the other side, a quarter as far: where that side is much dearer, a good amount
+        seldom errs on it, and the costs seen say nothing of its price.
+        """
+        if discrete := self.problem.discrete:
+            few = self.problem.cost_columns or len(discrete.examples) <= _FEW_STATES
+            return by_state(self.problem, partial(self.priced, choices), len(choices.action)) if few else None
+        outcomes = [own.action for own in beside]
+        if len(beside) == 1 or any(own.status is not None for own in beside):
+            seen = self.outcomes.value(lambda outcome: outcome)
+            outcomes += [seen, *(amount + (amount - seen) / 4 for amount in outcomes)]
+        return np.array([self.priced(choices, outcome) for outcome in outcomes])
+
+    def _ranges_by_class(self, choices: Choices) -> list[Range]:
+        rows = len(choices.action)
+        constants = [Choices(np.full(rows, action)) for action in range(len(self.problem.actions))]
+        reviews = [Choices(choices.action, np.full(rows, status)) for status in self.reviewers]
+        options = [choices] if choices.constant else [*constants, *reviews]
+        return [Range.of(np.array([self.priced(own, np.full(rows, y)) for own in options])) for y in (0.0, 1.0)]
+
+    def _at_stake(self, choices: Choices) -> Floats | None:
+        if (prevention := self.problem.prevention) is None or self.outcomes.unprevented is None:
+            return None
+        return self.acted_on(choices, event=True) * prevention.event_cost
 
     def figures(self, choices: Choices, forecast: Forecast | None = None) -> dict[str, Measure]:
         """Return the measures behind the record's figures. `forecast` is given where the choices rest on it."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,8 +12,18 @@ from decision_lib.methods.problems.capabilities import OfOutcome, Rate
 from decision_lib.policy.correction import Contribution, Correction
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.stats.measure import Measure, both
+from decision_lib.stats.support import NOTHING, SHARES, Range
 from decision_lib.stats.unseen import Possible
 from decision_lib.tables.rows import Rows
+
+_CLASSES = np.array([[0.0], [1.0]])
+
+
+def _range_of(rate: Rate, outcome: Floats) -> Range:
+    """Return what a row with one outcome can add to a rate. What turns on the outcome alone gives one value for all."""
+    if rate.given:
+        return SHARES if rate.given(outcome).any() else NOTHING
+    return Range.of(happened) if (happened := rate.happened(outcome)).size == 1 else SHARES
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,8 @@ class KnownOutcomes:
     def rate(self, rate: Rate, among: Mask | None = None) -> Measure:
         happened, given, among = rate.happened, rate.given, both(self.counted, among)
         if self.rows.chance is None:
-            return Measure.share(self.value(happened), both(among, given and self.value(given)))
+            measure = Measure.share(self.value(happened), both(among, given and self.value(given)))
+            return measure if self.rows.portion is None else measure.by_class(map(partial(_range_of, rate), _CLASSES))
         if given is None:
             hits = self._of(happened)
             return Measure(hits.values, among).estimated(self.possible(hits))
@@ -97,11 +108,11 @@ class KnownOutcomes:
         return Measure(hits.values, among).estimated(self.possible(hits, over=every), every.values)
 
     def ratio(self, part: OfOutcome, whole: OfOutcome, among: Mask | None = None) -> Measure:
-        """Like `rate`, where both may depend on the outcome, and a row may be in them only by chance."""
+        """Return the positives' part in a whole that a row may be in only by chance."""
         hits, every, among = self._of(part), self._of(whole), both(self.counted, among)
         if self.rows.chance is not None:
             return Measure(hits.values, among).estimated(self.possible(hits, over=every), every.values)
-        measure = Measure.share(hits.values, both(among, every.values > 0))
+        measure = Measure.share(hits.values, both(among, every.values > 0)).by_class([Range(0, 0), Range(0, 1)])
         return measure if every.values.dtype == bool else replace(measure, denominators=every.values)
 
     def cost(self, of: OfOutcome, at_stake: Floats | None = None) -> Contribution:

@@ -48,10 +48,12 @@ class Estimate(Value):
     reason: str | None = Field(default=None, exclude_if=_unset)
     """Why the value is undefined: one of `Undefined`."""
     approximate: bool = Field(default=False, exclude_if=_unset)
-    """With weights, subjects, `logged` or unbounded costs the interval has no guarantee."""
+    """With weights, clusters, `logged`, or costs that differ by row, the interval has no guarantee."""
     effective_n: float | None = Field(default=None, exclude_if=_unset)
     bounds_only: bool = Field(default=False, exclude_if=_unset)
     """Much of the interval is what rows that nobody could see may have been. The value takes the forecast for them."""
+    clustered_by: str | None = Field(default=None, exclude_if=_unset)
+    """`day`, `week` or `month`: the figure varies between those more than its rows explain, and is widened for it."""
 
     def negated(self) -> "Estimate":
         value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))

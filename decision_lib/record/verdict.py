@@ -38,7 +38,7 @@ class GateResult(Gate):
     bound: Number = None
     """The one-sided 95% bound that must clear the limit, for a gate on one figure."""
     more_rows: int | None = None
-    """About how many more test rows would settle an inconclusive gate."""
+    """With about so many more rows, 4 of 5 audits would settle an inconclusive gate, if the figures seen are true."""
     groups: tuple[GroupCheck, ...] = ()
     uncovered_groups: int = 0
     """The groups under `min_rows`, for which a pass does not speak."""

@@ -35,7 +35,7 @@ SHOWN: dict[type[Value], str] = {
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
         proposal summary_error history running redaction""",
-    figures.Estimate: "value low high n count reason approximate effective_n bounds_only",
+    figures.Estimate: "value low high n count reason approximate effective_n bounds_only clustered_by",
     figures.Figures: """rows cost total_cost normalized_cost error_rate reject_rate action_rate false_positive_rate
         false_negative_rate recall precision shortfall_rate mean_quantity service_level promised_service_level
         expected_cost""",

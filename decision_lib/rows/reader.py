@@ -34,6 +34,7 @@ class RowReader:
     late: LateOutcomes | None = None
     several_files: bool = False
     class_weights: tuple[float, float] | None = None  # they restore the source's `prevalence`
+    class_rows: tuple[int, int] = (0, 0)  # how many it has of each
     log: LogReader | None = None
 
     @property
@@ -88,15 +89,18 @@ class RowReader:
         rows = Rows(batch, outcome, seeded, places, self._weight(batch, outcome), cases, subjects, too_young)
         if self.log and taken:
             return self.log.corrected(rows, taken, has_prediction(self.spec.prediction, batch))
-        return rows
+        return replace(rows, portion=_by_class(outcome, 1 / np.array(self.class_rows))) if self.class_weights else rows
 
     def _weight(self, batch: Batch, outcome: Floats) -> Floats | None:
         weight = batch.numbers[self.spec.columns.weight].clip(min=0) if self.spec.columns.weight else None
         if self.class_weights is None:
             return weight
-        # Without its class, nobody knows how many rows a row stands for.
-        by_class = np.select([outcome == 0, outcome == 1], self.class_weights, 0.0)
-        return by_class if weight is None else weight * by_class
+        return _by_class(outcome, np.array(self.class_weights)) * (1 if weight is None else weight)
+
+
+def _by_class(outcome: Floats, values: Floats) -> Floats:
+    """Without its class, nobody knows how many rows a row stands for."""
+    return np.select([outcome == 0, outcome == 1], list(values), 0.0)
 
 
 def fee_columns(spec: Spec) -> tuple[str, ...]:

@@ -42,10 +42,32 @@ class PowerSums(NamedTuple):
         mean = self.wx / np.maximum(self.w, 1e-300)
         return self.w2x2 - 2 * mean * self.w2x + mean**2 * self.w2
 
+    def shifted(self, by: Floats) -> "PowerSums":
+        """Return the sums of the values less `by`."""
+        return self._replace(
+            wx=self.wx - by * self.w,
+            w2x=self.w2x - by * self.w2,
+            w3x=self.w3x - by * self.w3,
+            w2x2=self.w2x2 - 2 * by * self.w2x + by**2 * self.w2,
+            w3x2=self.w3x2 - 2 * by * self.w3x + by**2 * self.w3,
+            w3x3=self.w3x3 - 3 * by * self.w3x2 + 3 * by**2 * self.w3x - by**3 * self.w3,
+        )
+
+    def times(self, factor: Floats | float) -> "PowerSums":
+        return PowerSums(*(column * factor for column in self))
+
     @property
     def pseudo_weight(self) -> Floats:
         """A dear unit not yet seen may be a heavy one, and Σw³/Σw² is near the heaviest weight."""
         return self.w3 / self.w2
+
+
+class PseudoUnit(NamedTuple):
+    """The most extreme unit that there could be."""
+
+    weight: Floats
+    value: Floats
+    size: Floats  # its part in the denominator, which is 1 unless that is estimated too
 
 
 def clopper_pearson(count: Floats, n: Floats, tail: float) -> tuple[Floats, Floats]:
@@ -63,7 +85,7 @@ def clopper_pearson(count: Floats, n: Floats, tail: float) -> tuple[Floats, Floa
     return low, high
 
 
-def gaffke(sums: PowerSums, extreme: float, level: float) -> Floats:
+def gaffke(sums: PowerSums, extreme: Floats | float, level: float, weight: Floats | None = None) -> Floats:
     """Return a quantile of the Dirichlet-weighted mean of the units and one pseudo-unit at `extreme` (Gaffke 2005).
 
     With the highest possible value and a high level that is an upper bound of the mean, and the reverse a lower one.
@@ -80,7 +102,7 @@ def gaffke(sums: PowerSums, extreme: float, level: float) -> Floats:
     >>> round(float(gaffke(PowerSums.unweighted(*np.array([50.0, 0, 0, 0])), extreme=100, level=0.975)), 1)
     7.1
     """
-    s, pseudo = sums, sums.pseudo_weight
+    s, pseudo = sums, sums.pseudo_weight if weight is None else weight
     total = s.w + pseudo
     mean = (s.wx + pseudo * extreme) / total
     pull = pseudo * (extreme - mean)

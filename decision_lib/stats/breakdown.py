@@ -1,117 +1,137 @@
 """The means of some measures in each cell of one partition of the rows."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from copy import copy
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Hashes, Ints
-from decision_lib.core.hashing import mix
-from decision_lib.stats.accumulator import Accumulator
-from decision_lib.stats.bounds import PowerSums
-from decision_lib.stats.group_means import NO_INTERVAL, GroupMeans
+from decision_lib.core.hashing import hash_text, mix
+from decision_lib.stats.accumulator import Accumulator, Totals
+from decision_lib.stats.adding import Adder, RowSums, extremes
+from decision_lib.stats.design import Clusters, Tally
+from decision_lib.stats.ends import Ends
+from decision_lib.stats.group_means import GroupMeans
 from decision_lib.stats.keyed import KeyedSums, Sums
-from decision_lib.stats.means import Means, Support
-from decision_lib.stats.measure import Measure, Measured
-from decision_lib.stats.unseen import UnseenSums
+from decision_lib.stats.measure import Measure, Measured, Sampling
+from decision_lib.stats.support import NO_INTERVAL, Support
+from decision_lib.tables.groups import GroupCodes, occurring
 from decision_lib.tables.rows import Rows
 
-_POWERS = slice(2, 2 + len(PowerSums._fields))  # after n and the count
-_UNSEEN = slice(_POWERS.stop, _POWERS.stop + len(UnseenSums._fields))
-
-
-class _Adder:
-    """Sums columns by code. Measures share their masks, so each mask is counted once."""
-
-    def __init__(self, codes: Ints, size: int) -> None:
-        self.codes, self.size = codes, size
-        self._counts: dict[int, tuple[Array | None, Floats]] = {}
-
-    def __call__(self, column: Array, times: Floats | None = None) -> Array:
-        if times is not None:
-            return np.array([column @ times]) if self.size == 1 else self(column * times)
-        if self.size == 1:
-            return np.array([np.count_nonzero(column) if column.dtype == bool else column.sum()], float)
-        return np.bincount(self.codes, column, self.size)
-
-    def count(self, mask: Array | None) -> Floats:
-        if id(mask) not in self._counts:
-            self._counts[id(mask)] = mask, self(np.ones(len(self.codes), bool) if mask is None else mask)
-        return self._counts[id(mask)][1]
+_POOL = chr(0x10FFFF)  # the last of all keys
 
 
 class Breakdown(Accumulator[Measured, GroupMeans]):
     def __init__(self) -> None:
         self._keys: dict[int, str] = {}
         self._supports: dict[str, Support | None] = {}
-        self._by_cell = KeyedSums()
-        self._by_subject = KeyedSums()  # a subject's rows may come in any batch, so it stays open
-        self._plain = True
+        self._sampling = Sampling()
+        self._class_weights = Totals[int]()  # by power
+        # A subject's rows may come in any batch, as may a period's, so each stays open.
+        self._by_class, self.by_subject, self._by_period = KeyedSums(), KeyedSums(), KeyedSums()
 
     def __len__(self) -> int:
         return len(self._keys)
 
     def add(self, measured: Measured) -> None:
-        rows, measures, cells = measured
-        add = _Adder(cells.codes, len(cells.keys))
-        present = add.count(None) > 0
-        self._keys.update(zip(cells.hashes[present].tolist(), np.array(cells.keys, object)[present], strict=True))
+        rows, measures, cells, periods = measured
         self._widen({name: measure.support for name, measure in measures.items()})
-        self._plain &= rows.weight is None and rows.subjects is None
-        distinct = {id(measure): measure for measure in measures.values()}  # policies that agree share theirs
-        sums = {key: [*_sums(add, each, rows), *_unseen_sums(add, each, rows)] for key, each in distinct.items()}
-        columns = [add.count(None), *(column for name in self._supports for column in sums[id(measures[name])])]
-        self._by_cell.add(Sums(cells.hashes[present], cells.hashes[present], np.array(columns)[:, present]))
+        self._sampling = Sampling.of(measured)  # the same for every batch
+        self._add_rows(cells, measures, rows)
         if rows.subjects is not None:
             self._add_subjects(cells.hashes[cells.codes], rows.subjects, measures, rows)
+        if periods:
+            self._add_periods(cells, periods.codes, measures, rows)
+
+    def _add_rows(self, cells: GroupCodes, measures: Mapping[str, Measure], rows: Rows) -> None:
+        width, add = len(cells.keys), Adder(cells.codes, len(cells.keys))
+        if rows.portion is not None:
+            add = Adder(cells.codes + width * (rows.outcome == 1), 2 * width)
+            self._class_weights.merge({p: np.bincount(rows.outcome == 1, rows.weights**p, 2) for p in (2, 3)})
+        present = np.flatnonzero(add.count(None))
+        (stratum, cell), distinct = np.divmod(present, width), _distinct(measures)
+        self._keys.update(zip(cells.hashes[cell].tolist(), np.array(cells.keys, object)[cell], strict=True))
+        sums = {key: RowSums.of(add, each, rows).columns for key, each in distinct.items()}
+        seen = {key: extremes(add, each) for key, each in distinct.items()}
+        columns = [add.count(None), *(column for name in self._supports for column in sums[id(measures[name])])]
+        peaks = [peak for name in self._supports for peak in seen[id(measures[name])]]
+        own = (np.array(each)[:, present] for each in (columns, peaks))
+        self._by_class.add(Sums(cells.hashes[cell], stratum.astype(np.uint64), *own))
 
     def _add_subjects(self, cells: Hashes, subjects: Hashes, measures: Mapping[str, Measure], rows: Rows) -> None:
         _, first, entry = np.unique(mix(subjects, cells), return_index=True, return_inverse=True)
-        add = _Adder(entry, len(first))
-        columns = []
-        for name, support in self._with_intervals.items():
-            measure = measures[name]
-            columns += [add(measure.weights(rows)), add(rows.weights * measure.x)]
-            if not support.is_rate:
-                columns.append(add(measure.own_weights(rows) if support.extremes else rows.weights * measure.sizes))
-        self._by_subject.add(Sums(cells[first], subjects[first], np.array(columns)))
+        add, own = Adder(entry, len(first)), [(measures[name], each) for name, each in self._with_intervals.items()]
+        own_weights = [add(measure.own_weights(rows)) for measure, support in own if support.extremes]
+        peaks = [add.peak(np.abs(measure.x, dtype=float)) for measure, support in own if not support.is_rate]
+        columns = np.array([*self._totals(add, measures, rows), *own_weights])
+        self.by_subject.add(Sums(cells[first], subjects[first], columns, np.array(peaks).reshape(-1, add.size)))
+
+    def _add_periods(self, cells: GroupCodes, periods: Ints, measures: Mapping[str, Measure], rows: Rows) -> None:
+        pairs, entry = occurring(periods * len(cells.keys) + cells.codes)
+        period, cell = np.divmod(pairs, len(cells.keys))
+        columns = self._totals(Adder(entry, len(pairs)), measures, rows)
+        self._by_period.add(Sums(cells.hashes[cell], period.astype(np.uint64), np.array(columns)))
+
+    def _totals(self, add: Adder, measures: Mapping[str, Measure], rows: Rows) -> list[Floats]:
+        """Return the number of rows, and then Σw and Σwx of each measure."""
+        own = {name: measures[name] for name in self._with_intervals}
+        totals = {key: add.totals(each, rows) for key, each in _distinct(own).items()}
+        return [add.count(None), *(column for each in own.values() for column in totals[id(each)])]
 
     def merge(self, other: Self) -> Self:
         self._keys |= other._keys
         self._widen(other._supports)
-        self._plain &= other._plain
-        self._by_cell.merge(other._by_cell)
-        self._by_subject.merge(other._by_subject)
+        self._sampling = other._sampling if other else self._sampling
+        for name in ("_class_weights", "_by_class", "by_subject", "_by_period"):
+            getattr(self, name).merge(getattr(other, name))
         return self
+
+    def pooled(self, keys: list[str]) -> Breakdown:
+        """Return the breakdown with some cells as one, the last. A subject with rows in several is still one."""
+        pool, hashes = copy(self), np.array([*map(hash_text, keys)], np.uint64)
+        pool._keys = self._keys | {int(hash_text(_POOL)): _POOL}
+        for name in ("_by_class", "by_subject", "_by_period"):
+            setattr(pool, name, getattr(self, name).relabelled(hashes, np.uint64(hash_text(_POOL))))
+        return pool
 
     def result(self) -> GroupMeans:
         """Return the cells that have rows, in the order of their keys."""
-        by_cell = self._by_cell.result()
-        order = np.argsort(by_cell.cells)
-        hashes, columns = by_cell.cells[order], by_cell.columns[:, order]
-        sums = dict(zip(self._supports, columns[1:].reshape(-1, _UNSEEN.stop, len(hashes)), strict=True))
-        supports = dict(self._supports)
-        if self._by_subject:
-            subjects = self._by_subject.result()
-            add, own = _Adder(np.searchsorted(hashes, subjects.cells), len(hashes)), iter(subjects.columns)
-            for name, support in self._with_intervals.items():
-                weight, total, size = next(own), next(own), None if support.is_rate else next(own)
-                sums[name][_POWERS] = PowerSums.of_units(add, weight, total)
-                if size is not None and support.extremes:  # then it is the subject's own weight
-                    sums[name][_UNSEEN] = UnseenSums(*sums[name][_UNSEEN])._replace(w2=add(size**2), w3=add(size**3))
-                elif size is not None and not support.bounded:  # the worst subject is no run of the worst row
-                    supports[name] = support.guessed(float(np.max(size[weight > 0] / weight[weight > 0], initial=0)))
-        means = {name: self._means(own, supports[name] or NO_INTERVAL) for name, own in sums.items()}
+        sums = self._by_class.result()
+        hashes, cell = np.unique(sums.cells, return_inverse=True)
+        assert sums.peaks is not None
+        columns = self._tabled(sums.columns, sums.units, cell, empty=0)
+        peaks = self._tabled(sums.peaks, sums.units, cell, empty=-np.inf)
+        by_measure = zip(*(np.split(own, len(self._supports)) for own in (columns[1:], peaks.max(axis=1))), strict=True)
+        subjects, periods = self._clusters(self.by_subject, hashes), self._clusters(self._by_period, hashes)
+        with np.errstate(invalid="ignore"):
+            class_weights = self._class_weights[3] / self._class_weights[2]
+        means = {}
+        for (name, support), (own, (least, most)) in zip(self._supports.items(), by_measure, strict=True):
+            clusters = (next(subjects, None), next(periods, None)) if support else (None, None)
+            tally = Tally(support or NO_INTERVAL, self._sampling, own, Ends(-least, most), class_weights, *clusters)
+            means[name] = tally.means()
         keys = [self._keys[cell] for cell in hashes.tolist()]
-        return GroupMeans(keys, columns[0].astype(int), means).of(sorted(keys))
+        return GroupMeans(keys, columns[0].sum(axis=0).astype(int), means).of(sorted(keys))
 
-    def _means(self, sums: Floats, support: Support) -> Means:
-        unseen = UnseenSums(*sums[_UNSEEN]) if support.extremes else None
-        return Means(sums[0], sums[1], PowerSums(*sums[_POWERS]), support, self._plain, unseen)
+    def _tabled(self, entries: Array, classes: Hashes, cells: Ints, empty: float) -> Array:
+        """Return the columns by class, then cell. Without `prevalence`, all rows are of one class."""
+        table = np.full((len(entries), 1 + self._sampling.by_class, cells.max() + 1), empty, float)
+        table[:, classes, cells] = entries
+        return table
 
-    @property
-    def has_subjects(self) -> bool:
-        return bool(self._by_subject)
+    def _clusters(self, kept: KeyedSums, cells: Hashes) -> Iterator[Clusters]:
+        if not kept:
+            return
+        sums, end = kept.result(), 1 + 2 * len(self._with_intervals)
+        add, totals = Adder(np.searchsorted(cells, sums.cells), len(cells)), iter(sums.columns[1:end])
+        own_weights, peaks = iter(sums.columns[end:]), iter(() if sums.peaks is None else sums.peaks)
+        for support in self._with_intervals.values():
+            weight = next(own_weights, None) if support.extremes else None
+            peak = None if support.is_rate else next(peaks, None)
+            yield Clusters(add, sums.columns[0], next(totals), next(totals), weight, peak)
 
     @property
     def _with_intervals(self) -> dict[str, Support]:
@@ -123,35 +143,6 @@ class Breakdown(Accumulator[Measured, GroupMeans]):
             self._supports[name] = known.widened(support) if known and support else support
 
 
-def _sums(add: _Adder, measure: Measure, rows: Rows) -> list[Floats]:
-    """Return n, the count of a rate, and the power sums. Subjects get theirs at the end, and a bare mean needs two."""
-    n, x, zero = add.count(measure.among), measure.x, np.zeros(add.size)
-    is_rate = bool(measure.support and measure.support.is_rate)
-    count = add(x) if is_rate else zero
-    needs_powers = measure.support is not None and rows.subjects is None
-    if rows.weight is not None or measure.denominators is not None:
-        weight, total = measure.weights(rows), x if rows.weight is None else rows.weight * x
-        if needs_powers:
-            powers = PowerSums.of_units(add, weight, total)
-        else:
-            powers = PowerSums.unweighted(zero, zero, zero, zero)._replace(w=add(weight), wx=add(total))
-    elif is_rate:  # zeros and ones are their own powers
-        powers = PowerSums.unweighted(n, count, count, count)
-    elif needs_powers:
-        powers = PowerSums.unweighted(n, add(x), add(squared := x * x), add(squared, x))
-    else:
-        powers = PowerSums.unweighted(n, add(x), zero, zero)
-    return [n, count, *powers]
-
-
-def _unseen_sums(add: _Adder, measure: Measure, rows: Rows) -> UnseenSums:
-    if not (measure.support and measure.support.extremes):
-        return UnseenSums(*np.zeros((len(UnseenSums._fields), add.size)))
-    gaps = list(np.zeros((4, add.size)))
-    if measure.possible and measure.possible.blind.any():
-        blind, leeway = measure.leeway
-        gaps = list(map(_Adder(add.codes[blind], add.size), rows.weights[blind] * np.array(leeway)))
-    if rows.weight is None:
-        return UnseenSums(*gaps, *[add.count(measure.among)] * 2)
-    weight = measure.own_weights(rows)
-    return UnseenSums(*gaps, *(add(weight, power) for power in (weight, weight * weight)))
+def _distinct(measures: Mapping[str, Measure]) -> dict[int, Measure]:
+    """Policies that agree share their measures."""
+    return {id(measure): measure for measure in measures.values()}

@@ -10,12 +10,11 @@ import numpy as np
 
 from decision_lib.core.arrays import Ints
 from decision_lib.record.figures import Estimate, Undefined
-from decision_lib.stats.means import Means, Support
+from decision_lib.stats.means import Means
 from decision_lib.stats.measure import Measure
+from decision_lib.stats.support import NO_INTERVAL
 
 Fields: TypeAlias = dict[str, Any]  # of a part of the record, which checks them
-
-NO_INTERVAL = Support(-np.inf, np.inf)
 
 _UNDEFINED = {
     **dict.fromkeys(("error_rate", "shortfall_rate", "service_level"), Undefined.NO_ANSWERED_OUTCOME),

@@ -7,12 +7,14 @@ import numpy as np
 from decision_lib.core.arrays import Array, Hashes
 from decision_lib.core.hashing import mix
 from decision_lib.stats.accumulator import Accumulator
+from decision_lib.stats.adding import Adder
 
 
 class Sums(NamedTuple):
     cells: Hashes
     units: Hashes
     columns: Array  # by column, then entry
+    peaks: Array | None = None  # likewise, but each is a maximum
 
 
 class KeyedSums(Accumulator[Sums, Sums]):
@@ -35,10 +37,22 @@ class KeyedSums(Accumulator[Sums, Sums]):
 
     def result(self) -> Sums:
         if len(self._chunks) > 1:
-            cells = np.concatenate([chunk.cells for chunk in self._chunks])
-            units = np.concatenate([chunk.units for chunk in self._chunks])
-            _, first, entry = np.unique(mix(units, cells), return_index=True, return_inverse=True)
-            pieces = zip(*(chunk.columns for chunk in self._chunks), strict=True)
-            columns = np.array([np.bincount(entry, np.concatenate(piece), len(first)) for piece in pieces])
-            self._chunks = [Sums(cells[first], units[first], columns)]
+            cells, units, columns, peaks = zip(*self._chunks, strict=True)
+            joined = np.hstack(cells), np.hstack(units), np.hstack(columns)
+            self._chunks = [_compacted(Sums(*joined, None if peaks[0] is None else np.hstack(peaks)))]
         return self._chunks[0]
+
+    def relabelled(self, cells: Hashes, as_cell: np.uint64) -> "KeyedSums":
+        """Return the sums with several cells taken for one."""
+        pooled = KeyedSums()
+        if self:
+            sums = self.result()
+            pooled.add(_compacted(sums._replace(cells=np.where(np.isin(sums.cells, cells), as_cell, sums.cells))))
+        return pooled
+
+
+def _compacted(sums: Sums) -> Sums:
+    _, first, entry = np.unique(mix(sums.units, sums.cells), return_index=True, return_inverse=True)
+    add = Adder(entry, len(first))
+    peaks = None if sums.peaks is None else np.array([*map(add.peak, sums.peaks)]).reshape(-1, len(first))
+    return Sums(sums.cells[first], sums.units[first], np.array([*map(add, sums.columns)]), peaks)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
-from decision_lib.stats.means import Support
+from decision_lib.stats.ends import Ends
+from decision_lib.stats.support import NOTHING, Range, Support
 from decision_lib.stats.unseen import Extremes, Possible
 from decision_lib.tables.groups import GroupCodes
 from decision_lib.tables.rows import Rows
@@ -27,19 +28,27 @@ class Measure:
     values: Array
     among: Mask | None = None
     support: Support | None = field(default_factory=lambda: Support(is_rate=True))  # None: no interval is needed
-    might_be: Floats | None = None  # of an unbounded amount: what each row might have been instead
+    leeway: Ends | None = None  # where rows differ in what is at stake: the least and the most that each might be
     denominators: Floats | None = None  # of a ratio: each row's part in it, in place of 1
     possible: Possible | None = None  # where not every outcome could be seen
 
     @classmethod
     def amount(
-        cls, values: Floats, among: Mask | None, low: float, high: float, might_be: Floats | None = None
+        cls,
+        values: Floats,
+        among: Mask | None,
+        low: float,
+        high: float,
+        might_be: Floats | None = None,
+        *,
+        by_row: bool = False,
     ) -> Measure:
-        """An infinite end is replaced by a multiple of the most extreme of the values, and of what they `might_be`."""
-        if np.isfinite(low) and np.isfinite(high):
-            return cls(values, among, Support(low, high))
-        largest = float(np.max(cls(values, among, might_be=might_be).sizes, initial=0))
-        return cls(values, among, Support(low, high).guessed(largest), might_be)
+        """`might_be` is what each row would have been under other outcomes, by outcome and then row."""
+        if not by_row and np.isfinite(high - low):
+            taken = NOTHING if might_be is None else Range.of(might_be, among)
+            return cls(values, among, Support(low, high, taken=taken))
+        might_be = np.array([np.zeros(len(values)), values]) if might_be is None else might_be
+        return cls(values, among, Support(low, high, by_row=True), Ends(might_be.min(axis=0), might_be.max(axis=0)))
 
     @classmethod
     def share(cls, values: Array, among: Mask | None = None) -> Measure:
@@ -54,9 +63,13 @@ class Measure:
         """Return it as a measure in which some rows' values are estimates, and could have been `possible` instead."""
         if possible is None or self.support is None:
             return self
-        low, high, is_ratio = self.support.low, self.support.high, denominators is not None
-        support = Support(low, high, extremes=Extremes.of(possible.among(self.among), low, high), is_ratio=is_ratio)
+        extremes = Extremes.of(possible.among(self.among), ratio=(is_ratio := denominators is not None))
+        support = replace(self.support, is_rate=False, extremes=extremes, is_ratio=is_ratio)
         return replace(self, support=support, denominators=denominators, possible=possible)
+
+    def by_class(self, ranges: Iterable[Range]) -> Measure:
+        """Return it with what a negative and a positive can be. Only `prevalence` asks."""
+        return replace(self, support=self.support and replace(self.support, by_class=tuple(ranges)))
 
     @cached_property
     def x(self) -> Array:
@@ -73,15 +86,8 @@ class Measure:
     def own_weights(self, rows: Rows) -> Floats:
         return rows.weights if self.among is None else rows.weights * self.among
 
-    @property
-    def sizes(self) -> Floats:
-        """How far from 0 each row is, or might have been; 0 outside `among`."""
-        sizes = np.abs(self.values)
-        sizes = sizes if self.might_be is None else np.maximum(sizes, np.abs(self.might_be))
-        return np.asarray(sizes if self.among is None else np.where(self.among, sizes, 0))
-
     @cached_property
-    def leeway(self) -> tuple[Ints, list[Floats]]:
+    def blind_room(self) -> tuple[Ints, list[Floats]]:
         """The blind rows, and how far their hits and then their misses may lie below and above the values taken."""
         assert self.possible
         blind = self.possible.take(np.flatnonzero(self.possible.blind)).among(self.among)
@@ -94,9 +100,36 @@ class Measure:
         return replace(self, among=both(self.among, rows))
 
 
+class Periods(NamedTuple):
+    """The day, week or month that each row is in."""
+
+    length: str
+    codes: Ints
+
+
 class Measured(NamedTuple):
     """Some rows, their measures by name, and the group that each is in."""
 
     rows: Rows
     measures: Mapping[str, Measure]
     groups: GroupCodes
+    periods: Periods | None = None  # given where the figures are to hold for other periods too
+
+
+class Sampling(NamedTuple):
+    """How the rows were come by."""
+
+    weighted: bool = False  # by the user's own weights
+    by_class: bool = False  # under `prevalence`
+    subjects: bool = False
+    period: str = ""
+
+    @staticmethod
+    def of(measured: Measured) -> Sampling:
+        rows, period = measured.rows, measured.periods.length if measured.periods else ""
+        by_class = rows.portion is not None
+        return Sampling(rows.weight is not None and not by_class, by_class, rows.subjects is not None, period)
+
+    @property
+    def plain(self) -> bool:
+        return not (self.weighted or self.by_class or self.subjects)

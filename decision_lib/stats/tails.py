@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from decision_lib.core.arrays import Floats
+from decision_lib.core.arrays import Floats, Ints
 from decision_lib.stats.means import Means
 
 
@@ -51,6 +51,7 @@ class UnitBins:
     ww: Floats
     ws: Floats
     ss: Floats
+    stratum: Ints  # the class, under `prevalence`; else 0
     means: Means  # of this cell alone
 
     def p_above(self, limit: float) -> float:
@@ -61,18 +62,29 @@ class UnitBins:
         return self._p_value(limit, -1)
 
     def _p_value(self, limit: float, sign: int) -> float:
+        """In clusters, the units count for less by the design effect, which is itself unsure: hence Student's t."""
         weight, total, means = self.w.sum(), self.s.sum(), self.means
         if weight > 0 and means.unseen:  # a breach must hold whatever the blind rows were
             limit = means.unseen.to_reach(limit, weight, upper=sign < 0).item()
         if weight <= 0 or sign * (total - limit * weight) <= 0:
             return 1.0
-        if means.plain and means.support.is_rate:
+        independent, (ratio, df) = self._chance(limit, sign, 1.0), means.basis.effect
+        if np.isinf(df):
+            return independent
+        z = special.ndtri(max(self._chance(limit, sign, 1 / ratio.item()), 1e-300))
+        return max(independent, special.stdtr(df.item(), z))
+
+    def _chance(self, limit: float, sign: int, worth: float) -> float:
+        """Return the p-value if each unit were `worth` so many independent ones."""
+        if self.means.counted:
+            weight, total = self.w.sum() * worth, self.s.sum() * worth
             hits, chance = (total, limit) if sign > 0 else (weight - total, 1 - limit)
             return float(special.betainc(hits, weight - hits + 1, np.clip(chance, 0, 1)))
         # A bin becomes two halves, one sd to each side of its mean, which keeps both its moments.
-        mean = (self.s - limit * self.w) / self.count
-        square = (self.ss - 2 * limit * self.ws + limit**2 * self.ww) / self.count
+        level = limit + self.means.basis.shifts[self.stratum, 0]
+        mean = (self.s - level * self.w) / self.count
+        square = (self.ss - 2 * level * self.ws + level**2 * self.ww) / self.count
         sd = np.sqrt(np.maximum(square - mean**2, 0)) * (self.count > 1)
-        extreme, size = means.support.pseudo_row(upper=sign < 0)
-        values = sign * np.concatenate([mean - sd, mean + sd, means.pseudo_weight * (extreme - limit * size)])
-        return chance_not_positive(values, np.concatenate([self.count / 2, self.count / 2, [1.0]]))
+        pseudo = self.means.basis.lowest if sign > 0 else self.means.basis.highest
+        values = sign * np.concatenate([mean - sd, mean + sd, pseudo.weight * (pseudo.value - limit * pseudo.size)])
+        return chance_not_positive(values, np.concatenate([*[self.count * worth / 2] * 2, [1.0]]))

@@ -1,14 +1,13 @@
 """What a gate's tests need beyond a mean: how the measure is distributed over the units of each cell."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Hashes
+from decision_lib.core.arrays import Array, Floats, Hashes, Mask
 from decision_lib.core.hashing import hash_text, mix
 from decision_lib.stats.accumulator import Accumulator
-from decision_lib.stats.bounds import PowerSums
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans
 from decision_lib.stats.keyed import KeyedSums, Sums
@@ -26,7 +25,7 @@ class Distributions:
 
     table: GroupMeans
     bins: Sums
-    by_subject: bool
+    breakdown: Breakdown
 
     @property
     def means(self) -> Means:
@@ -34,30 +33,35 @@ class Distributions:
         return means
 
     def units(self) -> list[UnitBins]:
-        hashes = self._hashes(self.table.keys)
+        by_subject = self.means.basis.by_subject
+        of_rows = self._by_cell(self.bins)
+        of_subjects = self._by_cell(self.breakdown.by_subject.result()) if by_subject.any() else []
+        return [
+            self._bins(_as_bins(of_subjects[cell]) if whole else of_rows[cell], cell)
+            for cell, whole in enumerate(by_subject)
+        ]
+
+    def pooled(self, cells: Mask) -> Means:
+        """Return the means of the other cells, and then the mean over these."""
+        if not cells.any():
+            return self.means
+        [means] = self.breakdown.pooled(list(compress(self.table.keys, cells))).result().means.values()
+        return means
+
+    def _by_cell(self, sums: Sums) -> list[Array]:
+        hashes = np.array([hash_text(key) for key in self.table.keys], np.uint64)
         order = np.argsort(hashes)
-        entries = rows_by_code(order[np.searchsorted(hashes[order], self.bins.cells)])
-        return [self._units(self.bins.columns[:, entries[cell]], cell) for cell in range(len(hashes))]
+        entries = rows_by_code(order[np.searchsorted(hashes[order], sums.cells)])
+        return [sums.columns[:, entries[cell]] for cell in range(len(hashes))]
 
-    def pooled(self, cells: Array) -> Means:
-        """Return the mean over several cells. A subject with rows in more than one is still one unit."""
-        pool = self.means.take(cells).mapped(_total)
-        if not self.by_subject:
-            return pool
-        own = np.isin(self.bins.cells, self._hashes(self.table.keys)[cells])
-        _, subject = np.unique(self.bins.units[own], return_inverse=True)
-        w, s = (np.bincount(subject, column[own]).astype(float) for column in self.bins.columns[1:3])
-        return replace(pool, sums=PowerSums.of_units(_total, w, s))
+    def _bins(self, columns: Array, cell: int) -> UnitBins:
+        count, w, s, ww, ws, ss, positives = columns[:, columns[0] > 0]
+        return UnitBins(count, w, s, ww, ws, ss, (positives > 0).astype(np.intp), self.means.take(np.array([cell])))
 
-    def _units(self, columns: Array, cell: int) -> UnitBins:
-        count, w, s, ww, ws, ss = columns[:, columns[0] > 0]
-        if self.by_subject:
-            count, ww, ws, ss = np.ones(len(w)), w * w, w * s, s * s
-        return UnitBins(count, w, s, ww, ws, ss, self.means.take(np.array([cell])))
 
-    @staticmethod
-    def _hashes(keys: Sequence[str]) -> Hashes:
-        return np.array([hash_text(key) for key in keys], np.uint64)
+def _as_bins(subjects: Array) -> Array:
+    _, w, s, *_ = subjects
+    return np.array([w != 0, w, s, w * w, w * s, s * s, 0 * w])
 
 
 class UnitSums(Accumulator[Measured, Distributions]):
@@ -73,19 +77,16 @@ class UnitSums(Accumulator[Measured, Distributions]):
         self._breakdown.add(measured)
         rows, [measure], cells = measured.rows, measured.measures.values(), measured.groups
         w, s = measure.weights(rows), rows.weights * measure.x
-        units = mix(_bin(w), mix(_bin(s), np.uint64(0))) if rows.subjects is None else rows.subjects
+        positive = (rows.outcome == 1) & (rows.portion is not None)
+        units = mix(_bin(w), mix(_bin(s), positive.astype(np.uint64)))
         cell = cells.hashes[cells.codes]
         _, first, entry = np.unique(mix(units, cell), return_index=True, return_inverse=True)
-        columns = [np.bincount(entry, column, len(first)) for column in (w != 0, w, s, w * w, w * s, s * s)]
+        columns = [np.bincount(entry, column, len(first)) for column in (w != 0, w, s, w * w, w * s, s * s, positive)]
         self._bins.add(Sums(cell[first], units[first], np.array(columns)))
 
     def result(self) -> Distributions:
-        return Distributions(self._breakdown.result(), self._bins.result(), self._breakdown.has_subjects)
+        return Distributions(self._breakdown.result(), self._bins.result(), self._breakdown)
 
 
 def _bin(values: Floats) -> Hashes:
     return np.asarray((values + 0.0).view(np.uint64) >> _DROPPED_BITS)
-
-
-def _total(column: Floats, times: Floats | float = 1.0) -> Floats:
-    return np.atleast_1d(np.sum(column * times))

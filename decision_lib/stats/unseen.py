@@ -46,15 +46,13 @@ class Extremes(NamedTuple):
         return cls(low, high, 1 - high, 1 - low)
 
     @classmethod
-    def of(cls, possible: Possible, low: float, high: float) -> Extremes:
-        """Any row may have the values from `low` to `high`."""
-        plain = cls.between(low, high)
-        if not len(possible.rows):
-            return plain
-        least, most, misses = float(possible.hits.min()), float(possible.hits.max()), possible.misses
-        if misses is None:
-            return plain.widened(cls.between(least, most))
-        return plain.widened(cls(least, most, float(misses.min()), float(misses.max())))
+    def of(cls, possible: Possible, ratio: bool) -> Extremes:
+        """A ratio is a share, so any row may have the values from 0 to 1."""
+        least, most = float(possible.hits.min(initial=np.inf)), float(possible.hits.max(initial=-np.inf))
+        if not ratio:
+            return cls.between(least, most)
+        misses = possible.parts[1]
+        return cls.between(0, 1).widened(cls(least, most, float(misses.min(initial=0)), float(misses.max(initial=0))))
 
     def widened(self, other: Extremes) -> Extremes:
         return Extremes(*(end(pair) for end, pair in zip((min, max) * 2, zip(self, other, strict=True), strict=True)))

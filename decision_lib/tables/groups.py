@@ -46,14 +46,17 @@ class GroupCodes:
 
     def crossed(self, other: GroupCodes) -> GroupCodes:
         width = len(other.keys)
-        pairs = self.codes * width + other.codes
-        if len(self.keys) * width <= 1_000_000:  # counting is much quicker than sorting
-            occurs = np.bincount(pairs) > 0
-            present, codes = np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[pairs]
-        else:
-            present, codes = np.unique(pairs, return_inverse=True)
+        present, codes = occurring(self.codes * width + other.codes)
         keys = (self.keys[pair // width] + _BETWEEN + other.keys[pair % width] for pair in present.tolist())
         return GroupCodes(codes, tuple(keys))
+
+
+def occurring(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the codes that occur, and each row's place among them."""
+    if codes.max(initial=0) > 1_000_000:
+        return np.unique(codes, return_inverse=True)
+    occurs = np.bincount(codes) > 0  # counting is much quicker than sorting
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[codes]
 
 
 def level_keys(key: str) -> list[str]:

@@ -22,6 +22,7 @@ class Rows:
     cases: Hashes | None = None
     subjects: Hashes | None = None
     too_young: Mask | None = None
+    portion: Floats | None = None  # under `prevalence`: 1 over the number of rows that its class has in the source
     # Under `logged`. The outcome is then what happens to a row that is left alone.
     chance: Floats | None = None  # that the outcome was left to be seen
     unseen: Mask | None = None  # it was not, and never will be

@@ -22,6 +22,7 @@ OBSTACLES = {
     "overspent_budget": "The budget went to a few rows without an outcome, so the figures are of a rule beyond it.",
 }
 IN_DOUBT = "the outcomes look changed"
+FEW_WEIGHTED = "it rests on fewer than {fewest:rows} with weights, which may lack the heavy ones"
 
 _FIGURES = {
     None: "The {metric}",
@@ -83,7 +84,8 @@ def _proviso(gate: GateResult, words: Words) -> str:
     if gate.status == "inconclusive" and not gate.more_rows and gate.estimate.bounds_only:
         return words.say("More {rows} would not settle it: it turns on outcomes that nobody could see.")
     if gate.more_rows:
-        return words.say("About {n:,} more {n:noun} would settle it.", n=_two_digits(gate.more_rows))
+        sentence = "If the true figure is the one seen, about {n:,} more {n:noun} would settle it in 4 audits of 5."
+        return words.say(sentence, n=_two_digits(gate.more_rows))
     return ""
 
 

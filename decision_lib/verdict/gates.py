@@ -12,14 +12,14 @@ from decision_lib.record.figures import GroupName
 from decision_lib.record.verdict import GateResult, GroupCheck, Status
 from decision_lib.spec.gates import Gate
 from decision_lib.stats.group_means import why_undefined
-from decision_lib.stats.means import Means
 from decision_lib.stats.multiplicity import holm
 from decision_lib.stats.units import Distributions
-from decision_lib.text.gates import IN_DOUBT, gate_reason, why_unchecked
+from decision_lib.text.gates import FEW_WEIGHTED, IN_DOUBT, gate_reason, why_unchecked
 from decision_lib.text.words import Words
-from decision_lib.verdict.gate_tests import GateTest, LevelTest, SpreadTest
+from decision_lib.verdict.gate_tests import FEW_WEIGHTED_ROWS, Bounded, GateTest, LevelTest, SpreadTest
 
 MOST_TIMES_THE_ROWS = 100_000
+POWER = 0.8
 
 
 def judge_gates(
@@ -41,9 +41,8 @@ def _in_doubt(result: GateResult, words: Words) -> GateResult:
 
 
 def gate_test_of(gate: Gate, groups: Distributions) -> GateTest:
-    means, small = groups.means, groups.table.rows < gate.min_rows
-    to_clear = Means.concatenate([means.take(~small), *([groups.pooled(small)] if small.any() else [])])
-    return (SpreadTest if gate.compare else LevelTest)(gate, groups.table.rows, means, groups.units(), to_clear)
+    rows, test = groups.table.rows, SpreadTest if gate.compare else LevelTest
+    return test(gate, rows, groups.means, groups.units(), groups.pooled(rows < gate.min_rows))
 
 
 def find_breaches(gate_tests: Sequence[GateTest]) -> tuple[list[Mask], int]:
@@ -60,7 +59,7 @@ def _result(test: GateTest, breached: Mask, evidence: GateEvidence, tests: int, 
     status: Status = "fail" if breached.any() else "pass" if test.clears() else "inconclusive"
     estimate = test.estimate(pooled=status != "fail") if isinstance(test, SpreadTest) else evidence.overall
     checks = _checks(test, breached, evidence.names, status)
-    bound = test.bounds(test.groups)[0] if isinstance(test, LevelTest) and not gate.by else None
+    bound = test.bounds(Bounded.of(test.groups, ALPHA))[0] if isinstance(test, LevelTest) and not gate.by else None
     result = GateResult(
         **dict(gate),
         status=status,
@@ -73,6 +72,8 @@ def _result(test: GateTest, breached: Mask, evidence: GateEvidence, tests: int, 
         deferred=evidence.deferred,
     )
     unchecked = why_unchecked(result, test.undefined, words) if test.undefined else None
+    if test.lacks_rows:
+        unchecked = words.say(FEW_WEIGHTED, fewest=FEW_WEIGHTED_ROWS)
     if gate.compare and estimate.value is None:
         result = result.replace(estimate=estimate.replace(reason=unchecked))
     return result.replace(reason=gate_reason(result, unchecked, words))
@@ -93,11 +94,11 @@ def _checks(test: GateTest, breached: Mask, names: list[GroupName], status: Stat
 
 
 def _more_rows(test: GateTest, level: float) -> int | None:
-    """Return how many more rows like these would clear the gate, or show its breach."""
+    """Return with how many more rows like these an audit would clear the gate, or show its breach, 4 times in 5."""
     rows = int(test.rows.sum())
 
     def settled(total: int) -> bool:
-        return test.clears(total / rows) or test.would_breach(total / rows, level)
+        return test.chance_of_settling(total / rows, level) >= POWER
 
     totals = range(rows + 1, rows * MOST_TIMES_THE_ROWS)
     return 1 + bisect_left(totals, True, key=settled) if settled(totals[-1]) else None
