@@ -25,7 +25,7 @@ from decision_lib.policy.steps import DecisionSteps, apply_policy, rule_inputs, 
 from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.stats.accumulator import Accumulator, Result
-from decision_lib.stats.measure import Measure, Measured, Periods
+from decision_lib.stats.measure import Measure, Measured, RowPeriods
 from decision_lib.tables.groups import GroupCodes, group_cells, grouping_named
 from decision_lib.tables.rows import Rows
 
@@ -188,12 +188,12 @@ class BatchEvaluation:
         )
 
     @cached_property
-    def periods(self) -> Periods | None:
+    def periods(self) -> RowPeriods | None:
         """The periods that may count as clusters."""
         if (span := self.overview.span) is None:
             return None
         length, periods = periods_of(self.rows.batch.times[str(self.plan.spec.columns.time)], span, CLUSTERS)
-        return Periods(length, periods.codes) if len(periods.keys) > 2 else None
+        return RowPeriods(length, periods.codes) if len(periods.keys) > 2 else None
 
     @cached_property
     def spellings(self) -> Spellings:

@@ -8,7 +8,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints
 from decision_lib.stats.bounds import PowerSums
-from decision_lib.stats.ends import Ends, Stakes
+from decision_lib.stats.ends import Ends, StakeSums
 from decision_lib.stats.measure import Measure
 from decision_lib.stats.unseen import UnseenSums
 from decision_lib.tables.rows import Rows
@@ -51,7 +51,7 @@ class RowSums(NamedTuple):
     portion: Floats  # under `prevalence`: of the class's rows
     powers: PowerSums
     unseen: UnseenSums
-    stakes: Stakes
+    stakes: StakeSums
 
     @staticmethod
     def of(add: Adder, measure: Measure, rows: Rows) -> RowSums:
@@ -71,7 +71,7 @@ class RowSums(NamedTuple):
             columns, np.cumsum([3, len(PowerSums._fields), len(UnseenSums._fields)])
         )
         n, hits, portion = scalars
-        return RowSums(n, hits, portion, PowerSums(*powers), UnseenSums(*unseen), Stakes(*stakes))
+        return RowSums(n, hits, portion, PowerSums(*powers), UnseenSums(*unseen), StakeSums(*stakes))
 
 
 def extremes(add: Adder, measure: Measure) -> Ends:
@@ -96,12 +96,12 @@ def _powers(add: Adder, measure: Measure, rows: Rows, hits: Floats) -> PowerSums
     return PowerSums.unweighted(n, add(x), add(squared := x * x), add(squared, x))
 
 
-def _stakes(add: Adder, measure: Measure) -> Stakes:
+def _stakes(add: Adder, measure: Measure) -> StakeSums:
     if measure.leeway is None or measure.support is None:
-        return Stakes(*np.zeros((len(Stakes._fields), add.size)))
+        return StakeSums(*np.zeros((len(StakeSums._fields), add.size)))
     least, most = measure.leeway
     stake = most - least if measure.among is None else (most - least) * measure.among
-    return Stakes(add(stake), add(squared := stake * stake), add(squared, least), add(squared, most))
+    return StakeSums(add(stake), add(squared := stake * stake), add(squared, least), add(squared, most))
 
 
 def _unseen(add: Adder, measure: Measure, rows: Rows) -> UnseenSums:

@@ -21,7 +21,7 @@ class Ends(NamedTuple):
         return Ends(*(np.clip(end, low, high) for end in self))
 
 
-class Stakes(NamedTuple):
+class StakeSums(NamedTuple):
     """Sums over rows that might each have been anything from `least` to `most`. The stake s is the difference."""
 
     s: Floats
@@ -40,7 +40,7 @@ class Stakes(NamedTuple):
         --------
         None of 10 rows cost anything, though each might have cost 5:
 
-        >>> [float(end) for end in Stakes(*np.array([50.0, 250, 0, 1250])).ends(0, Ends(0, 0))]
+        >>> [float(end) for end in StakeSums(*np.array([50.0, 250, 0, 1250])).ends(0, Ends(0, 0))]
         [0.0, 20.0]
         """
         reach = 1 + REACH * self.s2 / self.s**2
@@ -48,7 +48,7 @@ class Stakes(NamedTuple):
         return Ends(mean + reach * (low - mean), mean + reach * (high - mean))
 
 
-def ends_of(support: Support, n: Floats, mean: Floats, stakes: Stakes, seen: Ends) -> Ends:
+def ends_of(support: Support, n: Floats, mean: Floats, stakes: StakeSums, seen: Ends) -> Ends:
     """A cell in which nothing was at stake, as where two policies agreed throughout, borrows the ends of all cells."""
     low, high = support.low, support.high
     if n.sum() >= ENOUGH_ROWS and support.taken.low < support.taken.high:
@@ -57,11 +57,11 @@ def ends_of(support: Support, n: Floats, mean: Floats, stakes: Stakes, seen: End
         return Ends(np.full(len(n), low), np.full(len(n), high))
     if not stakes.s2.any():
         return Ends(*(np.where(np.isfinite(end), end, mean) for end in (low, high)))
-    pooled = Stakes(*np.sum(stakes, axis=1)).ends(mean, Ends(seen.low.min(), seen.high.max()))
+    pooled = StakeSums(*np.sum(stakes, axis=1)).ends(mean, Ends(seen.low.min(), seen.high.max()))
     return Ends(*np.where(stakes.s2 > 0, stakes.ends(mean, seen), pooled)).within(low, high)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def dear(ends: Ends, stakes: Stakes) -> Floats:
+def dear(ends: Ends, stakes: StakeSums) -> Floats:
     """Return the size from which a row counts as a dear one: half of the worst, or of a typical stake."""
     return np.asarray(np.fmin(np.maximum(-ends.low, ends.high), stakes.s2 / stakes.s) / 2)

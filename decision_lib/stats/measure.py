@@ -100,7 +100,7 @@ class Measure:
         return replace(self, among=both(self.among, rows))
 
 
-class Periods(NamedTuple):
+class RowPeriods(NamedTuple):
     """The day, week or month that each row is in."""
 
     length: str
@@ -113,7 +113,7 @@ class Measured(NamedTuple):
     rows: Rows
     measures: Mapping[str, Measure]
     groups: GroupCodes
-    periods: Periods | None = None  # given where the figures are to hold for other periods too
+    periods: RowPeriods | None = None  # given where the figures are to hold for other periods too
 
 
 class Sampling(NamedTuple):

@@ -140,12 +140,14 @@ def test_an_action_that_prevents_some_events():
     assert result.decisions["cost"].tolist() == [8.5, 1, 10, 0]
 
 
-def test_costs_by_row_and_the_bound_takes_the_largest_possible():
+def test_costs_by_row_and_the_bound_allows_for_the_errors_that_the_actions_could_make():
     rows = pd.DataFrame({"p": [0.1] * 30, "y": 0, "loss": [2] * 29 + [1000]})
     result = run(rows, decision={"kind": "threshold", "false_positive": 1, "false_negative": "loss"})
     assert result.decisions["action"].tolist() == ["leave"] * 29 + ["act"]
     assert result.record.policies["audited"].threshold is None
-    assert result.record.policies["audited"].cost.high > 100
+    audited, never = (result.record.policies[name].cost for name in ("audited", "never"))
+    assert 2 * 3 / 30 < audited.high < 1  # three misses at 2 may well go unseen; the one at 1,000 cannot be made
+    assert never.high > 100
 
 
 ABC = {"prediction": {"probabilities": {"a": "a", "b": "b", "c": "c"}}, "decision": {"kind": "matrix", "error": 1}}
