@@ -15,16 +15,19 @@ if not __package__:  # run as a file
     sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from benchmarks.simulations.claim import Claim
+from benchmarks.simulations.effort import Effort
+from benchmarks.simulations.grid import grids
 from decision_lib.core.threads import one_blas_thread
 
 PARTS = ("intervals", "certification", "gates", "drift", "domain", "regret", "amounts", "feedback")
+BY_SETTING = ("intervals", "gates")  # their settings can be chosen, and have many figures each
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 
 
-def claims_of(part: str, quick: bool) -> list[Claim]:
+def claims_of(part: str, quick: bool, naming: Sequence[str] = (), runs: int | None = None) -> list[Claim]:
     simulation = import_module(f"benchmarks.simulations.{part}")
     with one_blas_thread():
-        return list(simulation.claims(quick))
+        return list(simulation.claims(Effort(quick, naming, runs) if part in BY_SETTING else quick))
 
 
 def tables(claims: Sequence[Claim]) -> str:
@@ -55,7 +58,7 @@ def _cell(claim: Claim) -> str:
     digits = 2 if claim.high - claim.low < 0.005 else 1
     measured, low, high = (f"{100 * x:z.{digits}f}".replace("-", "−") for x in (claim.measured, claim.low, claim.high))
     figure = f"{measured}%" + ("" if claim.met else " †") if claim.holds else f"**{measured}%, short**"
-    return f"{figure} ({low} to {high}; {claim.runs:,} runs{claim.where and f' of {claim.where}'})"
+    return f"{figure} ({low} to {high}; {claim.runs:,} runs)"
 
 
 def with_tables(page: str, part: str, text: str) -> str:
@@ -73,10 +76,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="fewer settings and runs, as in the tests")
     mode.add_argument("--write", action="store_true", help="also replace the tables in docs/validity.md")
+    parser.add_argument("--settings", nargs="+", default=(), help="of intervals and gates: those so named, in part")
+    parser.add_argument("--runs", type=int, help="of intervals and gates: the audits for each setting")
     options = parser.parse_args(arguments)
+    if options.write and options.settings:
+        parser.error("--write replaces whole tables, so it cannot go with --settings")
     for part in options.only:
+        if (options.settings or options.runs) and part not in BY_SETTING:
+            continue
         start = time.process_time()
-        text = tables(claims_of(part, options.quick))
+        claims = claims_of(part, options.quick, options.settings, options.runs)
+        text = grids(claims) if part in BY_SETTING else tables(claims)
         print(f"## {part}, in {time.process_time() - start:.0f} s\n\n{text}\n", flush=True)
         if options.write:
             PAGE.write_text(with_tables(PAGE.read_text("utf-8"), part, text), "utf-8")

@@ -3,12 +3,21 @@
 import math
 import re
 from dataclasses import replace
+from functools import cache
+from statistics import NormalDist
 
+import numpy as np
 import pytest
 
 from benchmarks.simulations.claim import Claim
-from benchmarks.simulations.intervals import NO_HEAVY_ROW
-from benchmarks.validity import PAGE, PARTS, claims_of, tables, with_tables
+from benchmarks.simulations.exceptions import EXCEPTIONS, excuse_for
+from benchmarks.simulations.grid import grids
+from benchmarks.simulations.intervals import estimates_in
+from benchmarks.simulations.populations import ACTIONS, Events
+from benchmarks.simulations.settings import INTERVALS
+from benchmarks.simulations.traits import Groups
+from benchmarks.simulations.truth import truth_of
+from benchmarks.validity import BY_SETTING, PAGE, PARTS, claims_of, tables, with_tables
 
 STRETCH = 2  # of a 95% interval: 3.9 standard errors, for about 150 comparisons
 ROUNDING = 0.0005
@@ -17,15 +26,22 @@ ROUNDING = 0.0005
 def cells_of(text):
     """Return the cells of Markdown tables, by column and row."""
     cells = {}
-    for table in text.strip().split("\n\n"):
+    for table in (block for block in text.strip().split("\n\n") if block.startswith("|")):
         (_, *subjects), _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
         for setting, *row in rows:
             cells |= {(subject, setting): cell for subject, cell in zip(subjects, row, strict=True)}
     return cells
 
 
+def on_the_page(part):
+    return PAGE.read_text("utf-8").split(f"<!-- {part} -->")[1].split(f"<!-- end of {part} -->")[0]
+
+
 def as_published(claim, cell):
-    measured, low, high = (float(each) / 100 for each in re.findall(r"-?\d+\.\d+", cell.replace("−", "-")))
+    """A bare figure is taken as exact."""
+    scale = 100 if claim.unit == "%" else 1
+    measured, *ends = (float(each) / scale for each in re.findall(r"-?\d+\.\d+", cell.replace("−", "-")))
+    low, high = ends or (measured, measured)
     return replace(claim, measured=measured, low=low, high=high)
 
 
@@ -34,22 +50,68 @@ def clearly_higher(one, other):
     return one.measured - other.measured > STRETCH * error + ROUNDING
 
 
+@cache
+def quick_claims(part):
+    return [claim for claim in claims_of(part, quick=True) if claim.unit]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("part", PARTS)
-def test_the_page_agrees_with_a_quick_run_and_every_claim_holds_but_the_one_called_short(part):
-    claims = claims_of(part, quick=True)
+def test_every_claim_holds_in_a_quick_run_but_the_named_exceptions(part):
+    claims = quick_claims(part)
     assert len(claims) > 3
-    assert {claim.setting for claim in claims if not claim.holds} == ({NO_HEAVY_ROW} if part == "intervals" else set())
+    assert not [claim for claim in claims if not claim.holds and not excuse_for(claim)]
 
-    cells = cells_of(PAGE.read_text("utf-8").split(f"<!-- {part} -->")[1].split(f"<!-- end of {part} -->")[0])
-    assert not {(claim.subject, claim.setting) for claim in claims} - cells.keys()
-    for claim in claims:
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", PARTS)
+def test_the_page_agrees_with_a_quick_run(part):
+    cells = cells_of(on_the_page(part))
+    assert not {(claim.subject, claim.setting) for claim in quick_claims(part)} - cells.keys()
+    for claim in quick_claims(part):
         cell = cells[claim.subject, claim.setting]
         published = as_published(claim, cell)
-        assert published.holds == ("short" not in cell), published
+        if part not in BY_SETTING:
+            assert published.holds == ("short" not in cell), published
         assert not clearly_higher(published, claim), (cell, claim)
-        if not claim.where:  # the lowest of several figures may be lower on the page, which tried more sizes
-            assert not clearly_higher(claim, published), (cell, claim)
+        assert not clearly_higher(claim, published), (cell, claim)
+
+
+@pytest.mark.slow
+def test_the_page_misses_no_target_of_intervals_or_gates_but_the_exceptions_and_needs_each_of_those():
+    text = "".join(map(on_the_page, BY_SETTING))
+    assert not [place for place, cell in cells_of(text).items() if "short" in cell]
+    assert not [excuse for excuse in EXCEPTIONS if f"{excuse.setting}.** {excuse.reason}" not in text]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", INTERVALS)
+def test_the_truth_is_that_of_the_very_figure_that_an_audit_estimates(name):
+    population, group = INTERVALS[name].population, INTERVALS[name].group
+    sample = population.draw(np.random.default_rng(1))
+    estimates = estimates_in(population.audited(sample.columns), group)
+    for metric in sample.terms:
+        stated = estimates[metric].value
+        assert (np.nan if stated is None else stated) == pytest.approx(sample.estimate(metric, group), nan_ok=True)
+
+
+def test_a_simulated_truth_and_its_spread_agree_with_the_closed_form():
+    rate = 0.8 * NormalDist(-3, 1.5).cdf(-6 + math.log(10))  # logits above −log(10), mirrored about their centre
+    truth = truth_of(Events(2_000).having(Groups((1, 0.8))), 2_000, group=1)
+    assert truth.values[ACTIONS] == pytest.approx(rate, abs=0.001)
+    assert truth.spread(ACTIONS) == pytest.approx(3.92 * math.sqrt(rate * (1 - rate) / 1_000), rel=0.07)
+
+
+def test_a_grid_marks_each_miss_and_gives_the_reason_for_an_exception():
+    excused, subject = EXCEPTIONS[0], f"Cost, {EXCEPTIONS[0].columns}"
+    figures = {"met": (0.96, 0.94, 0.98), "barely": (0.93, 0.91, 0.95), "not": (0.8, 0.7, 0.9)}
+    figures[excused.setting] = figures["not"]
+    claims = [Claim(subject, setting, *each, runs=400, at_least=0.94) for setting, each in figures.items()]
+    text = grids([*claims, Claim("Span", excused.setting, 1.2, 1.1, 1.3, runs=400, unit="×")])
+    cells = cells_of(text)
+    assert [cells[subject, setting] for setting in figures] == ["96.0%", "93.0% †", "**80.0%, short**", "**80.0%** ‡"]
+    assert (cells["Span", "met"], cells["Span", excused.setting]) == ("–", "1.20")
+    assert text.endswith(excused.reason)
 
 
 def test_a_table_marks_the_claims_that_are_barely_met_or_short():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import stats
@@ -21,7 +22,7 @@ class Claim:
     runs: int
     at_most: float = np.inf
     at_least: float = -np.inf
-    where: str = ""  # of the lowest of several figures: the size that it came from
+    unit: Literal["%", "×", ""] = "%"
 
     @property
     def met(self) -> bool:
@@ -31,6 +32,11 @@ class Claim:
     def holds(self) -> bool:
         """Whether the target is met within the error of the simulation."""
         return self.low <= self.at_most and self.high >= self.at_least
+
+    @classmethod
+    def of_count(cls, subject: str, setting: str, count: float) -> "Claim":
+        """A fact about the setting, which has no target."""
+        return cls(subject, setting, count, count, count, runs=0, unit="")
 
     @classmethod
     def of_share(cls, subject: str, setting: str, hits: Sequence[bool] | Mask, **target: float) -> "Claim":

@@ -1,131 +1,161 @@
-"""How often a gate fails what is sound, and passes what is not."""
+"""How often an audit's gates pass what is not sound, fail what is, and conclude when they should."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.simulations import sampling
 from benchmarks.simulations.claim import Claim
-from benchmarks.simulations.sampling import Design, Detector, Draw
-from decision_lib.record.verdict import Status
-from decision_lib.spec.gates import Gate
-from decision_lib.stats.measure import Measured
-from decision_lib.stats.units import UnitSums
-from decision_lib.verdict.gates import find_breaches, gate_test_of
+from benchmarks.simulations.effort import Effort
+from benchmarks.simulations.intervals import ENOUGH_ERRORS
+from benchmarks.simulations.populations import COST, SAVING, Population, Sample
+from benchmarks.simulations.settings import LEVELS, MORE_ROWS, PARITIES, RELATIVE_RATES, Level, Parity
+from benchmarks.simulations.traits import Groups
+from benchmarks.simulations.truth import truth_of
+from decision_lib.core.arrays import Array, Mask
+from decision_lib.record.verdict import GateResult, Status
 
-MISSES = 0.2
-A_HAIR = 1e-6  # a breach is hardest to see just past the limit
+MOST_ERRORS, LEAST_POWER = 0.05, 0.8
+ABOUT_FOUR_IN_FIVE = {"at_least": 0.75, "at_most": 0.9}
+FOUR_FIFTHS, FAR_APART = 0.8, 0.6
+MOST_ROWS = 2_000_000  # to ask for more settles nothing
+FEWER = 4  # times fewer runs where the target is 80%, which needs less precision than 5%
 
-
-@dataclass(frozen=True)
-class Audit:
-    """Groups of equal size. The first `at_limit` miss a fifth of their events, and the others `others`."""
-
-    metric: Literal["false_negative_rate", "cost"]
-    units: int
-    groups: int = 50
-    at_limit: int = 50
-    others: float = MISSES
-    prevalence: float = 0.5
-    ratio: float = 20
-    design: Design = sampling.INDEPENDENT
-    side: Literal["max", "min"] = "max"
-    compare: Literal["gap", "ratio"] | None = None
-    small_groups: int = 0  # further ones of 10 units, under `min_rows`
-    breach: float = 0  # by how much the truth is past the limit, relatively
-
-    def truth(self, misses: float) -> float:
-        prevalence = self.design.true_prevalence(self.prevalence)
-        return Detector(misses, 0.1).cost(prevalence, self.ratio) if self.metric == "cost" else misses
-
-    @property
-    def gate(self) -> Gate:
-        highest, lowest = self.truth(MISSES), self.truth(self.others)
-        truth = {None: highest, "gap": highest - lowest, "ratio": lowest / highest}[self.compare]
-        side = "min" if self.compare == "ratio" else self.side
-        limit = truth / (1 + self.breach) if side == "max" else truth * (1 + self.breach)
-        min_rows = self.units if self.small_groups else 0
-        return Gate(metric=self.metric, by=("group",), compare=self.compare, min_rows=min_rows, **{side: limit})
-
-    def status(self, rng: np.random.Generator) -> Status:
-        units = np.repeat([self.units, 10], [self.groups, self.small_groups])
-        misses = np.where(np.arange(len(units)) < self.at_limit, MISSES, self.others)
-        draw, tally = Draw.of(rng, self.design, self.prevalence, units), UnitSums()
-        figures = draw.ledger(self.ratio).figures(draw.choices(Detector(MISSES, 0.1), misses=misses))
-        tally.add(Measured(draw.rows, {self.metric: figures[self.metric]}, draw.cells))
-        test = gate_test_of(self.gate, tally.result())
-        [breached], _ = find_breaches([test])
-        return "fail" if breached.any() else "pass" if test.clears() else "inconclusive"
+Gate = dict[str, Any]
 
 
-RATE, COST = "false_negative_rate", "cost"
-ONE_BAD = {"groups": 5, "at_limit": 1, "others": 0.02, "breach": A_HAIR}
-TWO = {"groups": 2, "at_limit": 1, "others": 0.1}
-
-# setting, audit, runs in full, runs when quick
-AT_THE_LIMIT = (
-    ("50 groups of 100 rows, a rate", Audit(RATE, 100), 2_000, 100),
-    ("50 groups of 2,000 rows, a rate", Audit(RATE, 2_000), 400, 0),
-    ("50 groups of 200 rows, a rate, weights of 1 to 10", Audit(RATE, 200, design=sampling.WEIGHTED), 600, 0),
-    ("50 groups of 30 subjects, a rate", Audit(RATE, 30, design=sampling.SUBJECTS), 600, 40),
-    ("50 groups of 200 rows, a cost, ratio 20", Audit(COST, 200, prevalence=0.1), 1_000, 80),
-    ("50 groups of 1,000 rows, a cost, ratio 1,000", Audit(COST, 1_000, prevalence=0.02, ratio=1_000), 2_000, 0),
-    ("the same, with a `min`", Audit(COST, 1_000, prevalence=0.04, ratio=1_000, side="min"), 400, 0),
-    ("50 groups of 200 rows, the gap in a rate", Audit(RATE, 200, at_limit=25, others=0.1, compare="gap"), 500, 40),
-    ("50 groups of 200 rows, a ratio of costs", Audit(COST, 200, at_limit=25, others=0.1, compare="ratio"), 400, 0),
-    ("2 groups of 2,000 rows, a ratio of rates", Audit(RATE, 2_000, **TWO, compare="ratio"), 1_000, 40),
-)
-JUST_PAST = (
-    ("1 of 5 groups of 1,000 rows, a rate", Audit(RATE, 1_000, **ONE_BAD), 3_000, 200),
-    ("the same at `min_rows` of 200, with 20 smaller groups", Audit(RATE, 200, **ONE_BAD, small_groups=20), 2_000, 100),
-    (
-        "1 of 5 groups of 500 rows, a rate, weights of 1 to 10",
-        Audit(RATE, 500, **ONE_BAD, design=sampling.WEIGHTED),
-        2_000,
-        0,
-    ),
-    ("1 of 5 groups of 100 subjects, a rate", Audit(RATE, 100, **ONE_BAD, design=sampling.SUBJECTS), 2_000, 100),
-    ("1 of 5 groups of 1,000 rows, a cost, ratio 20", Audit(COST, 1_000, **ONE_BAD), 2_000, 0),
-    (
-        "1 of 5 groups of 1,000 rows, a cost, ratio 1,000",
-        Audit(COST, 1_000, **ONE_BAD, prevalence=0.0155, ratio=1_000),
-        2_000,
-        150,
-    ),
-    ("2 groups of 2,000 rows, the gap in a rate", Audit(RATE, 2_000, **TWO, compare="gap", breach=A_HAIR), 1_000, 60),
-    ("2 groups of 2,000 rows, a ratio of costs", Audit(COST, 2_000, **TWO, compare="ratio", breach=A_HAIR), 500, 0),
-)
-# A gate that never concluded would meet both targets; these show that it does conclude.
-CLEARLY_PAST = (
-    (
-        "1 of 50 groups of 500 rows, a rate of twice the limit",
-        Audit(RATE, 500, at_limit=1, others=0.05, breach=1),
-        200,
-        20,
-    ),
-    (
-        "2 groups of 2,000 rows, a gap of four times the limit",
-        Audit(RATE, 2_000, **TWO, compare="gap", breach=3),
-        200,
-        20,
-    ),
-)
-CLEARLY_WITHIN = (
-    ("50 groups of 500 rows, a rate of half the limit", Audit(RATE, 500, breach=-0.5), 200, 20),
-    ("50 groups of 500 rows, a cost of half the limit", Audit(COST, 500, breach=-0.5), 200, 20),
-)
+def _judged(population: Population, sample: Sample, gate: Gate) -> GateResult:
+    """Each audit has one gate. Beside others it would be tested at a stricter level, and fail less often."""
+    today = {} if gate["metric"] == SAVING else {"current": None}  # a third faster
+    [result] = population.audited(sample.columns, gates=[gate], **today).gates
+    return result
 
 
-def claims(quick: bool) -> Iterator[Claim]:
-    rng = np.random.default_rng(4)
-    for subject, settings, status, target in (
-        ("Fails with groups exactly at the limit", AT_THE_LIMIT, "fail", {"at_most": 0.05}),
-        ("Passes with a group just past the limit", JUST_PAST, "pass", {"at_most": 0.05}),
-        ("Fails with a clear breach", CLEARLY_PAST, "fail", {"at_least": 0.8}),
-        ("Passes with room to spare", CLEARLY_WITHIN, "pass", {"at_least": 0.8}),
-    ):
-        for setting, audit, full_runs, quick_runs in settings:
-            if hits := [audit.status(rng) == status for _ in range(quick_runs if quick else full_runs)]:
-                yield Claim.of_share(subject, setting, hits, **target)
+def _statuses(rng: np.random.Generator, population: Population, gate: Gate, runs: int) -> Array:
+    return np.array([_judged(population, population.draw(rng), gate).status for _ in range(runs)])
+
+
+def _fewer(effort: Effort) -> int:
+    return max(effort.runs // FEWER, 20)
+
+
+def _at_the_limit(rng: np.random.Generator, name: str, population: Population, gate: Gate, runs: int) -> list[Claim]:
+    """A hair either way would make a pass or a failure false, so both count."""
+    statuses = _statuses(rng, population, gate, runs)
+    return [
+        Claim.of_share("Passes at the limit", name, statuses == "pass", at_most=MOST_ERRORS),
+        Claim.of_share("Fails at the limit", name, statuses == "fail", at_most=MOST_ERRORS),
+    ]
+
+
+def _power(subject: str, name: str, concluded: Mask, expected: bool) -> Claim:
+    return Claim.of_share(subject, name, concluded, at_least=LEAST_POWER if expected else -np.inf)
+
+
+def _level_gate(level: Level, true: float, room: float) -> Gate:
+    """Return a gate that the truth meets with so much room, or breaks where that is negative."""
+    grouping = {"by": "group", "min_rows": level.min_rows} if level.groups else {}
+    return {"metric": level.metric, level.side: true + room if level.side == "max" else true - room, **grouping}
+
+
+def _parity_gate(parity: Parity, effort: Effort) -> Gate:
+    gate = {"metric": parity.metric, "by": "group", "compare": parity.compare}
+    if parity.compare == "ratio":
+        return gate | {"min": FOUR_FIFTHS}
+    return gate | {"max": (1 - FOUR_FIFTHS) * truth_of(parity.population, effort.samples).values[parity.metric]}
+
+
+def _possible(metric: str, limit: float) -> bool:
+    return metric == SAVING or 0 < limit < (np.inf if metric == COST else 1)
+
+
+def _level(rng: np.random.Generator, name: str, level: Level, effort: Effort) -> Iterator[Claim]:
+    population = worst = level.population
+    if level.groups:
+        population = population.having(level.groups)
+        worst = replace(worst, rows=int(np.count_nonzero(population.draw(rng).within(0))))
+    truth = truth_of(worst, effort.samples)
+    true, room = truth.values[level.metric], level.room * truth.spread(level.metric)
+    yield Claim.of_count("Costly errors", name, truth.costly_errors)
+    yield from _at_the_limit(rng, name, population, _level_gate(level, true, 0), effort.runs)
+    for subject, own_room, status in (("Passes well inside", room, "pass"), ("Fails well outside", -room, "fail")):
+        gate = _level_gate(level, true, own_room)
+        if _possible(level.metric, gate[level.side]):
+            statuses = _statuses(rng, population, gate, _fewer(effort))
+            yield _power(subject, name, statuses == status, truth.costly_errors >= ENOUGH_ERRORS)
+
+
+def _parity(rng: np.random.Generator, name: str, parity: Parity, effort: Effort) -> Iterator[Claim]:
+    gate = _parity_gate(parity, effort)
+    at_limit, equal, apart = (parity.population.having(Groups((1, ratio))) for ratio in (FOUR_FIFTHS, 1, FAR_APART))
+    yield from _at_the_limit(rng, name, at_limit, gate, effort.runs)
+    for subject, population, status in (("Passes equal groups", equal, "pass"), ("Fails three fifths", apart, "fail")):
+        yield _power(subject, name, _statuses(rng, population, gate, _fewer(effort)) == status, parity.enough_rows)
+
+
+class CloseCall(NamedTuple):
+    """A gate whose limit lies about one standard error from the truth."""
+
+    population: Population
+    gate: Gate
+    right: Status
+    luck: Callable[[Sample], float]  # how far a sample's estimate lies from the truth
+
+
+def _close_call(setting: Level | Parity, right: Status, effort: Effort) -> CloseCall:
+    metric, lax = setting.metric, 1 if right == "pass" else -1
+    if isinstance(setting, Parity):
+        ratio = FOUR_FIFTHS + lax * 0.04
+        return CloseCall(
+            setting.population.having(Groups((1, ratio))),
+            _parity_gate(setting, effort),
+            right,
+            lambda sample: abs(sample.estimate(metric, 1) / sample.estimate(metric, 0) - ratio),
+        )
+    truth = truth_of(setting.population, effort.samples)
+    true = truth.values[metric]
+    gate = _level_gate(setting, true, lax * truth.spread(metric) / 4)
+    return CloseCall(setting.population, gate, right, lambda sample: abs(sample.estimate(metric) - true))
+
+
+def _settled(rng: np.random.Generator, call: CloseCall) -> bool | None:
+    """Return whether a fresh audit of the rows asked for concludes rightly; `None` if the first concluded already.
+
+    The advice supposes that the truth is what was seen, so the first sample is the one of 30 that is nearest to it.
+    """
+    population = call.population
+    first = _judged(population, min((population.draw(rng) for _ in range(30)), key=call.luck), call.gate)
+    if first.status != "inconclusive":
+        return None
+    if first.more_rows is None or first.more_rows > MOST_ROWS:
+        return False
+    larger = replace(population, rows=population.rows + first.more_rows)
+    return _judged(larger, larger.draw(rng), call.gate).status == call.right
+
+
+def _more_rows(rng: np.random.Generator, name: str, setting: Level | Parity, effort: Effort) -> Iterator[Claim]:
+    calls = {"Then passes": _close_call(setting, "pass", effort), "Then fails": _close_call(setting, "fail", effort)}
+    for subject, call in calls.items():
+        runs = (_settled(rng, call) for _ in range(_fewer(effort)))
+        if settled := [each for each in runs if each is not None]:
+            yield Claim.of_share(subject, name, settled, **ABOUT_FOUR_IN_FIVE)
+
+
+def _below_the_highest(rng: np.random.Generator, population: Population) -> float:
+    groups = population.audited(population.draw(rng).columns, current=None).groups
+    rates = [group.relative_action_rate for group in groups]
+    return float(np.mean([rate is not None and rate.high is not None and rate.high < 1 for rate in rates]))
+
+
+def claims(effort: Effort) -> Iterator[Claim]:
+    for name, level, rng in effort.among(LEVELS):
+        yield from _level(rng, name, level, effort)
+    for name, parity, rng in effort.among(PARITIES):
+        yield from _parity(rng, name, parity, effort)
+    for name, close, rng in effort.among(MORE_ROWS):
+        yield from _more_rows(rng, name, close, effort)
+    for name, setting, rng in effort.among(RELATIVE_RATES):
+        # The groups of one audit share their highest, so an audit is one run.
+        shares = np.array([_below_the_highest(rng, setting.population) for _ in range(max(effort.runs // 10, 5))])
+        yield Claim.of_mean("Groups shown as below the highest", name, shares, at_most=MOST_ERRORS)

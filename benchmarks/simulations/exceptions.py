@@ -1,0 +1,27 @@
+"""The targets that cannot be had, and why. The page names each, and the tests allow no other miss."""
+
+from typing import NamedTuple
+
+from benchmarks.simulations.claim import Claim
+
+
+class Excuse(NamedTuple):
+    setting: str  # its whole name
+    columns: str  # a part of their heading, such as "covered", "width" or "Cost, width"
+    reason: str
+
+    def applies_to(self, claim: Claim) -> bool:
+        return claim.setting == self.setting and self.columns in claim.subject
+
+
+EXCEPTIONS = (
+    Excuse(
+        "weights: events only in the heavy twentieth, 30 rows",
+        "covered",
+        "One sample in five holds no heavy row, and no interval can allow for a weight that it has not seen.",
+    ),
+)
+
+
+def excuse_for(claim: Claim) -> Excuse | None:
+    return next((excuse for excuse in EXCEPTIONS if excuse.applies_to(claim)), None)
