@@ -28,7 +28,7 @@ bench: $(VENV)/.dev peers
 	$(BIN)/python benchmarks/speed.py
 
 validity: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.validity --write
+	$(BIN)/python -m benchmarks.validity --write --processes 2
 
 dev: $(VENV)/.dev
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 if not __package__:  # run as a file
     sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -24,10 +25,11 @@ BY_SETTING = ("intervals", "gates")  # their settings can be chosen, and have ma
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 
 
-def claims_of(part: str, quick: bool, naming: Sequence[str] = (), runs: int | None = None) -> list[Claim]:
+def claims_of(part: str, quick: bool, **choices: Any) -> list[Claim]:
+    """`choices` are the rest of an `Effort`."""
     simulation = import_module(f"benchmarks.simulations.{part}")
     with one_blas_thread():
-        return list(simulation.claims(Effort(quick, naming, runs) if part in BY_SETTING else quick))
+        return list(simulation.claims(Effort(quick, **choices) if part in BY_SETTING else quick))
 
 
 def tables(claims: Sequence[Claim]) -> str:
@@ -78,16 +80,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     mode.add_argument("--write", action="store_true", help="also replace the tables in docs/validity.md")
     parser.add_argument("--settings", nargs="+", default=(), help="of intervals and gates: those so named, in part")
     parser.add_argument("--runs", type=int, help="of intervals and gates: the audits for each setting")
+    parser.add_argument("--processes", type=int, default=1, help="of intervals and gates: the settings run at once")
     options = parser.parse_args(arguments)
     if options.write and options.settings:
         parser.error("--write replaces whole tables, so it cannot go with --settings")
+    choices = {"naming": options.settings, "chosen_runs": options.runs, "processes": options.processes}
     for part in options.only:
-        if (options.settings or options.runs) and part not in BY_SETTING:
+        if options.settings and part not in BY_SETTING:
             continue
-        start = time.process_time()
-        claims = claims_of(part, options.quick, options.settings, options.runs)
+        start = time.perf_counter()
+        claims = claims_of(part, options.quick, **choices)
         text = grids(claims) if part in BY_SETTING else tables(claims)
-        print(f"## {part}, in {time.process_time() - start:.0f} s\n\n{text}\n", flush=True)
+        print(f"## {part}, in {time.perf_counter() - start:.0f} s\n\n{text or 'No setting is so named.'}\n", flush=True)
         if options.write:
             PAGE.write_text(with_tables(PAGE.read_text("utf-8"), part, text), "utf-8")
 

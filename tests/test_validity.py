@@ -10,17 +10,18 @@ import numpy as np
 import pytest
 
 from benchmarks.simulations.claim import Claim
+from benchmarks.simulations.coverage import alone, as_groups
 from benchmarks.simulations.exceptions import EXCEPTIONS, excuse_for
 from benchmarks.simulations.grid import grids
-from benchmarks.simulations.intervals import estimates_in
+from benchmarks.simulations.intervals import INTERVALS
 from benchmarks.simulations.populations import ACTIONS, Events
-from benchmarks.simulations.settings import INTERVALS
 from benchmarks.simulations.traits import Groups
 from benchmarks.simulations.truth import truth_of
-from benchmarks.validity import BY_SETTING, PAGE, PARTS, claims_of, tables, with_tables
+from benchmarks.validity import BY_SETTING, PAGE, PARTS, claims_of, main, tables, with_tables
 
 STRETCH = 2  # of a 95% interval: 3.9 standard errors, for about 150 comparisons
 ROUNDING = 0.0005
+BARE_ERROR = 0.01  # of a figure that the page gives without its interval
 
 
 def cells_of(text):
@@ -38,10 +39,9 @@ def on_the_page(part):
 
 
 def as_published(claim, cell):
-    """A bare figure is taken as exact."""
     scale = 100 if claim.unit == "%" else 1
-    measured, *ends = (float(each) / scale for each in re.findall(r"-?\d+\.\d+", cell.replace("−", "-")))
-    low, high = ends or (measured, measured)
+    measured, *ends = (float(each) / scale for each in re.findall(r"-?\d+\.\d+|inf", cell.replace("−", "-")))
+    low, high = ends or (measured - BARE_ERROR, measured + BARE_ERROR)
     return replace(claim, measured=measured, low=low, high=high)
 
 
@@ -89,10 +89,32 @@ def test_the_page_misses_no_target_of_intervals_or_gates_but_the_exceptions_and_
 def test_the_truth_is_that_of_the_very_figure_that_an_audit_estimates(name):
     population, group = INTERVALS[name].population, INTERVALS[name].group
     sample = population.draw(np.random.default_rng(1))
-    estimates = estimates_in(population.audited(sample.columns), group)
+    estimates = alone(population, sample, group)
     for metric in sample.terms:
         stated = estimates[metric].value
         assert (np.nan if stated is None else stated) == pytest.approx(sample.estimate(metric, group), nan_ok=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, setting in INTERVALS.items() if setting.as_groups])
+def test_runs_that_share_an_audit_get_the_intervals_that_they_would_alone(name):
+    population, rng = INTERVALS[name].population, np.random.default_rng(2)
+    samples = [population.draw(rng) for _ in range(20)]
+    for sample, shared in zip(samples[:3], as_groups(population, samples), strict=False):
+        for metric, own in alone(population, sample).items():
+            assert (shared[metric].low, shared[metric].high) == pytest.approx((own.low, own.high)), metric
+
+
+@pytest.mark.slow
+def test_chosen_settings_give_the_same_figures_on_one_process_or_two_and_beside_others(capsys):
+    def printed(*arguments):
+        main(["--runs", "4", "--settings", "rows: 100,", *arguments])
+        return cells_of(capsys.readouterr().out)
+
+    one, two = printed(), printed("gap: rows", "--processes", "2")
+    assert {setting for _, setting in two} == {"rows: 100, ratio 10", "gap: rows"}
+    assert one["Runs", "rows: 100, ratio 10"] == "10"
+    assert one.items() < two.items()
 
 
 def test_a_simulated_truth_and_its_spread_agree_with_the_closed_form():

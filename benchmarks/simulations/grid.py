@@ -28,7 +28,7 @@ def _grid(rows: list[list[Claim]]) -> str:
 
 
 def _cell(claim: Claim) -> str:
-    figure = format(claim.measured, {"%": ".1%", "×": ".2f", "": ",.0f" if claim.measured >= 10 else ".1f"}[claim.unit])
+    figure = format(claim.measured, {"%": ".1%", "×": ".2f", "": ",.0f"}[claim.unit])
     if claim.met:
         return figure
     if excuse_for(claim):

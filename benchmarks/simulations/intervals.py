@@ -1,74 +1,92 @@
-"""How often the 95% intervals in an audit's record cover the truth, and how much wider they are than they need be."""
+"""The settings in which the coverage and width of intervals are measured."""
 
-from collections.abc import Iterator
-
-import numpy as np
+from dataclasses import replace
 
 from benchmarks.simulations.claim import Claim
+from benchmarks.simulations.coverage import Coverage
 from benchmarks.simulations.effort import Effort
-from benchmarks.simulations.populations import ACTIONS, COST, MISSES, SAVING, SHORTFALLS, Population
-from benchmarks.simulations.settings import INTERVALS, Coverage
-from benchmarks.simulations.truth import central_range, truth_of
-from decision_lib.core.arrays import Floats
-from decision_lib.record import Record
-from decision_lib.record.figures import Estimate
+from benchmarks.simulations.populations import Candidates, Demand, DownSampled, Events
+from benchmarks.simulations.settings import (
+    DEAR_SEGMENT,
+    DOWN_SAMPLED,
+    HEAVY_FIFTH,
+    HEAVY_TWENTIETH,
+    LIGHT_HALF,
+    OWN_COSTS,
+    PATIENTS,
+    PLAIN,
+    RARE_DEAR,
+    SMALL_SUBJECTS,
+    UNRELATED,
+    WEIGHTED,
+    days,
+    missing_often,
+    sites,
+)
+from benchmarks.simulations.traits import Days, Stakes, Subjects, equal_groups
 
-LEAST_COVERAGE = 0.94
-MOST_WIDTH, ENOUGH_ERRORS = 1.5, 30  # the width has a target only with so many costly errors
-HEADINGS = {COST: "Cost", SAVING: "Saving", MISSES: "Miss rate", SHORTFALLS: "Miss rate", ACTIONS: "Action rate"}
-ROWS_AT_ONCE = 500_000
-MORE_AS_GROUPS = 5  # times the runs, since they come cheaply
+INTERVALS = {
+    "rows: 100, ratio 10": Coverage(Events(100), as_groups=True, quick=True),
+    "rows: 2,000, ratio 2": Coverage(replace(PLAIN, ratio=2), as_groups=True, quick=True),
+    "rows: 2,000, ratio 10": Coverage(PLAIN, as_groups=True, quick=True),
+    "rows: 5,000, ratio 100": Coverage(Events(5_000, ratio=100, centre=-5.5), as_groups=True),
+    "rows: 5,000, ratio 1,000": Coverage(RARE_DEAR, as_groups=True, quick=True),
+    "rows: 20,000, ratio 20": Coverage(Events(20_000, ratio=20), as_groups=True),
+    "weights: 1 to 10, 200 rows": Coverage(replace(WEIGHTED, rows=200)),
+    "weights: 1 to 10, 2,000 rows": Coverage(WEIGHTED, quick=True),
+    "weights: events only in the heavy fifth, 10,000 rows": Coverage(Events(10_000).having(HEAVY_FIFTH)),
+    "weights: events only in the light half, 4,000 rows": Coverage(Events(4_000).having(LIGHT_HALF)),
+    "weights: events only in the heavy twentieth, 200 rows": Coverage(missing_often(200).having(HEAVY_TWENTIETH)),
+    "weights: events only in the heavy twentieth, 30 rows": Coverage(
+        missing_often(30).having(HEAVY_TWENTIETH), quick=True
+    ),
+    "`prevalence`: 0.2%, 1,000 rows of each class": Coverage(DOWN_SAMPLED, quick=True),
+    "`prevalence`: 0.2%, 50 rows of each class": Coverage(replace(DOWN_SAMPLED, rows=100)),
+    "`prevalence`: 2%, 300 events and 2,700 others": Coverage(
+        DownSampled(3_000, ratio=20, prevalence=0.02, sampled_share=0.1)
+    ),
+    "`prevalence`: 0.2%, one of 4 groups of 1,000": Coverage(
+        replace(DOWN_SAMPLED, rows=4_000).having(equal_groups(4)), group=0
+    ),
+    "subjects: 30 of 5 rows": Coverage(replace(PATIENTS, rows=150)),
+    "subjects: 400 of 5 rows": Coverage(PATIENTS),
+    "subjects: 30 sites, alike": Coverage(sites(30)),
+    "subjects: 30 sites, effects of 0.3": Coverage(sites(30, 0.3), quick=True),
+    "subjects: 30 sites of unequal size, effects of 0.3": Coverage(sites(30, 0.3, inequality=1)),
+    "subjects: 10 sites, effects of 0.3": Coverage(sites(10, 0.3)),
+    "subjects: 5 sites, effects of 0.3": Coverage(sites(5, 0.3)),
+    "subjects: 30 sites, events only in a tenth": Coverage(sites(30, with_events=0.1)),
+    "subjects: 100 of 10 rows, events only in 3%": Coverage(
+        missing_often(1_000).having(Subjects(10, with_events=0.03)), quick=True
+    ),
+    "days: 7, alike": Coverage(days(7, rows=600)),
+    "days: 7, 0.3 in the prediction": Coverage(days(7, foreseen=0.3, rows=600)),
+    "days: 7, 0.3 in the outcome": Coverage(days(7, unforeseen=0.3, rows=600)),
+    "days: 28, alike": Coverage(days(28)),
+    "days: 28, 0.3 in the prediction": Coverage(days(28, foreseen=0.3), quick=True),
+    "days: 28, 0.3 in the outcome": Coverage(days(28, unforeseen=0.3)),
+    "days: 90, 0.3 in both": Coverage(days(90, 0.3, 0.3)),
+    "costs per row: log-normal, 300 rows": Coverage(replace(OWN_COSTS, rows=300)),
+    "costs per row: log-normal, 3,000 rows": Coverage(OWN_COSTS, quick=True),
+    "costs per row: 2% are 300 times as dear, 10,000 rows": Coverage(DEAR_SEGMENT),
+    "quantity: normal, 100 rows, ratio 50": Coverage(Demand(100, ratio=50)),
+    "quantity: normal, 500 rows, ratio 4": Coverage(Demand(500)),
+    "quantity: log-normal, 50 rows, ratio 20": Coverage(Demand(50, ratio=20, skewed=True)),
+    "quantity: log-normal, 1,000 rows, ratio 4": Coverage(Demand(1_000, skewed=True)),
+    "quantity: an item beside one 200 times as large, 200 rows each": Coverage(
+        Demand(400, scales=(10, 2_000)).having(equal_groups(2)), group=0, quick=True
+    ),
+    "go or no go: 150 rows": Coverage(Candidates(150), as_groups=True, quick=True),
+    "go or no go: 3,000 rows": Coverage(Candidates(3_000), as_groups=True),
+    "together: quantity, log-normal, 30 subjects of 10 rows": Coverage(
+        Demand(300, skewed=True).having(Subjects(10, unforeseen=0.7))
+    ),
+    "together: weights, subjects, 28 days and costs per row": Coverage(
+        days(28, 0.3, 0.3).having(UNRELATED, SMALL_SUBJECTS, Stakes())
+    ),
+    "together: `prevalence` and 28 days": Coverage(replace(DOWN_SAMPLED, rows=2_800).having(Days(100, foreseen=0.3))),
+}
 
-Estimates = dict[str, Estimate | None]
 
-
-def estimates_in(record: Record, group: int | None = None) -> Estimates:
-    if group is None:
-        figures, saving = record.policies["audited"], record.policies["current"].difference
-        return {metric: saving if metric == SAVING else getattr(figures, metric) for metric in HEADINGS}
-    [own] = (each for each in record.groups if each.level == (str(group),))
-    return {metric: getattr(own, metric) for metric in HEADINGS}
-
-
-def _as_groups(rng: np.random.Generator, population: Population, runs: int) -> Iterator[Estimates]:
-    at_once = ROWS_AT_ONCE // population.rows
-    for done in range(0, runs, at_once):
-        samples = [population.draw(rng).columns for _ in range(min(at_once, runs - done))]
-        columns = {name: np.concatenate([sample[name] for sample in samples]) for name in samples[0]}
-        record = population.audited(columns | {"group": np.repeat(np.arange(len(samples)), population.rows)})
-        yield from (estimates_in(record, group) for group in range(len(samples)))
-
-
-def _runs(rng: np.random.Generator, setting: Coverage, runs: int) -> list[Estimates]:
-    population = setting.population
-    if setting.as_groups:
-        return list(_as_groups(rng, population, MORE_AS_GROUPS * runs))
-    return [estimates_in(population.audited(population.draw(rng).columns), setting.group) for _ in range(runs)]
-
-
-def _ends(estimate: Estimate) -> tuple[float, float]:
-    return -np.inf if estimate.low is None else estimate.low, np.inf if estimate.high is None else estimate.high
-
-
-def _width_ratio(rng: np.random.Generator, widths: Floats, estimates: Floats) -> tuple[float, float, float]:
-    """Return the median width over the estimates' central range, and a bootstrap interval for that."""
-    medians = np.median(rng.choice(widths, (400, len(widths))), axis=1)
-    ranges = central_range(rng.choice(estimates, (400, len(estimates))))
-    low, high = np.quantile(medians / ranges, [0.025, 0.975], method="nearest")
-    return float(np.median(widths) / central_range(estimates)), float(low), float(high)
-
-
-def claims(effort: Effort) -> Iterator[Claim]:
-    for name, setting, rng in effort.among(INTERVALS):
-        truth, runs = truth_of(setting.population, effort.samples, setting.group), _runs(rng, setting, effort.runs)
-        most = MOST_WIDTH if truth.costly_errors >= ENOUGH_ERRORS else np.inf
-        yield Claim.of_count("Runs", name, len(runs))
-        yield Claim.of_count("Costly errors", name, truth.costly_errors)
-        for metric, true in truth.values.items():
-            # A miss rate is undefined in a sample without events, which then claims nothing.
-            stated = [estimate for run in runs if (estimate := run[metric]) and estimate.value is not None]
-            low, high = np.transpose([_ends(estimate) for estimate in stated])
-            covered = (low <= true) & (true <= high)
-            yield Claim.of_share(f"{HEADINGS[metric]}, covered", name, covered, at_least=LEAST_COVERAGE)
-            ratio = _width_ratio(rng, high - low, truth.estimates[metric])
-            yield Claim(f"{HEADINGS[metric]}, width", name, *ratio, len(stated), at_most=most, unit="×")
+def claims(effort: Effort) -> list[Claim]:
+    return effort.measure(INTERVALS)

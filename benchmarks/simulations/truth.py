@@ -19,7 +19,7 @@ def central_range(estimates: Floats) -> Floats:
 class Truth:
     values: dict[str, float]  # over all the samples as one, so off by 1/√samples of an estimate's standard error
     estimates: dict[str, Floats]  # of each sample in which the figure is defined
-    costly_errors: float  # in a sample, on average
+    costly_errors: float  # in the median sample
 
     def spread(self, metric: str) -> float:
         return float(central_range(self.estimates[metric]))
@@ -27,14 +27,14 @@ class Truth:
 
 @cache
 def truth_of(population: Population, samples: int, group: int | None = None) -> Truth:
-    rng, sums, costly = np.random.default_rng(0), [], 0
+    rng, sums, costly = np.random.default_rng(0), [], []
     for _ in range(samples):
         sample = population.draw(rng)
         sums.append([sample.sums(metric, group) for metric in sample.terms])
-        costly += np.count_nonzero(sample.costly & sample.within(group))
+        costly.append(np.count_nonzero(sample.costly & sample.within(group)))
     by_metric = dict(zip(sample.terms, np.transpose(sums, (1, 2, 0)), strict=True))
     return Truth(
         {metric: float(total.sum() / weight.sum()) for metric, (total, weight) in by_metric.items()},
         {metric: total[weight > 0] / weight[weight > 0] for metric, (total, weight) in by_metric.items()},
-        costly / samples,
+        float(np.median(costly)),
     )
