@@ -8,7 +8,7 @@ from decision_lib.evaluation.chances import chance_measures, plausible_rates
 from decision_lib.record.calibration import CalibrationSummary, Reliability, ReliabilityPoint
 from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
-from decision_lib.stats.measure import Measure, Measured
+from decision_lib.stats.measure import Measured
 
 
 class ReliabilitySums(Topic[CalibrationSummary]):
@@ -20,10 +20,10 @@ class ReliabilitySums(Topic[CalibrationSummary]):
         for name, scores in self.overview.scores.items():
             for points, predicted, happened in scores.probes(forecasts[name]):
                 measures = chance_measures(predicted, happened, outcomes)
-                self._points.setdefault(name, Breakdown()).add(Measured(batch.rows, measures, points))
+                self._points.setdefault(name, Breakdown()).add(Measured(batch.rows, measures, points, batch.periods))
         if self.plan.recalibrates and "raw_bayes" in batch.policies:
             saving = batch.saving(batch.policies["bayes"], against=batch.policies["raw_bayes"])
-            self._cost.add(batch.measured({"saving": saving, "as seen": _as_seen(saving, batch)}))
+            self._cost.add(batch.measured({"saving": saving}))
         if (calibration := batch.fitted.policy.calibration).by:
             self._rows.add(pooled=np.count_nonzero(calibration.choice(batch.groups(calibration.by)) == 0))
 
@@ -44,7 +44,7 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             by=calibration.by[0].column if calibration.by else None,
             pooled_rows=int(self._rows["pooled"]) if calibration.by else None,
             cost_of_miscalibration=self._cost.result().estimate("saving") if self._cost else None,
-            seems_to_hurt=bool(self._cost) and self._cost.result().estimates("as seen")[0].clearly_below(0),
+            seems_to_hurt=bool(self._cost) and self._cost.result().estimates("saving")[0].clearly_below(0),
             reliability=reliability if before or after else None,
             histogram=raw.histogram,
         )
@@ -61,11 +61,3 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             if observed.value is not None
         )
         return tuple(sorted(points, key=lambda point: point.predicted))
-
-
-def _as_seen(saving: Measure, batch: BatchEvaluation) -> Measure:
-    """An unbounded cost's interval reaches far beyond the rows seen, which hides real harm where sizes vary."""
-    if not batch.inputs.problem.amounts:
-        return saving
-    largest = float(saving.sizes.max())
-    return Measure.amount(saving.values, saving.among, -largest, largest)

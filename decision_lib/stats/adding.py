@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +68,10 @@ class RowSums(NamedTuple):
 
     @staticmethod
     def from_columns(columns: Array) -> RowSums:
-        scalars, powers, unseen, stakes = np.split(
-            columns, np.cumsum([3, len(PowerSums._fields), len(UnseenSums._fields)])
-        )
-        n, hits, portion = scalars
-        return RowSums(n, hits, portion, PowerSums(*powers), UnseenSums(*unseen), StakeSums(*stakes))
+        own = iter(columns)
+        n, hits, portion = islice(own, 3)
+        powers, unseen = (islice(own, len(sums._fields)) for sums in (PowerSums, UnseenSums))
+        return RowSums(n, hits, portion, PowerSums(*powers), UnseenSums(*unseen), StakeSums(*own))
 
 
 def extremes(add: Adder, measure: Measure) -> Ends:

@@ -53,6 +53,8 @@ class GroupMeans:
 
     def of(self, keys: Sequence[str]) -> GroupMeans:
         """Return the cells with these keys, empty ones too."""
+        if list(keys) == self.keys:
+            return self
         place = {key: index for index, key in enumerate(self.keys)}
         chosen = np.array([place.get(key, -1) for key in keys], np.intp)
         means = {name: means.take(chosen).times(chosen >= 0) for name, means in self.means.items()}
