@@ -8,18 +8,20 @@ from statistics import NormalDist
 
 import numpy as np
 import pytest
+from scipy.integrate import quad
+from scipy.special import expit, logit
 
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.coverage import alone, as_groups
 from benchmarks.simulations.exceptions import EXCEPTIONS, excuse_for
 from benchmarks.simulations.grid import grids
 from benchmarks.simulations.intervals import INTERVALS
-from benchmarks.simulations.populations import ACTIONS, Events
+from benchmarks.simulations.populations import ACTIONS, COST, SAVING, Events
 from benchmarks.simulations.traits import Groups
 from benchmarks.simulations.truth import truth_of
 from benchmarks.validity import BY_SETTING, PAGE, PARTS, claims_of, main, tables, with_tables
 
-STRETCH = 2  # of a 95% interval: 3.9 standard errors, for about 150 comparisons
+STRETCH = 2  # of a 95% interval: 3.9 standard errors, for a few hundred comparisons
 ROUNDING = 0.0005
 BARE_ERROR = 0.01  # of a figure that the page gives without its interval
 
@@ -122,6 +124,19 @@ def test_a_simulated_truth_and_its_spread_agree_with_the_closed_form():
     truth = truth_of(Events(2_000).having(Groups((1, 0.8))), 2_000, group=1)
     assert truth.values[ACTIONS] == pytest.approx(rate, abs=0.001)
     assert truth.spread(ACTIONS) == pytest.approx(3.92 * math.sqrt(rate * (1 - rate) / 1_000), rel=0.07)
+
+
+@pytest.mark.parametrize("events", [Events(100), Events(5_000, ratio=1_000, centre=-8.5)])
+def test_the_true_cost_and_saving_agree_with_their_integrals(events):
+    def cost(cut):
+        density = NormalDist(events.centre, 1.5).pdf
+        misses, _ = quad(lambda x: expit(x) * density(x), -20, logit(cut))
+        false_alarms, _ = quad(lambda x: expit(-x) * density(x), logit(cut), 10)
+        return events.ratio * misses + false_alarms
+
+    truth, best, today = truth_of(events, 4_000), cost(1 / (1 + events.ratio)), cost(3 / (3 + events.ratio))
+    assert truth.values[COST] == pytest.approx(best, abs=truth.spread(COST) / 80)
+    assert truth.values[SAVING] == pytest.approx(today - best, abs=truth.spread(SAVING) / 80)
 
 
 def test_a_grid_marks_each_miss_and_gives_the_reason_for_an_exception():

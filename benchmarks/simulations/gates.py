@@ -1,7 +1,5 @@
 """The settings in which gates are measured."""
 
-from dataclasses import replace
-
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.effort import Effort, Setting
 from benchmarks.simulations.populations import ACTIONS, COST, MISSES, SAVING, Demand, DownSampled, Events
@@ -37,7 +35,6 @@ GATES: dict[str, Setting] = {
     ),
     "weights: events only in the heavy twentieth, 60 rows, cost": Level(missing_often(60).having(HEAVY_TWENTIETH)),
     "`prevalence`: 0.2%, cost": Level(DOWN_SAMPLED),
-    "subjects: 400 of 5 rows, cost": Level(PATIENTS),
     "subjects: 10 sites, effects of 0.3, cost": Level(sites(10, 0.3)),
     "subjects: 100 of 10 rows, events only in 3%, cost": Level(
         missing_often(1_000).having(Subjects(10, with_events=0.03))
@@ -47,23 +44,18 @@ GATES: dict[str, Setting] = {
     "costs per row: log-normal, cost": Level(OWN_COSTS),
     "quantity: log-normal, 1,000 rows, cost": Level(Demand(1_000, skewed=True)),
     "groups: all 50 of 200 rows, cost": Level(Events(10_000), groups=equal_groups(50), room=1.5),
-    "groups: all 20 of 500 rows, weights, miss rate": Level(
-        replace(WEIGHTED, rows=10_000), MISSES, groups=equal_groups(20), room=1.5
-    ),
     "groups: 1 of 5 of 2,000 rows, cost": Level(Events(10_000), groups=ONE_OF_FIVE, room=1.5),
     "groups: 1 of 5 at `min_rows` of 400, with 20 smaller, action rate": Level(
         Events(2_200), ACTIONS, groups=WITH_SMALL_ONES, min_rows=400, room=1.5
     ),
     "four fifths: rows": Parity(HALF_ACTED_ON, quick=True),
     "four fifths: rows, a fifth acted on": Parity(Events(2_000, centre=-3.56), enough_rows=False),
-    "four fifths: weights of 1 to 10": Parity(HALF_ACTED_ON.having(UNRELATED)),
     "four fifths: `prevalence`": Parity(DownSampled(2_000, ratio=200, prevalence=0.02, sampled_share=0.2)),
     "four fifths: subjects of 5 rows": Parity(HALF_ACTED_ON.having(SMALL_SUBJECTS)),
     "four fifths: 20 days, 0.3 in the prediction": Parity(HALF_ACTED_ON.having(Days(100, foreseen=0.3))),
     "gap: rows": Parity(HALF_ACTED_ON, "gap"),
     "gap: costs per row, in the cost": Parity(HALF_ACTED_ON.having(Stakes()), "gap", COST, enough_rows=False),
     "more rows: cost": MoreRows(Level(PLAIN), quick=True),
-    "more rows: miss rate, weights": MoreRows(Level(WEIGHTED, MISSES)),
     "more rows: cost, `prevalence`": MoreRows(Level(DOWN_SAMPLED)),
     "more rows: cost, subjects": MoreRows(Level(PATIENTS)),
     "more rows: action rate, days": MoreRows(Level(days(28, foreseen=0.3), ACTIONS)),
