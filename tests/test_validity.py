@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.coverage import alone, as_groups
-from benchmarks.simulations.exceptions import EXCEPTIONS, excuse_for
+from benchmarks.simulations.exceptions import EXCEPTIONS, Excuse, excuse_for
 from benchmarks.simulations.grid import grids
 from benchmarks.simulations.intervals import INTERVALS
 from benchmarks.simulations.populations import ACTIONS, COST, SAVING, Events
@@ -82,6 +82,7 @@ def test_the_page_agrees_with_a_quick_run(part):
 @pytest.mark.slow
 def test_the_page_misses_no_target_of_intervals_or_gates_but_the_exceptions_and_needs_each_of_those():
     text = "".join(map(on_the_page, BY_SETTING))
+    assert cells_of(text)
     assert not [place for place, cell in cells_of(text).items() if "short" in cell]
     assert not [excuse for excuse in EXCEPTIONS if f"{excuse.setting}.** {excuse.reason}" not in text]
 
@@ -139,15 +140,16 @@ def test_the_true_cost_and_saving_agree_with_their_integrals(events):
     assert truth.values[SAVING] == pytest.approx(today - best, abs=truth.spread(SAVING) / 80)
 
 
-def test_a_grid_marks_each_miss_and_gives_the_reason_for_an_exception():
-    excused, subject = EXCEPTIONS[0], f"Cost, {EXCEPTIONS[0].columns}"
+def test_a_grid_marks_each_miss_and_gives_the_reason_for_an_exception(monkeypatch):
+    excused, subject = Excuse("tiny", "covered", "It has too few rows."), "Cost, covered"
+    monkeypatch.setattr("benchmarks.simulations.exceptions.EXCEPTIONS", [excused])
     figures = {"met": (0.96, 0.94, 0.98), "barely": (0.93, 0.91, 0.95), "not": (0.8, 0.7, 0.9)}
     figures[excused.setting] = figures["not"]
     claims = [Claim(subject, setting, *each, runs=400, at_least=0.94) for setting, each in figures.items()]
-    text = grids([*claims, Claim("Span", excused.setting, 1.2, 1.1, 1.3, runs=400, unit="×")])
+    text = grids([*claims, Claim("Span", excused.setting, 2, 1.9, 2.1, runs=400, at_most=1.5, unit="×")])
     cells = cells_of(text)
     assert [cells[subject, setting] for setting in figures] == ["96.0%", "93.0% †", "**80.0%, short**", "**80.0%** ‡"]
-    assert (cells["Span", "met"], cells["Span", excused.setting]) == ("–", "1.20")
+    assert (cells["Span", "met"], cells["Span", excused.setting]) == ("–", "**2.00, short**")
     assert text.endswith(excused.reason)
 
 

@@ -14,13 +14,7 @@ class Excuse(NamedTuple):
         return claim.setting == self.setting and self.columns in claim.subject
 
 
-EXCEPTIONS = (
-    Excuse(
-        "weights: events only in the heavy twentieth, 30 rows",
-        "covered",
-        "One sample in five holds no heavy row, and no interval can allow for a weight that it has not seen.",
-    ),
-)
+EXCEPTIONS: list[Excuse] = []
 
 
 def excuse_for(claim: Claim) -> Excuse | None:

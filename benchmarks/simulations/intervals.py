@@ -50,9 +50,9 @@ INTERVALS = {
     "subjects: 30 of 5 rows": Coverage(replace(PATIENTS, rows=150)),
     "subjects: 400 of 5 rows": Coverage(PATIENTS),
     "subjects: 30 sites, alike": Coverage(sites(30)),
-    "subjects: 30 sites, effects of 0.3": Coverage(sites(30, 0.3), quick=True),
+    "subjects: 30 sites, effects of 0.3": Coverage(sites(30, 0.3)),
     "subjects: 30 sites of unequal size, effects of 0.3": Coverage(sites(30, 0.3, inequality=1)),
-    "subjects: 10 sites, effects of 0.3": Coverage(sites(10, 0.3)),
+    "subjects: 10 sites, effects of 0.3": Coverage(sites(10, 0.3), quick=True),
     "subjects: 30 sites, events only in a tenth": Coverage(sites(30, with_events=0.1)),
     "subjects: 100 of 10 rows, events only in 3%": Coverage(
         missing_often(1_000).having(Subjects(10, with_events=0.03)), quick=True
