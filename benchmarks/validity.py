@@ -82,8 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--runs", type=int, help="of intervals and gates: the audits for each setting")
     parser.add_argument("--processes", type=int, default=1, help="of intervals and gates: the settings run at once")
     options = parser.parse_args(arguments)
-    if options.write and options.settings:
-        parser.error("--write replaces whole tables, so it cannot go with --settings")
+    if options.write and (options.settings or options.runs):
+        parser.error("--write is for the full run that the page describes, so it cannot go with --settings or --runs")
     choices = {"naming": options.settings, "chosen_runs": options.runs, "processes": options.processes}
     for part in options.only:
         if options.settings and part not in BY_SETTING:
