@@ -126,7 +126,7 @@ class Ledger:
         """Return what each row would cost under other outcomes, by outcome and then row.
 
         Two amounts' costs differ most where the outcome equals either. One amount's cost has no limit, so it is also
-        priced with the outcome on the other side, a quarter as far: where that side is much dearer, a good amount
+        priced with the outcome on the other side, half as far: where that side is much dearer, a good amount
         seldom errs on it, and the costs seen say nothing of its price.
         """
         if discrete := self.problem.discrete:
@@ -135,7 +135,7 @@ class Ledger:
         outcomes = [own.action for own in beside]
         if len(beside) == 1 or any(own.status is not None for own in beside):
             seen = self.outcomes.value(lambda outcome: outcome)
-            outcomes += [seen, *(amount + (amount - seen) / 4 for amount in outcomes)]
+            outcomes += [seen, *(amount + (amount - seen) / 2 for amount in outcomes)]
         return np.array([self.priced(choices, outcome) for outcome in outcomes])
 
     def _ranges_by_class(self, choices: Choices) -> list[Range]:

@@ -101,7 +101,8 @@ def _stakes(add: Adder, measure: Measure) -> StakeSums:
         return StakeSums(*np.zeros((len(StakeSums._fields), add.size)))
     least, most = measure.leeway
     stake = most - least if measure.among is None else (most - least) * measure.among
-    return StakeSums(add(stake), add(squared := stake * stake), add(squared, least), add(squared, most))
+    squared, errors = stake * stake, (measure.values >= most) & (stake > 0)
+    return StakeSums(add(stake), add(squared), add(squared, least), add(squared, most), add(errors))
 
 
 def _unseen(add: Adder, measure: Measure, rows: Rows) -> UnseenSums:

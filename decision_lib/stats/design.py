@@ -13,7 +13,7 @@ from decision_lib.core.confidence import TAIL
 from decision_lib.stats.adding import Adder, RowSums
 from decision_lib.stats.bounds import PowerSums, PseudoUnit
 from decision_lib.stats.clusters import DesignEffect, few_hold
-from decision_lib.stats.ends import Ends, dear, ends_of
+from decision_lib.stats.ends import Ends, StakeSums, dear, ends_of
 from decision_lib.stats.means import Basis, Means
 from decision_lib.stats.measure import Sampling
 from decision_lib.stats.strata import class_pseudo_units, class_shifts
@@ -63,7 +63,14 @@ class Tally:
 
     @cached_property
     def _ends(self) -> Ends:
-        return ends_of(self.support, self._rows.n, self._mean, self._rows.stakes, self.seen)
+        stakes = StakeSums(*self._rows.stakes / self._subject_effect.ratio.clip(min=1))
+        return ends_of(self.support, self._rows.n, self._mean, stakes, self.seen)
+
+    @cached_property
+    def _subject_effect(self) -> DesignEffect:
+        if not self.subjects:
+            return DesignEffect.none(len(self._mean))
+        return DesignEffect.of(self.subjects.add, self.subjects.w, self.subjects.wx, self._rows.powers)
 
     def _pseudo_units(self, weight: Floats) -> tuple[PseudoUnit, PseudoUnit]:
         (low, high), extremes, one = self._ends, self.support.extremes, np.ones(len(weight))
@@ -93,8 +100,7 @@ class Tally:
 
         The pseudo-unit is then a whole subject at its worst. That is also taken where it is the narrower of the two.
         """
-        effect = DesignEffect.of(subjects.add, subjects.w, subjects.wx, self._rows.powers)
-        whole = self._of_subjects(subjects)
+        effect, whole = self._subject_effect, self._of_subjects(subjects)
         light = whole.highest.weight <= effect.inflation(TAIL) * of_rows.highest.weight * (1 + 1e-9)
         by_subject = self._few_hold(subjects) | (light & (not self.sampling.by_class))
         basis = whole.where(by_subject, replace(of_rows, effect=effect))

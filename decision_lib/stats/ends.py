@@ -10,7 +10,9 @@ from decision_lib.core.arrays import Floats
 from decision_lib.stats.support import Support
 
 ENOUGH_ROWS = 100  # to take the actions that they got for all that a policy does
-REACH = 30  # over the rows that matter: how much further than those seen a row may lie
+# How far the ends reach beyond the rows seen. With less, skewed costs are not covered; with more, intervals are wider
+# than half as much again as they need be.
+FEW_STAKES, FEW_ERRORS, FURTHEST = 30, 25, 3
 
 
 class Ends(NamedTuple):
@@ -28,24 +30,28 @@ class StakeSums(NamedTuple):
     s2: Floats
     s2_least: Floats
     s2_most: Floats
+    errors: Floats  # the rows that came to their most
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def ends(self, mean: Floats, seen: Ends) -> Ends:
+    def ends(self, seen: Ends, unlimited: bool = False) -> Ends:
         """Return ends that lie beyond the values seen, and beyond those of a row that weighs in the variance.
 
         The single highest stake would not do: it grows with the rows without end, and is seldom at risk. The fewer the
-        rows that matter, (Σs)² / Σs², the less they say of the next, and the further the ends reach.
+        rows that matter, (Σs)² / Σs², the less they say of the next, and the further the ends reach. Where costs are
+        `unlimited`, only the dear errors tell how large the next may be.
 
         Examples
         --------
         None of 10 rows cost anything, though each might have cost 5:
 
-        >>> [float(end) for end in StakeSums(*np.array([50.0, 250, 0, 1250])).ends(0, Ends(0, 0))]
+        >>> [float(end) for end in StakeSums(*np.array([50.0, 250, 0, 1250, 0])).ends(Ends(0, 0))]
         [0.0, 20.0]
         """
-        reach = 1 + REACH * self.s2 / self.s**2
+        further = FEW_STAKES * self.s2 / self.s**2
+        if unlimited:
+            further = np.maximum(further, np.minimum((FEW_ERRORS / self.errors) ** 2, FURTHEST))
         low, high = np.minimum(seen.low, self.s2_least / self.s2), np.maximum(seen.high, self.s2_most / self.s2)
-        return Ends(mean + reach * (low - mean), mean + reach * (high - mean))
+        return Ends(low - further * np.abs(low), high + further * np.abs(high))
 
 
 def ends_of(support: Support, n: Floats, mean: Floats, stakes: StakeSums, seen: Ends) -> Ends:
@@ -57,8 +63,9 @@ def ends_of(support: Support, n: Floats, mean: Floats, stakes: StakeSums, seen: 
         return Ends(np.full(len(n), low), np.full(len(n), high))
     if not stakes.s2.any():
         return Ends(*(np.where(np.isfinite(end), end, mean) for end in (low, high)))
-    pooled = StakeSums(*np.sum(stakes, axis=1)).ends(mean, Ends(seen.low.min(), seen.high.max()))
-    return Ends(*np.where(stakes.s2 > 0, stakes.ends(mean, seen), pooled)).within(low, high)
+    own, pooled = stakes.ends(seen, np.isinf(high)), StakeSums(*np.sum(stakes, axis=1, keepdims=True))
+    borrowed = pooled.ends(Ends(seen.low.min(), seen.high.max()), np.isinf(high))
+    return Ends(*np.where(stakes.s2 > 0, own, borrowed)).within(low, high)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 
 import numpy as np
@@ -37,9 +38,14 @@ class RunContext:
     earlier_days: Callable[[str], Iterable[ReviewDays]] = _no_days  # of the runs of a policy, by its hash; oldest first
 
 
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {package: version(package) for package in _PACKAGES}
+
+
 def provenance_of(loaded: Loaded, plan: Plan, account: Account, context: RunContext) -> Provenance:
     return Provenance(
-        versions={"python": platform.python_version()} | {package: version(package) for package in _PACKAGES},
+        versions=_versions(),
         time=datetime.now(UTC),
         as_of=context.as_of,
         trigger=context.trigger,
