@@ -116,7 +116,7 @@ def test_chosen_settings_give_the_same_figures_on_one_process_or_two_and_beside_
 
     one, two = printed(), printed("gap: rows", "--processes", "2")
     assert {setting for _, setting in two} == {"rows: 100, ratio 10", "gap: rows"}
-    assert one["Runs", "rows: 100, ratio 10"] == "10"
+    assert one["Runs", "rows: 100, ratio 10"] == "20"
     assert one.items() < two.items()
 
 

@@ -7,17 +7,29 @@ import numpy as np
 
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.effort import Effort
-from benchmarks.simulations.populations import ACTIONS, COST, MISSES, SAVING, SHORTFALLS, Population, Sample
+from benchmarks.simulations.populations import (
+    ACTIONS,
+    COST,
+    MISSES,
+    SAVING,
+    SHORTFALLS,
+    Demand,
+    DownSampled,
+    Population,
+    Sample,
+)
+from benchmarks.simulations.traits import Stakes
 from benchmarks.simulations.truth import central_range, truth_of
 from decision_lib.core.arrays import Floats
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate
+from decision_lib.stats.ends import ENOUGH_ROWS
 
 LEAST_COVERAGE = 0.94
 MOST_WIDTH, ENOUGH_ERRORS = 1.5, 30  # the width has a target only with so many costly errors
 HEADINGS = {COST: "Cost", SAVING: "Saving", MISSES: "Miss rate", SHORTFALLS: "Miss rate", ACTIONS: "Action rate"}
-ROWS_AT_ONCE = 500_000
-MORE_AS_GROUPS = 2.5  # times the runs, since they come cheaply
+ROWS_AT_ONCE, MANY_ROWS = 500_000, 10_000
+MORE_ALONE, MORE_AS_GROUPS = 2, 5  # times the runs, since 94% is hard to tell from 95%
 RESAMPLES = 400
 
 Estimates = dict[str, Estimate]
@@ -27,8 +39,14 @@ Estimates = dict[str, Estimate]
 class Coverage:
     population: Population
     group: int | None = None  # whose figures are read; by default those of all rows
-    as_groups: bool = False  # runs share an audit, which is fair only where no group can learn from the others
     quick: bool = False
+
+    @property
+    def as_groups(self) -> bool:
+        """Whether runs share an audit, which is fair only where a group gets the interval that it would alone."""
+        population = self.population
+        shared = isinstance(population, DownSampled) or any(isinstance(trait, Stakes) for trait in population.traits)
+        return self.group is None and not shared and (population.rows >= ENOUGH_ROWS or isinstance(population, Demand))
 
     def claims(self, name: str, rng: np.random.Generator, effort: Effort) -> Iterator[Claim]:
         truth, runs = truth_of(self.population, effort.samples, self.group), list(self._runs(rng, effort.runs))
@@ -46,9 +64,10 @@ class Coverage:
     def _runs(self, rng: np.random.Generator, runs: int) -> Iterator[Estimates]:
         population = self.population
         if not self.as_groups:
-            yield from (alone(population, population.draw(rng), self.group) for _ in range(runs))
+            yield from (alone(population, population.draw(rng), self.group) for _ in range(MORE_ALONE * runs))
             return
-        runs, at_once = round(MORE_AS_GROUPS * runs), ROWS_AT_ONCE // population.rows
+        runs *= MORE_AS_GROUPS if population.rows <= MANY_ROWS else MORE_ALONE
+        at_once = ROWS_AT_ONCE // population.rows
         for done in range(0, runs, at_once):
             yield from as_groups(population, [population.draw(rng) for _ in range(min(at_once, runs - done))])
 

@@ -26,12 +26,12 @@ from benchmarks.simulations.settings import (
 from benchmarks.simulations.traits import Days, Stakes, Subjects, equal_groups
 
 INTERVALS = {
-    "rows: 100, ratio 10": Coverage(Events(100), as_groups=True, quick=True),
-    "rows: 2,000, ratio 2": Coverage(replace(PLAIN, ratio=2), as_groups=True, quick=True),
-    "rows: 2,000, ratio 10": Coverage(PLAIN, as_groups=True, quick=True),
-    "rows: 5,000, ratio 100": Coverage(Events(5_000, ratio=100, centre=-5.5), as_groups=True),
-    "rows: 5,000, ratio 1,000": Coverage(RARE_DEAR, as_groups=True, quick=True),
-    "rows: 20,000, ratio 20": Coverage(Events(20_000, ratio=20), as_groups=True),
+    "rows: 100, ratio 10": Coverage(Events(100), quick=True),
+    "rows: 2,000, ratio 2": Coverage(replace(PLAIN, ratio=2), quick=True),
+    "rows: 2,000, ratio 10": Coverage(PLAIN, quick=True),
+    "rows: 5,000, ratio 100": Coverage(Events(5_000, ratio=100, centre=-5.5)),
+    "rows: 5,000, ratio 1,000": Coverage(RARE_DEAR, quick=True),
+    "rows: 20,000, ratio 20": Coverage(Events(20_000, ratio=20)),
     "weights: 1 to 10, 2,000 rows": Coverage(WEIGHTED, quick=True),
     "weights: events only in the heavy fifth, 10,000 rows": Coverage(Events(10_000).having(HEAVY_FIFTH)),
     "weights: events only in the light half, 4,000 rows": Coverage(Events(4_000).having(LIGHT_HALF)),
@@ -54,9 +54,13 @@ INTERVALS = {
     "subjects: 30 sites of unequal size, effects of 0.3": Coverage(sites(30, 0.3, inequality=1)),
     "subjects: 10 sites, effects of 0.3": Coverage(sites(10, 0.3), quick=True),
     "subjects: 30 sites, events only in a tenth": Coverage(sites(30, with_events=0.1)),
+    "subjects: 30 sites, many events only in a tenth": Coverage(
+        missing_often(6_000).having(Subjects(200, with_events=0.1))
+    ),
     "subjects: 100 of 10 rows, events only in 3%": Coverage(
         missing_often(1_000).having(Subjects(10, with_events=0.03)), quick=True
     ),
+    "days: 3, 0.3 in the prediction": Coverage(days(3, foreseen=0.3, rows=600)),
     "days: 7, alike": Coverage(days(7, rows=600)),
     "days: 7, 0.3 in the prediction": Coverage(days(7, foreseen=0.3, rows=600)),
     "days: 28, alike": Coverage(days(28)),
@@ -71,8 +75,8 @@ INTERVALS = {
     "quantity: an item beside one 200 times as large, 200 rows each": Coverage(
         Demand(400, scales=(10, 2_000)).having(equal_groups(2)), group=0, quick=True
     ),
-    "go or no go: 150 rows": Coverage(Candidates(150), as_groups=True, quick=True),
-    "go or no go: 3,000 rows": Coverage(Candidates(3_000), as_groups=True),
+    "go or no go: 150 rows": Coverage(Candidates(150), quick=True),
+    "go or no go: 3,000 rows": Coverage(Candidates(3_000)),
     "together: quantity, log-normal, 30 subjects of 10 rows": Coverage(
         Demand(300, skewed=True).having(Subjects(10, unforeseen=0.7))
     ),

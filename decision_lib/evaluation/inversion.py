@@ -28,7 +28,7 @@ class Inversion(Topic[bool]):
     def result(self) -> bool:
         if not self._overall:
             return bool(self.overview.scores["raw"].inverted)
-        sums = self._overall.result().means["agreement"].sums
-        freedom = np.maximum(sums.w**2 / sums.w2 - 1, 1)
-        error = np.sqrt(np.maximum(sums.scatter, 0) * (freedom + 1) / freedom)
-        return bool((sums.wx < special.stdtrit(freedom, SIGNIFICANCE) * error).item())
+        agreement = self._overall.result().means["agreement"]
+        freedom = np.maximum(agreement.basis.effective_n - 1, 1)
+        error = agreement.standard_error * np.sqrt((freedom + 1) / freedom)
+        return bool((agreement.value < special.stdtrit(freedom, SIGNIFICANCE) * error).item())

@@ -63,7 +63,7 @@ class Tally:
 
     @cached_property
     def _ends(self) -> Ends:
-        stakes = StakeSums(*self._rows.stakes / self._subject_effect.ratio.clip(min=1))
+        stakes = StakeSums(*np.array(self._rows.stakes) / self._subject_effect.ratio.clip(min=1))
         return ends_of(self.support, self._rows.n, self._mean, stakes, self.seen)
 
     @cached_property

@@ -63,9 +63,9 @@ def ends_of(support: Support, n: Floats, mean: Floats, stakes: StakeSums, seen: 
         return Ends(np.full(len(n), low), np.full(len(n), high))
     if not stakes.s2.any():
         return Ends(*(np.where(np.isfinite(end), end, mean) for end in (low, high)))
-    own, pooled = stakes.ends(seen, np.isinf(high)), StakeSums(*np.sum(stakes, axis=1, keepdims=True))
-    borrowed = pooled.ends(Ends(seen.low.min(), seen.high.max()), np.isinf(high))
-    return Ends(*np.where(stakes.s2 > 0, own, borrowed)).within(low, high)
+    unlimited = bool(np.isfinite(low) and np.isinf(high))  # an amount's cost; the difference of two has limits by row
+    pooled = StakeSums(*np.sum(stakes, axis=1, keepdims=True)).ends(Ends(seen.low.min(), seen.high.max()), unlimited)
+    return Ends(*np.where(stakes.s2 > 0, stakes.ends(seen, unlimited), pooled)).within(low, high)
 
 
 @np.errstate(divide="ignore", invalid="ignore")

@@ -5,16 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from decision_lib.core.arrays import Floats, Ints, Mask
 from decision_lib.core.confidence import ALPHA, TAIL
 from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.spec.gates import Gate
 from decision_lib.stats.means import Means
+from decision_lib.stats.relative import ratio_bounds
 from decision_lib.stats.tails import UnitBins
 
 FEW_WEIGHTED_ROWS = 100  # fewer may well lack the heavy rows altogether, which no interval can allow for
@@ -137,26 +139,47 @@ class SpreadTest(GateTest):
         values = self.groups.value[self.defined]
         return len(values) > 1 and (self.gate.compare == "gap" or bool(values.min() >= 0 < values.max()))
 
-    def _highest_allowed(self, lowest: Floats | float) -> Floats | float:
+    def _highest_allowed(self, lowest: float) -> float:
         return lowest + self.gate.limit if self.gate.compare == "gap" else lowest / self.gate.limit
 
+    def _lowest_allowed(self, highest: float) -> float:
+        return highest - self.gate.limit if self.gate.compare == "gap" else highest * self.gate.limit
+
+    def _keeps(self, spread: Floats) -> Mask:
+        return spread <= self.gate.limit if self.gate.compare == "gap" else spread >= self.gate.limit
+
     def p_values(self) -> Floats:
-        """Return the least level at which simultaneous intervals for all groups lie too far apart."""
+        """Test the pair that lies most clearly apart, allowing for all the pairs that might have.
+
+        If they kept to the limit, the lower would truly be some value, and the higher at most what that allows. Each
+        would then have strayed by so many standard errors; the test takes the value at which that is least in all.
+        """
         if not self._comparable:
             return np.array([np.nan])
-        groups, units = (
-            self.groups.take(self.defined),
-            [u for u, kept in zip(self.units, self.defined, strict=True) if kept],
-        )
-        low, high = groups.bounds(ALPHA / 2 / len(units))
+        groups, units = self.groups.take(self.defined), list(compress(self.units, self.defined))
+        low, high = groups.bounds(ALPHA / _pairs(groups))
         top, bottom = int(low.argmax()), int(high.argmin())
-        start, end, p_value = float(groups.value[bottom]), float(groups.value[top]), 1.0
-        for _ in range(30):  # the best value to tell them apart at is where both tests are equally sure
-            middle = (start + end) / 2
-            below, above = units[bottom].p_below(middle), units[top].p_above(float(self._highest_allowed(middle)))
-            start, end = (middle, end) if below > above else (start, middle)
-            p_value = min(p_value, max(below, above))
-        return np.array([min(2 * len(units) * p_value, 1.0)])
+        lowest, highest = groups.value[bottom], self._lowest_allowed(groups.value[top])
+        if highest <= lowest:
+            return np.array([1.0])
+
+        def strayed(share: float) -> float:
+            value = lowest + share * (highest - lowest)
+            chances = units[bottom].p_below(value), units[top].p_above(self._highest_allowed(value))
+            return float(np.hypot(*special.ndtri(np.clip(chances, 1e-300, 0.5))))
+
+        least = optimize.minimize_scalar(strayed, bounds=(0, 1), options={"xatol": 1e-3}).fun
+        return np.array([min(_pairs(groups) * special.ndtr(-least), 1.0)])
+
+    def nearest(self, bounded: Bounded) -> Floats:
+        """Return the least gap, or the highest ratio, that the joined bounds of that pair allow."""
+        top, bottom = (
+            Bounded(*(np.take_along_axis(own, group, -1)[..., 0] for own in bounded))
+            for group in (bounded.low.argmax(-1, keepdims=True), bounded.high.argmin(-1, keepdims=True))
+        )
+        if self.gate.compare == "ratio":
+            return np.fmin(ratio_bounds(*np.maximum([*bottom, *top], 0))[2], 1)
+        return np.maximum(top.value - bottom.value - np.hypot(top.value - top.low, bottom.high - bottom.value), 0)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def furthest(self, bounded: Bounded) -> Floats:
@@ -174,17 +197,15 @@ class SpreadTest(GateTest):
         return np.asarray(widest if self.gate.compare == "gap" else np.nan_to_num(np.exp(-widest)))
 
     def within_limit(self, bounded: Bounded) -> Mask:
-        furthest = self.furthest(bounded)
-        return furthest <= self.gate.limit if self.gate.compare == "gap" else furthest >= self.gate.limit
+        return self._keeps(self.furthest(bounded))
 
     def beyond_limit(self, groups: Means, level: float, luck: Floats) -> Mask:
         if not self._comparable:
             return np.zeros(len(luck), bool)
-        _, low, high = Bounded.of(groups, level / 2 / len(groups.n), luck)
-        return np.asarray(low.max(axis=-1) > self._highest_allowed(high.min(axis=-1)))
+        return ~self._keeps(self.nearest(Bounded.of(groups, level / _pairs(groups), luck)))
 
     def estimate(self, pooled: bool) -> Estimate:
-        """Return the gap or the ratio. How far apart the groups are at least, simultaneous intervals for all must show.
+        """Return the gap or the ratio, between the nearest and the furthest that the groups may lie.
 
         Small groups are `pooled` for passing; a breach is found among single ones.
         """
@@ -193,9 +214,12 @@ class SpreadTest(GateTest):
         n = round(groups.n.sum())
         if len(groups.n) < 2 or not self._comparable:
             return Estimate(n=n)
-        value, (low, high) = groups.value, groups.bounds(ALPHA / 2 / len(groups.n))
-        furthest = float(self.furthest(Bounded.of(groups, TAIL)))
-        if self.gate.compare == "gap":
-            return Estimate(value=np.ptp(value), low=max(low.max() - high.min(), 0), high=furthest, n=n)
-        most = min(high.min() / low.max(), 1) if low.max() > 0 else 1
-        return Estimate(value=value.min() / value.max(), low=furthest, high=most, n=n)
+        values, gap = groups.value, self.gate.compare == "gap"
+        value = np.ptp(values) if gap else values.min() / values.max()
+        ends = value, self.nearest(Bounded.of(groups, ALPHA / _pairs(groups))), self.furthest(Bounded.of(groups, TAIL))
+        return Estimate(value=value, low=float(min(ends)), high=float(max(ends)), n=n)
+
+
+def _pairs(groups: Means) -> int:
+    """Either of two may be the higher."""
+    return len(groups.n) * (len(groups.n) - 1)

@@ -19,7 +19,7 @@ from decision_lib.text.words import Words
 from decision_lib.verdict.gate_tests import FEW_WEIGHTED_ROWS, Bounded, GateTest, LevelTest, SpreadTest
 
 MOST_TIMES_THE_ROWS = 100_000
-POWER = 0.8
+POWER = 0.85  # by the normal approximation, which flatters it: 80% is what it comes to
 
 
 def judge_gates(

@@ -140,8 +140,8 @@ def _methods(record: Record, words: PageWords) -> list[str]:
             "Owing to weights or related {rows}, the data counts as about {effective:number.2} "
             "independent ones, and the intervals are approximate. Counts such as “3 of 40” are not weighted."
         )
-    elif cost.approximate and not some_unseen(record):
-        methods.append("The costs have no upper limit, so their intervals are approximate.")
+    elif cost.approximate and not some_unseen(record) and not cost.clustered_by:
+        methods.append("The costs have no fixed upper limit, so their intervals are approximate.")
     if record.summary_error:
         methods.append("Curves and ranking scores come from fine bins, and are off by at most {error:number.1}.")
     said = (words.say(method, effective=cost.effective_n, error=record.summary_error) for method in methods)

@@ -14,6 +14,7 @@ from decision_reports import table
 from decision_reports.blocks import Bullets, Fold, Pair, Section, aside, paired, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, Tone, estimates, heights
+from decision_reports.comparing import baseline
 from decision_reports.evidence import doubt
 from decision_reports.running import saving_to_date, why_not_added_up
 from decision_reports.sections.calibration import method_name
@@ -45,7 +46,20 @@ def periods(record: Record, words: PageWords) -> Section:
     if record.redaction and sum(period.rows for period in trend.periods) + trend.undated_rows < record.rows.test:
         least = record.redaction.min_group_rows
         blocks.append(aside(say("Periods under {n:rows} are withheld, with others to cover them.", n=least)))
-    return Section("periods", title, [_range_of(trend, words)], blocks)
+    return Section("periods", title, [_range_of(trend, words), *_clustering(record, words)], blocks)
+
+
+def _clustering(record: Record, words: PageWords) -> list[str]:
+    figures = (*dict(record.policies["audited"]).values(), (compared := baseline(record)) and compared[2])
+    if not (
+        period := next((own.clustered_by for own in figures if isinstance(own, Estimate) and own.clustered_by), "")
+    ):
+        return []
+    text = (
+        "Some figures vary from {period} to {period} more than their {rows} explain. Throughout this report, "
+        "their likely ranges are wider for it: they count {periods} as independent, not {rows}."
+    )
+    return [words.say(text, period=period, periods=_PLURALS[period])]
 
 
 def _range_of(trend: Trend, words: PageWords) -> str:
