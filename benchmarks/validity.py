@@ -20,7 +20,7 @@ from benchmarks.simulations.effort import Effort
 from benchmarks.simulations.grid import grids
 from decision_lib.core.threads import one_blas_thread
 
-PARTS = ("intervals", "certification", "gates", "drift", "domain", "regret", "amounts", "feedback")
+PARTS = ("intervals", "certification", "gates", "running", "drift", "domain", "regret", "amounts", "feedback")
 BY_SETTING = ("intervals", "gates")  # their settings can be chosen, and have many figures each
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 

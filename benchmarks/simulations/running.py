@@ -33,6 +33,7 @@ Year: TypeAlias = tuple[Day, ...]
 
 FIRST_MONDAY, WEEKS, YEARS_AT_ONCE = date(2001, 1, 1), 52, 20
 ACTED_ON = 0.2
+SURE = (1e-6, 0.98)  # predictions that no row's own cost overturns
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class World:
     subjects: int = 0  # the same ones all year
     subject_effect: float = 0
     weights: bool = False
+    own_costs: bool = False  # a miss costs a log-normal multiple of `ratio`
     let_through: float = 0  # where acting hides the outcome
     groups: int = 1
 
@@ -66,7 +68,11 @@ class World:
             "name": "simulated",
             "columns": {"outcome": "y", "time": "time", **columns},
             "prediction": {"probability": "p"},
-            "decision": {"kind": "threshold", "false_positive": 1, "false_negative": self.ratio},
+            "decision": {
+                "kind": "threshold",
+                "false_positive": 1,
+                "false_negative": "miss" if self.own_costs else self.ratio,
+            },
             "calibration": "none",
             "current": {"above": 0.99},
             "gates": [{"metric": "cost", "max": self.cost, "by": "group"}],
@@ -85,8 +91,10 @@ class World:
         factor = (
             effect(self.day_effect, day) * effect(self.week_effect, day // 7) * effect(self.subject_effect, subject)
         )
+        stated = np.take(SURE, acted) if self.own_costs else p
         return pd.DataFrame({
-            "time": np.datetime64(FIRST_MONDAY) + day, "p": p, "y": (rng.random(len(day)) < p * factor) * 1,
+            "time": np.datetime64(FIRST_MONDAY) + day, "p": stated, "y": (rng.random(len(day)) < p * factor) * 1,
+            "miss": self.ratio * effect(1, np.arange(len(day))),
             "did": (rng.random(len(day)) >= chance_seen) * 1, "chance_seen": chance_seen, "subject": subject,
             "weight": rng.integers(1, 11, len(day)), "group": rng.integers(self.groups, size=len(day)),
         })  # fmt: skip
@@ -115,6 +123,7 @@ WORLDS = (
     ("35 rows a week", World(rows_a_day=5), 400, 0),
     ("2 errors a week that cost 200", World(rows_a_day=200, chances=(0.002, 0.05), ratio=200), 400, 0),
     ("weights of 1 to 10", World(weights=True), 400, 0),
+    ("costs per row, log-normal", World(own_costs=True), 400, 0),
     ("`hides`, 10% let through", World(let_through=0.1), 400, 0),
     ("a day effect of 0.4", World(day_effect=0.4), 400, 60),
     ("a week effect of 0.3", World(week_effect=0.3), 400, 0),

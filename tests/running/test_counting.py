@@ -40,7 +40,7 @@ def test_each_row_counts_once(reviews, last, weeks):
 
 
 def test_frequent_reviews_come_to_the_same_as_one_that_sees_everything(reviews, tmp_path):
-    rows = pump_rows(5, worse_from=0, worse_by=0.1)
+    rows = pump_rows(5, a_week=700, worse_from=0, worse_by=0.1)  # a review of under 100 rows would have wider ends
     *_, daily = [reviews.review(rows, after(0, 24 * day + 6), "3 days").running for day in range(1, 36, 2)]
     once = Reviews(tmp_path).at_once(rows, 5).running
     assert daily.gates == once.gates and daily.gates[0].status == "breached"

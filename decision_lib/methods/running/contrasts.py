@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask
-from decision_lib.methods.running.days import RowSums
-from decision_lib.methods.running.weeks import Clusters, Weeks
+from decision_lib.methods.running.days import Moments
+from decision_lib.methods.running.weeks import Parts, Weeks
 from decision_lib.spec.gates import Gate
 
 MOST_COMPARED = 8  # at each end; the threshold still allows for every pair
@@ -27,8 +27,8 @@ class Term:
     groups: Ints  # by contrast
 
     @cached_property
-    def sums(self) -> RowSums:
-        return RowSums(*(column[:, self.groups] for column in self.weeks.sums))
+    def sums(self) -> Moments:
+        return Moments(*(column[:, self.groups] for column in self.weeks.sums))
 
     @cached_property
     def mean(self) -> Floats:
@@ -52,10 +52,10 @@ class Term:
         weight = over(self.sums.www.cumsum(axis=0), self.sums.ww.cumsum(axis=0))
         return np.asarray(np.maximum(-self.scale * np.where(size == 1, weight, 1) * (value - mean * size), 0))
 
-    def residuals(self, clusters: Clusters) -> Floats:
+    def residuals(self, clusters: Parts) -> Floats:
         return self.scale * (clusters.s[..., self.groups] - self.mean * clusters.w[..., self.groups])
 
-    def shares(self, clusters: Clusters) -> Floats:
+    def shares(self, clusters: Parts) -> Floats:
         return over(clusters.w[..., self.groups], self.sums.w)
 
 

@@ -14,7 +14,7 @@ DAY = 86_400_000_000  # times are microseconds since 1970, in UTC
 PANELS = 20  # a subject's hash puts it in one for good, so panels differ as subjects do, and no subject is stored
 
 
-class RowSums(NamedTuple):
+class Moments(NamedTuple):
     """Over rows with a weight w and a weighted value s: `wws` is Σw²s. The last four are those of `UnseenSums`."""
 
     n: Floats
@@ -51,7 +51,7 @@ class Day(Value):
     extremes: tuple[float, float, float, float]
     groups: tuple[str, ...]
     sums: Packed
-    """`RowSums`, by group."""
+    """`Moments`, by group."""
     panels: Packed | None = None
     """Where rows have subjects: w and s, by panel and group."""
 

@@ -7,7 +7,7 @@ from scipy import special
 
 from decision_lib.core.arrays import Floats
 from decision_lib.methods.running.contrasts import Contrasts, over
-from decision_lib.methods.running.weeks import Clusters, Weeks
+from decision_lib.methods.running.weeks import Parts, Weeks
 
 SHOWN_AT = 0.1  # clusters count where chance would scatter them so widely less often than this
 FAR_TAIL = 0.01  # a false breach comes from that far out, so that is where z is stretched to t
@@ -37,7 +37,7 @@ def inflation(contrasts: Contrasts, weeks: Weeks, variance: Floats) -> Floats:
     return between_weeks(contrasts, variance).beyond(days + subjects - 1)
 
 
-def within_weeks(contrasts: Contrasts, clusters: Clusters) -> Inflation:
+def within_weeks(contrasts: Contrasts, clusters: Parts) -> Inflation:
     """Set the scatter of a week's days, or of its panels, against that of its rows."""
     terms, size = contrasts.terms, contrasts.size
     seen = (contrasts.total([term.residuals(clusters) for term in terms]) ** 2).sum(axis=0)
@@ -63,7 +63,7 @@ def between_weeks(contrasts: Contrasts, variance: Floats) -> Inflation:
     return Inflation(over(others + rise, count), count * 2 / 3)
 
 
-def subject_variance(contrasts: Contrasts, panels: Clusters) -> tuple[Floats, Floats]:
+def subject_variance(contrasts: Contrasts, panels: Parts) -> tuple[Floats, Floats]:
     """Return the variance that stays however many weeks are added, since subjects recur; and its degrees of freedom.
 
     It is the covariance of a panel's residuals in two different weeks, summed over the panels.
@@ -76,5 +76,5 @@ def subject_variance(contrasts: Contrasts, panels: Clusters) -> tuple[Floats, Fl
     return np.maximum(over(products * (freedom + 1), pairs * freedom), 0), freedom
 
 
-def _occupied(contrasts: Contrasts, clusters: Clusters) -> Floats:
+def _occupied(contrasts: Contrasts, clusters: Parts) -> Floats:
     return 1.0 * (contrasts.total([np.abs(term.shares(clusters)) for term in contrasts.terms]) > 0)

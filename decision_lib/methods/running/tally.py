@@ -1,19 +1,21 @@
 """From rows to their sums by day."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from decision_lib.core.arrays import Array, Ints
 from decision_lib.core.packed import Packed
-from decision_lib.methods.running.days import DAY, PANELS, Day, RowSums
-from decision_lib.methods.running.weeks import widest
+from decision_lib.methods.running.days import DAY, PANELS, Day, Moments
 from decision_lib.stats.accumulator import Accumulator, Collected
+from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.keyed import KeyedSums, Sums
+from decision_lib.stats.means import Means
 from decision_lib.stats.measure import Measure, Measured
 from decision_lib.stats.unseen import Extremes
-from decision_lib.tables.groups import rows_by_code
+from decision_lib.tables.groups import GroupCodes, rows_by_code
 from decision_lib.tables.rows import Rows
 
 
@@ -29,7 +31,7 @@ class DaySums(Accumulator[Measured, tuple[Day, ...]]):
     def __init__(self, time: str) -> None:
         self.settings = time
         self._sums, self._keys = KeyedSums(), _GroupKeys()
-        self._ends, self._extremes = Collected[Ints](), Collected[Extremes]()
+        self._ends, self._whole = Collected[Ints](), Breakdown()
 
     def add(self, measured: Measured) -> None:
         rows, [measure], groups = measured.rows, measured.measures.values(), measured.groups
@@ -48,14 +50,15 @@ class DaySums(Accumulator[Measured, tuple[Day, ...]]):
         self._sums.add(Sums(groups.hashes[cells], days.view(np.uint64), np.array(columns)))
         self._keys.update(zip(groups.hashes.tolist(), groups.keys, strict=True))
         self._ends.append(np.concatenate(_first_and_last(times)))
-        self._extremes.append(_extremes(measure))
+        self._whole.add(Measured(replace(rows, subjects=None), measured.measures, GroupCodes.whole(len(rows))))
 
     def result(self) -> tuple[Day, ...]:
         if not self._sums:
             return ()
-        cells, days, columns = self._sums.result()
-        order, extremes = np.argsort(cells), widest(self._extremes)
-        (rows, waiting), sums, panels = np.split(columns[:, order], [2, 2 + len(RowSums._fields)])
+        cells, days, columns, _ = self._sums.result()
+        order, [whole] = np.argsort(cells), self._whole.result().means.values()
+        extremes = _extremes(whole)
+        (rows, waiting), sums, panels = np.split(columns[:, order], [2, 2 + len(Moments._fields)])
         by_day = rows_by_code(np.unique(days.view(np.int64)[order], return_inverse=True)[1])
         return tuple(
             Day(
@@ -73,21 +76,27 @@ class DaySums(Accumulator[Measured, tuple[Day, ...]]):
 
 
 def _columns(measure: Measure, rows: Rows) -> Iterator[Array]:
-    """Yield each row's part in a day's `rows`, in its `waiting`, and in its `RowSums`."""
+    """Yield each row's part in a day's `rows`, in its `waiting`, and in its `Moments`."""
     w, s = measure.weights(rows), rows.weights * measure.x
     ww, ss, every = w * w, s * s, np.ones(len(rows))
     yield from (every, ~rows.settled, every if measure.among is None else measure.among)
     yield from (w, s, ww, w * s, ss, ww * w, ww * s, w * ss, ss * s)
     gaps = np.zeros((4, len(rows)))
     if measure.possible and measure.possible.blind.any():
-        blind, leeway = measure.leeway
-        gaps[:, blind] = rows.weights[blind] * np.array(leeway)
+        blind, room = measure.blind_room
+        gaps[:, blind] = rows.weights[blind] * np.array(room)
     yield from gaps
 
 
-def _extremes(measure: Measure) -> Extremes:
-    assert measure.support
-    return measure.support.extremes or Extremes.between(measure.support.low, measure.support.high)
+def _extremes(whole: Means) -> Extremes:
+    """Return the review's own pseudo-rows, each as a row of the usual pseudo-weight that would pull as hard."""
+    if whole.support.is_ratio and whole.support.extremes:
+        return whole.support.extremes
+    if not whole.sums.w.all():
+        return Extremes.between(np.inf, -np.inf)
+    ends = whole.basis.lowest, whole.basis.highest
+    pulls = (end.weight / whole.sums.pseudo_weight * (end.value - whole.value) for end in ends)
+    return Extremes.between(*((whole.value + pull).item() for pull in pulls))
 
 
 def _first_and_last(times: Ints) -> tuple[Ints, Ints]:

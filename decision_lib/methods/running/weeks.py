@@ -10,7 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from decision_lib.core.arrays import Floats
-from decision_lib.methods.running.days import PANELS, Day, RowSums
+from decision_lib.methods.running.days import PANELS, Day, Moments
 from decision_lib.stats.unseen import Extremes
 
 Key = TypeVar("Key", str, date)
@@ -26,7 +26,7 @@ def widest(extremes: Iterable[tuple[float, float, float, float]]) -> Extremes:
     return reduce(Extremes.widened, (Extremes(*each) for each in set(extremes)))
 
 
-class Clusters(NamedTuple):
+class Parts(NamedTuple):
     """Weights and weighted values, by cluster, week and group."""
 
     w: Floats
@@ -37,9 +37,9 @@ class Clusters(NamedTuple):
 class Weeks:
     mondays: list[date]
     groups: list[str]
-    sums: RowSums  # by week and group
-    weekdays: Clusters
-    panels: Clusters  # of subjects; empty where rows have none
+    sums: Moments  # by week and group
+    weekdays: Parts
+    panels: Parts  # of subjects; empty where rows have none
     extremes: Extremes
 
     @classmethod
@@ -47,16 +47,16 @@ class Weeks:
         weeks = _places(monday_of(day.date) for day in days)
         groups = _places(key for day in days for key in day.groups)
         sums, weekdays, panels = (
-            np.zeros((*shape, len(weeks), len(groups))) for shape in ((len(RowSums._fields),), (2, 7), (2, PANELS))
+            np.zeros((*shape, len(weeks), len(groups))) for shape in ((len(Moments._fields),), (2, 7), (2, PANELS))
         )
         for day in days:
             week, cells, own = weeks[monday_of(day.date)], [groups[key] for key in day.groups], day.sums.unpack()
             sums[:, week, cells] += own
-            weekdays[:, day.date.weekday(), week, cells] += RowSums(*own).w, RowSums(*own).s
+            weekdays[:, day.date.weekday(), week, cells] += Moments(*own).w, Moments(*own).s
             if day.panels:
                 panels[:, :, week, cells] += day.panels.unpack()
         extremes = widest(day.extremes for day in days)
-        return cls(list(weeks), list(groups), RowSums(*sums), Clusters(*weekdays), Clusters(*panels), extremes)
+        return cls(list(weeks), list(groups), Moments(*sums), Parts(*weekdays), Parts(*panels), extremes)
 
 
 def _places(keys: Iterable[Key]) -> dict[Key, int]:
