@@ -44,7 +44,6 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             by=calibration.by[0].column if calibration.by else None,
             pooled_rows=int(self._rows["pooled"]) if calibration.by else None,
             cost_of_miscalibration=self._cost.result().estimate("saving") if self._cost else None,
-            seems_to_hurt=bool(self._cost) and self._cost.result().estimates("saving")[0].clearly_below(0),
             reliability=reliability if before or after else None,
             histogram=raw.histogram,
         )

@@ -56,7 +56,5 @@ class CalibrationSummary(Value):
     """What a group's `calibration` compares, in words."""
     cost_of_miscalibration: Estimate | None = None
     """`raw_bayes`'s cost minus `bayes`'s, paired."""
-    seems_to_hurt: bool = False
-    """That is clearly below 0, if no row to come is more extreme than those seen. Its interval allows for worse."""
     reliability: Reliability | None = None
     histogram: Histogram | None = None

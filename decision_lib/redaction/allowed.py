@@ -71,7 +71,7 @@ SHOWN: dict[type[Value], str] = {
     calibration.Histogram: "of edges counts",
     calibration.Candidate: "method loss standard_error",
     calibration.CalibrationSummary: """method parameters raw calibrated candidates chosen_on_rows by pooled_rows checked
-        compared_by cost_of_miscalibration seems_to_hurt reliability histogram""",
+        compared_by cost_of_miscalibration reliability histogram""",
     domain.FeatureExtent: "name low high seen declared categories may_be_missing date",
     domain.FlagCount: "rule feature rows",
     domain.PricedAction: "action cost chosen",

@@ -157,11 +157,7 @@ WORDINGS = {
         "Do not quote them as chances. The policy file corrects them.",
     ),
     "recalibration_hurts": Wording(
-        {
-            "clearly": "Recalibration made the decisions dearer, by {cost:per_row}.",
-            "seemingly": "Recalibration seems to have made the decisions dearer, by {cost:per_row}. The interval also "
-            "allows for a miss far larger than any that was seen.",
-        },
+        "Recalibration made the decisions dearer, by {cost:per_row}.",
         "The validation rows may be too few, or unlike the audited ones. Refit on recent ones.",
     ),
     "decides_on_miscalibrated": Wording(

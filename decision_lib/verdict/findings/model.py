@@ -36,9 +36,7 @@ def miscalibrated(audit: FindingContext) -> Findings:
     if (cost := calibration.cost_of_miscalibration) and cost.clearly_above(0):
         yield finding("miscalibrated", "note", cost=cost)
     elif cost and cost.clearly_below(0):
-        yield finding("recalibration_hurts", "warning", "clearly", cost=cost.negated())
-    elif cost and calibration.seems_to_hurt:
-        yield finding("recalibration_hurts", "warning", "seemingly", cost=cost.negated())
+        yield finding("recalibration_hurts", "warning", cost=cost.negated())
     points = calibration.reliability.calibrated if calibration.reliability else ()
     if audit.overview.calibrated.ties:  # a quantile of counts rightly covers more
         points = tuple(point for point in points if (point.observed.value or 0) < point.predicted)
