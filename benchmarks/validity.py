@@ -17,6 +17,7 @@ if not __package__:  # run as a file
 
 from benchmarks.simulations.claim import Claim
 from benchmarks.simulations.effort import Effort
+from benchmarks.simulations.exceptions import excuse_for, reasons_for
 from benchmarks.simulations.grid import grids
 from decision_lib.core.threads import one_blas_thread
 
@@ -40,7 +41,7 @@ def tables(claims: Sequence[Claim]) -> str:
     by_settings: dict[tuple[str, ...], list[list[Claim]]] = {}
     for column in by_subject.values():
         by_settings.setdefault(tuple(claim.setting for claim in column), []).append(column)
-    return "\n\n".join(map(_table, by_settings.values()))
+    return "\n\n".join([*map(_table, by_settings.values()), reasons_for(claims)]).strip()
 
 
 def _table(columns: list[list[Claim]]) -> str:
@@ -60,6 +61,8 @@ def _cell(claim: Claim) -> str:
     digits = 2 if claim.high - claim.low < 0.005 else 1
     measured, low, high = (f"{100 * x:z.{digits}f}".replace("-", "−") for x in (claim.measured, claim.low, claim.high))
     figure = f"{measured}%" + ("" if claim.met else " †") if claim.holds else f"**{measured}%, short**"
+    if not claim.met and excuse_for(claim):
+        figure = f"**{measured}%** ‡"
     return f"{figure} ({low} to {high}; {claim.runs:,} runs)"
 
 

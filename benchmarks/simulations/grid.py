@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from benchmarks.simulations.claim import Claim
-from benchmarks.simulations.exceptions import excuse_for
+from benchmarks.simulations.exceptions import excuse_for, reasons_for
 
 NOT_MEASURED = "–"
 
@@ -13,9 +13,7 @@ def grids(claims: Sequence[Claim]) -> str:
     """Return a table for each run of settings that begin with the same subject, and then the exceptions."""
     rows = [list(row) for _, row in groupby(claims, lambda claim: claim.setting)]
     tables = [_grid(list(alike)) for _, alike in groupby(rows, lambda row: row[0].subject)]
-    excuses = dict.fromkeys(excuse_for(claim) for claim in claims if not claim.met)
-    notes = "\n".join(f"- ‡ **{excuse.setting}.** {excuse.reason}" for excuse in excuses if excuse)
-    return "\n\n".join([*tables, notes]).strip()
+    return "\n\n".join([*tables, reasons_for(claims)]).strip()
 
 
 def _grid(rows: list[list[Claim]]) -> str:

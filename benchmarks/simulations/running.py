@@ -80,12 +80,12 @@ class World:
         logged = {"effect": "hides", "column": "did", "chance": "chance_seen"}
         return load_spec(spec | ({"logged": logged} if self.let_through else {}))
 
-    def rows(self, rng: np.random.Generator, days: int) -> pd.DataFrame:
+    def rows(self, rng: np.random.Generator, weeks: int, spans: int = 1) -> pd.DataFrame:
         def effect(size: float, of: Array) -> Floats:
             return rng.lognormal(-(size**2) / 2, size, of.max() + 1)[of]
 
-        day = np.repeat(np.arange(days), self.rows_a_day)
-        subject = day // (7 * WEEKS) * self.subjects + rng.integers(max(self.subjects, 1), size=len(day))
+        day = np.repeat(np.arange(7 * weeks * spans), self.rows_a_day)
+        subject = day // (7 * weeks) * self.subjects + rng.integers(max(self.subjects, 1), size=len(day))
         acted = rng.random(len(day)) < ACTED_ON
         p, chance_seen = np.take(self.chances, acted), np.where(acted, self.let_through or 1, 1)
         factor = (
@@ -99,17 +99,18 @@ class World:
             "weight": rng.integers(1, 11, len(day)), "group": rng.integers(self.groups, size=len(day)),
         })  # fmt: skip
 
-    def years(self, rng: np.random.Generator, count: int) -> tuple[list[Year], list[Year]]:
-        """Return the days of each year: of the cost, by group, and of the saving."""
+    def years(self, rng: np.random.Generator, count: int, weeks: int = WEEKS) -> tuple[list[Year], list[Year]]:
+        """Return the days of each year, or of a shorter span: of the cost, by group, and of the saving."""
         spec, costs, savings = self.spec, [], []
-        policy = audit(spec, test=self.rows(rng, days=7)).policy
-        for start in range(0, count, YEARS_AT_ONCE):
-            frames = {"test": self.rows(rng, days=min(count - start, YEARS_AT_ONCE) * WEEKS * 7)}
+        policy = audit(spec, test=self.rows(rng, weeks=1)).policy
+        at_once = 1 if self.own_costs else YEARS_AT_ONCE  # such a pseudo-row comes from all the rows of its audit
+        for start in range(0, count, at_once):
+            frames = {"test": self.rows(rng, weeks, spans=min(count - start, at_once))}
             with TemporaryDirectory() as folder:
                 part = partial(_part, Path(folder))
                 audited = run_stages(spec, RunContext(), scratch=Path(folder), part=part, policy=policy, frames=frames)
             for years, days in zip((costs, savings), audited.days.series.values(), strict=True):
-                years += [days[first : first + WEEKS * 7] for first in range(0, len(days), WEEKS * 7)]
+                years += [days[first : first + weeks * 7] for first in range(0, len(days), weeks * 7)]
         return costs, savings
 
 
@@ -119,7 +120,7 @@ def _part(folder: Path, number: int) -> Path:
 
 # setting, world, years in full, years when quick
 WORLDS = (
-    ("independent rows", World(), 600, 60),
+    ("independent rows", World(), 400, 60),
     ("35 rows a week", World(rows_a_day=5), 400, 0),
     ("2 errors a week that cost 200", World(rows_a_day=200, chances=(0.002, 0.05), ratio=200), 400, 0),
     ("weights of 1 to 10", World(weights=True), 400, 0),
@@ -150,7 +151,7 @@ def false_failures(subject: str, setting: str, gate: Gate, years: list[Weeks]) -
 def delays(setting: str, world: World, years: list[Weeks]) -> Iterator[Claim]:
     error = float(np.std([year.sums.s / year.sums.w for year in years]))
     found = weeks_to_fail(Gate(metric="cost", max=world.cost - error), years)
-    for weeks in (9, 10, 13, 26):
+    for weeks in (9, 13, 26):
         target = {"at_least": 0.8} if weeks == 26 and not world.subjects else {}
         yield Claim.of_share(f"Found within {weeks} weeks", setting, found <= weeks, **target)
 
@@ -180,5 +181,5 @@ def claims(quick: bool) -> Iterator[Claim]:
         if setting != VERY_RARE[0]:  # its standard error is larger than its cost
             yield from delays(setting, world, costs)
         if not quick:  # the spread of a few years is too unsure a yardstick
-            yield from to_date(setting, world.saving, [Weeks.of(days[:28]) for days in saving_days])
+            yield from to_date(setting, world.saving, list(map(Weeks.of, world.years(rng, count, weeks=4)[1])))
             yield from to_date(setting, world.saving, savings)

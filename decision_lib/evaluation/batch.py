@@ -9,7 +9,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Mask
 from decision_lib.evaluation.first_pass import Overview
-from decision_lib.evaluation.periods import CLUSTERS, periods_of
+from decision_lib.evaluation.periods import CLUSTERS, length_for, periods_of
 from decision_lib.evaluation.variants import Variant
 from decision_lib.fitting import Plan
 from decision_lib.fitting.comparisons import FittedPolicies
@@ -192,7 +192,8 @@ class BatchEvaluation:
         """The periods that may count as clusters."""
         if (span := self.overview.span) is None:
             return None
-        length, periods = periods_of(self.rows.batch.times[str(self.plan.spec.columns.time)], span, CLUSTERS)
+        length = length_for(self.overview.busy_days, CLUSTERS)
+        periods = periods_of(self.rows.batch.times[str(self.plan.spec.columns.time)], span, length)
         return RowPeriods(length, periods.codes) if len(periods.keys) > 2 else None
 
     @cached_property

@@ -8,6 +8,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Floats
 from decision_lib.core.threads import one_blas_thread
+from decision_lib.evaluation.periods import busy_days, rows_by_day
 from decision_lib.evaluation.scores import Scored, Scorer, Scores, scorer_for
 from decision_lib.fitting import Plan
 from decision_lib.loading import RowPartition
@@ -62,6 +63,7 @@ class Overview:
     scores: dict[str, Scores]  # of the `raw` forecast, and of the `calibrated` one where that differs
     doubts: Doubts | None  # None for a bare score
     span: tuple[np.datetime64, np.datetime64] | None
+    busy_days: int  # that span in days, without a few strays at either end
     bare_dates: bool  # no row has a time of day
     best_constant: int | None  # the action that is cheapest in hindsight, or None if abstaining is
     rationing: Mapping[Hashable, Rationing] = field(default_factory=dict)  # by variant; `ranking` adds it
@@ -82,7 +84,7 @@ class FirstPass(Accumulator[Rows, Overview]):
         self._scorers = Each[str, Scorer]()
         self._rows, self._costs = Totals[str](), Totals[str]()
         self._doubts = Ranks()
-        self._moments = Collected[np.datetime64]()
+        self._moments, self._rows_by_day = Collected[np.datetime64](), Totals[int]()
 
     def add(self, rows: Rows) -> None:
         plan = self.settings
@@ -95,6 +97,7 @@ class FirstPass(Accumulator[Rows, Overview]):
             self._price(inputs, outcomes)
         if (column := plan.spec.columns.time) and len(times := (t := predicted.batch.times[column])[~np.isnat(t)]):
             self._moments += [times.min(), times.max()]
+            self._rows_by_day.merge(rows_by_day(times))
             self._rows.add(timed=int(bool(self._rows["timed"]) or not are_bare_dates(times)))
 
     def _score(self, inputs: RuleInputs, outcomes: KnownOutcomes) -> None:
@@ -124,6 +127,7 @@ class FirstPass(Accumulator[Rows, Overview]):
             scores={name: scorer.result() for name, scorer in self._scorers.items()},
             doubts=Doubts.of(self._doubts.result()) if self._doubts else None,
             span=(min(self._moments), max(self._moments)) if self._moments else None,
+            busy_days=busy_days(self._rows_by_day),
             bare_dates=not self._rows["timed"],
             best_constant=self._best_constant() if self.settings.problem.discrete else None,
         )

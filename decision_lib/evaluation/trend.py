@@ -1,7 +1,9 @@
 """The audited policy's figures by period."""
 
+import numpy as np
+
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
-from decision_lib.evaluation.periods import TREND, length_for, periods_of
+from decision_lib.evaluation.periods import TREND, Length, Span, length_for, periods_of
 from decision_lib.record.figures import Period
 from decision_lib.record.model import Trend
 from decision_lib.stats.breakdown import Breakdown
@@ -16,7 +18,7 @@ class Periods(Topic[Trend | None]):
     def add(self, batch: BatchEvaluation) -> None:
         if (span := self.overview.span) is None:
             return
-        _, periods = periods_of(batch.rows.batch.times[str(batch.plan.spec.columns.time)], span, TREND)
+        periods = periods_of(batch.rows.batch.times[str(batch.plan.spec.columns.time)], span, _length(span))
         measures = under("figures", batch.figures(batch.audited) | batch.flagged) | batch.yardstick
         self._breakdown.add(Measured(batch.rows, measures, periods))
 
@@ -27,4 +29,8 @@ class Periods(Topic[Trend | None]):
         figures = dict(zip(table.keys, table.under("figures").figures(table.means.get("yardstick")), strict=True))
         undated = figures.pop("", {"rows": 0})["rows"]
         periods = tuple(Period(start=start, **fields) for start, fields in figures.items())
-        return Trend(period=length_for(span, TREND), periods=periods, undated_rows=undated)
+        return Trend(period=_length(span), periods=periods, undated_rows=undated)
+
+
+def _length(span: Span) -> Length:
+    return length_for((span[1] - span[0]) / np.timedelta64(1, "D"), TREND)

@@ -13,6 +13,8 @@ class Counted(Value):
     rows: int = 0
     first: date | None = None
     last: date | None = None
+    unlabelled: int = 0
+    """Those of the rows that had no outcome when a review last saw them."""
     waiting: int = 0
     """Rows that are left for a later review, since their week still lacks outcomes."""
 

@@ -100,7 +100,7 @@ SHOWN: dict[type[Value], str] = {
         validation_other_version training too_young overlap listed_outcomes unmatched_outcomes cross_fitted""",
     provenance.PastRun: """run_id time as_of verdict rows cost error_rate reject_rate flag_rate threshold calibration
         alarm findings spec_sha256 policy_sha256""",
-    running.Counted: "rows first last waiting",
+    running.Counted: "rows first last unlabelled waiting",
     running.RunningGate: "status since groups",
     running.SavingToDate: "against saving total",
     running.Running: "gates saving not_added_up",

@@ -39,7 +39,7 @@ class PowerSums(NamedTuple):
     @property
     def scatter(self) -> Floats:
         """Σw²(x − μ)², which is the variance of the total."""
-        mean = self.wx / np.maximum(self.w, 1e-300)
+        mean = self.wx / np.where(self.w > 0, self.w, np.inf)  # an estimated weight may be negative
         return self.w2x2 - 2 * mean * self.w2x + mean**2 * self.w2
 
     def shifted(self, by: Floats) -> "PowerSums":

@@ -14,7 +14,8 @@ from decision_lib.stats.bounds import PowerSums
 MANY_HOLDERS, MOST_HOLDERS = 10, 0.75  # a number of subjects, and a share of them
 # A sure sign is asked of few periods, since they widen an interval much. Of many, a hint is enough: waiting for more
 # would leave moderate effects unseen, and their intervals too narrow.
-FEW_PERIODS, SURE_SIGN, HINT = 6, 0.05, 0.25
+SIGNS = {2: 0.005, 5: 0.05, np.inf: 0.25}  # the p-value asked of up to so many periods
+MOST_IN_ONE = 0.9  # with more of the weight in one period, the others are a few strays
 
 
 class DesignEffect(NamedTuple):
@@ -41,13 +42,18 @@ class DesignEffect(NamedTuple):
         df = (add(variance) ** 2 / add(variance**2) - 1).clip(min=1)
         return DesignEffect(ratio.clip(min=1e-6), df).where(known)
 
+    @staticmethod
+    def of_periods(add: Adder, w: Floats, wx: Floats, independent: PowerSums) -> DesignEffect:
+        return DesignEffect.of(add, w, wx, independent).where(add.peak(w) <= MOST_IN_ONE * add(w))._where_shown()
+
     def where(self, cells: Mask) -> DesignEffect:
         return DesignEffect(*np.where(cells, self, self.none(len(cells))))
 
-    def where_shown(self) -> DesignEffect:
+    def _where_shown(self) -> DesignEffect:
         """Return the effect of periods in the cells where they differ by more than chance would readily give."""
         df = np.nan_to_num(self.df)
-        return self.where(special.chdtrc(df, self.ratio * df) < np.where(df < FEW_PERIODS - 1.5, SURE_SIGN, HINT))
+        asked = np.select([df + 1 < periods + 0.5 for periods in SIGNS], list(SIGNS.values()))
+        return self.where(special.chdtrc(df, self.ratio * df) < asked)
 
     @property
     def applies(self) -> Mask:

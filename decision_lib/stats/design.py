@@ -48,7 +48,7 @@ class Tally:
             basis = self._with_subjects(basis, self.subjects)
         if periods := self.periods:
             independent = PowerSums(*np.where(basis.by_subject, basis.units, rows.powers))
-            effect = DesignEffect.of(periods.add, periods.w, periods.wx, independent).where_shown()
+            effect = DesignEffect.of_periods(periods.add, periods.w, periods.wx, independent)
             basis = replace(basis, effect=basis.effect.crossed(effect), by_period=effect.applies)
         unseen = rows.unseen if self.support.extremes else None
         return Means(rows.n, rows.hits, rows.powers, self.support, self.sampling, basis, unseen)

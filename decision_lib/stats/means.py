@@ -77,11 +77,9 @@ class Means:
         return self.support.is_rate and self.sampling.plain
 
     @property
-    @np.errstate(divide="ignore", invalid="ignore")
     def standard_error(self) -> Floats:
-        return np.asarray(
-            np.sqrt(self.basis.units.scatter.clip(min=0) * self.basis.effect.ratio.clip(min=1)) / self.sums.w
-        )
+        scatter = self.basis.units.scatter.clip(min=0) * self.basis.effect.ratio.clip(min=1)
+        return np.asarray(np.sqrt(scatter) / np.where(self.sums.w > 0, self.sums.w, np.nan))
 
     def bounds(self, tail: float = TAIL) -> tuple[Floats, Floats]:
         """Return Clopper and Pearson's bounds for a plain rate, and else Gaffke's; each is wrong `tail` of the time."""

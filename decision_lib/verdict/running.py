@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from itertools import chain
+from datetime import date, timedelta
 
 from decision_lib.core.value import Value
 from decision_lib.evaluation import Evidence
@@ -11,7 +11,7 @@ from decision_lib.evaluation.gates import GateEvidence
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
 from decision_lib.loading.sources import source_of
-from decision_lib.methods.running.days import Day, DaySeries, ReviewDays
+from decision_lib.methods.running.days import Day, DaySeries, Moments, ReviewDays
 from decision_lib.methods.running.detector import FEWEST_WEEKS, lasting_breaches
 from decision_lib.methods.running.to_date import mean_to_date
 from decision_lib.methods.running.weeks import Weeks, monday_of, with_outcomes
@@ -24,6 +24,7 @@ from decision_lib.tables.window import in_utc, span_of
 from decision_lib.verdict.conclusion import Obstacles
 from decision_lib.verdict.provenance import RunContext
 
+GONE_AFTER = timedelta(weeks=8)  # a group that no longer occurs could never be cleared
 _SAVING = Gate(metric="saving", min=0)  # the saving to date rests on all that such a gate does
 
 
@@ -40,6 +41,7 @@ def add_up_reviews(
     measured = zip([*gate_keys, saving_key], [*spec.gates, _SAVING], [*days.gates, days.saving], strict=True)
     own = ReviewDays(
         until=(span_of(source.window, context.as_of).end if source.window else in_utc(context.as_of)).date(),
+        source=hashlib.sha256(json.dumps([source.path, source.query]).encode()).hexdigest(),
         series={key: sums for key, gate, sums in measured if sums and not doubts.in_the_way_of([gate])},
     )
     if not (context.history and (spec.gates or days.against)):
@@ -49,12 +51,10 @@ def add_up_reviews(
     if not (days.saving or any(days.gates)):
         return Running(not_added_up="no_time"), own
 
-    series = {key: DaySeries() for key in own.series}
-    for review in chain(context.earlier_days(policy), [own]):
-        for key in series.keys() & review.series.keys():
-            series[key].add(review.series[key], review.until)
+    earlier = list(context.earlier_days(policy))
+    series = {key: DaySeries.up_to(own, earlier, key) for key in own.series}
     gates = tuple(
-        _running_gate(gate, series[key]) if key in series else RunningGate(status="in_doubt")
+        _running_gate(gate, series[key], own.until) if key in series else RunningGate(status="in_doubt")
         for key, gate in zip(gate_keys, evidence.gates["audited"], strict=True)
     )
     weighted = bool(spec.columns.weight or plan.resampled)
@@ -78,30 +78,32 @@ def _series_key(policy: str, spec: Spec, source: Source, gate: Gate) -> str:
     return hashlib.sha256(json.dumps([policy, meaning], sort_keys=True).encode()).hexdigest()
 
 
-def _running_gate(evidence: GateEvidence, series: DaySeries) -> RunningGate:
+def _running_gate(evidence: GateEvidence, series: DaySeries, until: date) -> RunningGate:
     """The week in progress is left out, so that daily reviews take no more looks than weekly ones."""
-    gate, whole = evidence.gate, [day for day in series.days if day.date < monday_of(series.until)]
+    gate, whole = evidence.gate, [day for day in series.days if day.date < monday_of(until)]
     days = with_outcomes(whole, series.start) if gate.needs_outcomes else whole
     if len({monday_of(day.date) for day in days}) < FEWEST_WEEKS:
         return RunningGate(**dict(_counted(days, whole)), status="too_early")
-    # A group that no longer occurs could never be cleared.
+    occurring = {key for day in days if days[-1].date - day.date < GONE_AFTER for key in day.groups}
+    breaches = [each for each in lasting_breaches(gate, Weeks.of(days)) if {*each.groups} <= occurring]
+    # Whether a group may be named is known only of those in this review.
     names = dict(zip(evidence.groups.table.keys, evidence.names, strict=bool(gate.by)))
-    breaches = [each for each in lasting_breaches(gate, Weeks.of(days)) if not gate.by or {*each.groups} <= {*names}]
     named = breaches[:1] if gate.compare else breaches if gate.by else []
     return RunningGate(
         **dict(_counted(days, whole)),
         status="breached" if breaches else "no_breach",
         since=breaches[0].since if breaches else None,
-        groups=tuple(names[key] for each in named for key in each.groups),
+        groups=tuple(names[key] for each in named for key in each.groups if key in names),
     )
 
 
 def _saving_to_date(series: DaySeries, against: str, weighted: bool) -> SavingToDate | None:
-    days = with_outcomes(series.days, series.start)
+    compared = [day for day in series.days if day.waiting or Moments(*day.sums.unpack()).n.any()]
+    days = with_outcomes(compared, series.start)
     if not days or (saving := mean_to_date(Weeks.of(days))).value is None:
         return None
     total = saving.replace(**{end: getattr(saving, end) * saving.n for end in ("value", "low", "high")})
-    counted = dict(_counted(days, series.days))
+    counted = dict(_counted(days, compared))
     return SavingToDate(
         **counted, against=against, saving=saving, total=None if weighted or saving.bounds_only else total
     )
@@ -109,5 +111,7 @@ def _saving_to_date(series: DaySeries, against: str, weighted: bool) -> SavingTo
 
 def _counted(days: Sequence[Day], of: Sequence[Day]) -> Counted:
     rows = sum(day.rows for day in days)
-    counted = Counted(rows=rows, waiting=sum(day.rows for day in of) - rows)
+    counted = Counted(
+        rows=rows, unlabelled=sum(day.waiting for day in days), waiting=sum(day.rows for day in of) - rows
+    )
     return counted.replace(first=days[0].date, last=days[-1].date) if days else counted

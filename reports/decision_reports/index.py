@@ -32,6 +32,8 @@ class ListedModel(Value):
     """The newest record that could be read. Nothing of its groups is shown, so it needs no redaction."""
     newest_unreadable: bool = False
     sign_offs_unreadable: bool = False
+    in_force: str | None = None
+    """The hash of that policy."""
     in_force_since: datetime | None = None
     alarm_open: bool = False
     broke: tuple[datetime, str] | None = None
@@ -58,6 +60,8 @@ class ListedModel(Value):
     @property
     def saving_to_date(self) -> str:
         if not (self.newest and self.newest.running and (to_date := self.newest.running.saving)):
+            return ""
+        if self.in_force not in (None, self.newest.provenance.policy_sha256):  # the run was a trial of another
             return ""
         (loses, size), words = magnitude(to_date.saving), PageWords.of(self.newest)
         saving, loss = "Saving to date: {size} against {other:policy}", "Loss to date: {size} against {other:policy}"

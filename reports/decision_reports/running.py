@@ -21,7 +21,7 @@ _NOT_ADDED_UP = {
 def standing(gate: Gate, running: RunningGate, words: PageWords) -> str:
     if running.since is None:
         return words.say(_STANDINGS[running.status])
-    over, under = "over its limit since week {week} of {year}", "under its limit since week {week} of {year}"
+    over, under = "over its limit since week {week} of {year}", "short of its limit since week {week} of {year}"
     year, week, _ = running.since.isocalendar()
     return words.say(under if gate.max is None else over, week=week, year=year)
 
@@ -56,9 +56,11 @@ def saving_to_date(record: Record, words: PageWords) -> str:
         return ""
     claim = say_saving("To date, this policy", to_date.saving, words.policy(to_date.against), words)
     span = {"n": to_date.saving.n, "first": to_date.first, "last": to_date.last}
-    if to_date.total is None or not to_date.total.value:
-        return joined(claim, words.say("That is on {n:rows} from {first} to {last}, each counted once.", **span))
-    loses, size = magnitude(to_date.total)
-    saved = "That is a saving of {total} on {n:rows} from {first} to {last}, each counted once."
-    lost = "That is a loss of {total} on {n:rows} from {first} to {last}, each counted once."
-    return joined(claim, words.say(lost if loses else saved, total=with_interval(size, unit=words.unit or ""), **span))
+    basis = words.say("That is on {n:rows} from {first} to {last}, each counted once.", **span)
+    if to_date.total and to_date.total.value:
+        loses, size = magnitude(to_date.total)
+        saved = "That is a saving of {total} on {n:rows} from {first} to {last}, each counted once."
+        lost = "That is a loss of {total} on {n:rows} from {first} to {last}, each counted once."
+        basis = words.say(lost if loses else saved, total=with_interval(size, unit=words.unit or ""), **span)
+    lacking = "It leaves out {n:rows} that had no outcome, and is off if those differ from the rest."
+    return joined(claim, basis, words.say(lacking, n=to_date.unlabelled) if to_date.unlabelled else "")

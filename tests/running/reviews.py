@@ -68,7 +68,7 @@ class Reviews:
             scratch=self.folder,
             part=lambda number: self.folder / f"{number}.parquet",
             policy=self.policy,
-            frames={"test": rows},
+            frames={} if rows is None else {"test": rows},
         )
         self.history.append(audited.record.as_past_run())
         self.days.append(ReviewDays.from_json(audited.days.to_json(), "days.json"))

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -18,11 +19,11 @@ def reviews(tmp_path):
 
 
 def test_a_breach_is_dated_from_its_start_and_lifts_when_the_rows_recover(reviews):
-    rows = pump_rows(14, a_week=1400, worse_from=8, worse_by=0.04)
+    rows = pump_rows(14, a_week=1400, worse_from=8, worse_by=0.06)
     record = reviews.at_once(rows, 14, gates=[{"metric": "cost", "max": 0.5}, {"metric": "recall", "min": 0.58}])
     assert [gate.since for gate in record.running.gates] == [date(2025, 7, 28)] * 2
     page = text_of(record, section="limits")
-    assert "Over its limit since week 31 of 2025" in page and "Under its limit since week 31 of 2025" in page
+    assert "Over its limit since week 31 of 2025" in page and "Short of its limit since week 31 of 2025" in page
     assert_whole(record)
 
     recovered = pump_rows(24, a_week=1400, seed=1, worse_from=0, worse_by=-0.02)
@@ -35,6 +36,40 @@ def test_one_terrible_week_is_no_lasting_breach(reviews):
     record = reviews.at_once(rows, 6)
     assert record.running.gates[0].status == "no_breach"
     assert reviews.at_once(rows[:2800], 2).running.gates[0].status == "too_early"
+
+
+def worse_by_week(*extra):
+    rows = pump_rows(len(extra), a_week=7000)
+    chance = rows["p"] + np.repeat(extra, 7000) * (rows["p"] < 0.1)
+    return rows.assign(failed=(np.random.default_rng(1).random(len(rows)) < chance) * 1.0)
+
+
+@pytest.mark.parametrize(
+    ("extra", "since"),
+    [
+        pytest.param([0, 0, 0.3, *[0] * 5, *[0.03] * 8], date(2025, 7, 28), id="after an outage"),
+        pytest.param([0.05, 0.3, 0.04, 0.2] * 3, date(2025, 6, 2), id="uneven"),
+    ],
+)
+def test_wild_weeks_do_not_hide_a_breach(reviews, extra, since):
+    assert reviews.at_once(worse_by_week(*extra), len(extra)).running.gates[0].since == since
+
+
+def test_equal_gains_break_no_ratio(reviews):
+    decision = SPEC["decision"] | {"true_negative": -2}
+    gates = [{"metric": "cost", "by": "site", "compare": "ratio", "min": 0.8}]
+    record = reviews.at_once(pump_rows(10, a_week=1400), 10, decision=decision, gates=gates)
+    assert record.policies["audited"].cost.high < 0 and record.running.gates[0].status == "no_breach"
+
+
+def test_a_breach_outlasts_its_group_s_absence_but_not_for_ever(reviews):
+    rows, worse = pump_rows(20, a_week=700), pump_rows(20, a_week=700, worse_from=0, worse_by=0.2)
+    north = rows["site"] == "North"
+    rows = rows.assign(failed=rows["failed"].mask(north, worse["failed"]))[~north | (rows["time"] < after(10, 0))]
+    gates = [{"metric": "cost", "by": "site", "max": 0.5}]
+    windows = ((10, "70 days"), (11, "7 days"), (20, "63 days"))
+    _, soon, later = (reviews.review(rows, after(week, 0), last, gates=gates).running for week, last in windows)
+    assert (soon.gates[0].status, later.gates[0].status) == ("breached", "no_breach")
 
 
 def test_the_groups_in_breach_are_named_unless_they_are_withheld(reviews):

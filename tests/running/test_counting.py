@@ -27,7 +27,7 @@ def before(moment, rows=ROWS):
         pytest.param("28 days", (3, 4, 6), id="overlapping"),
         pytest.param("14 days", (1.9, 3.9, 5.9), id="cut within a day"),
         pytest.param("28 days", (3, 6, 6), id="repeated"),
-        pytest.param("28 days", (6, 3), id="filled in backwards"),
+        pytest.param("28 days", (6, 3, 6), id="filled in backwards"),
     ],
 )
 def test_each_row_counts_once(reviews, last, weeks):
@@ -40,9 +40,9 @@ def test_each_row_counts_once(reviews, last, weeks):
 
 
 def test_frequent_reviews_come_to_the_same_as_one_that_sees_everything(reviews, tmp_path):
-    rows = pump_rows(5, a_week=700, worse_from=0, worse_by=0.1)  # a review of under 100 rows would have wider ends
-    *_, daily = [reviews.review(rows, after(0, 24 * day + 6), "3 days").running for day in range(1, 36, 2)]
-    once = Reviews(tmp_path).at_once(rows, 5).running
+    rows = pump_rows(7, a_week=700, worse_from=0, worse_by=0.1)  # a review of under 100 rows would have wider ends
+    *_, daily = [reviews.review(rows, after(0, 24 * day + 6), "3 days").running for day in range(1, 50, 2)]
+    once = Reviews(tmp_path).at_once(rows, 7).running
     assert daily.gates == once.gates and daily.gates[0].status == "breached"
     assert daily.saving.saving.low == approx(once.saving.saving.low)
 
@@ -65,7 +65,26 @@ def test_a_week_waits_for_its_outcomes_and_a_look_back_does_not_take_them_away(r
     assert (early.gates[0].rows, early.gates[0].waiting, early.saving.rows) == (1400, 700, 1400)
     late = reviews.review(ROWS, after(7, 0)).running
     assert (late.gates[0].rows, late.gates[0].waiting) == (2450, 0)
-    assert reviews.review(known_by(3), after(4, 0)).running == late
+    look_back = reviews.review(known_by(3), after(4, 0)).running
+    assert (look_back.saving.rows, look_back.saving.waiting) == (1400, 0), "It knows the outcomes, and no later row."
+    assert reviews.review(ROWS, after(7, 0)).running == late
+
+
+def test_outcomes_that_no_review_ever_saw_are_owned_up_to(reviews):
+    gaps = ROWS.assign(failed=ROWS["failed"].mask(ROWS["pump"] % 10 == 0))
+    *_, record = [reviews.review(gaps, after(week, 0), "7 days") for week in (1, 2, 3)]
+    assert "It leaves out 105 rows that had no outcome" in text_of(record, section="history")
+
+
+def test_exports_of_one_log_add_up_under_any_name_and_another_table_stays_out(reviews):
+    def review(name, rows, week):
+        rows.to_parquet(path := reviews.folder / f"{name}.parquet")
+        return reviews.review(None, after(week, 0), data={"test": {"path": str(path), "window": {"last": "28 days"}}})
+
+    review("week 4", ROWS, 4)
+    trial = review("another plant", pump_rows(8, a_week=500, seed=5), 5)
+    assert trial.running.saving.rows == 4 * 500
+    assert review("week 6", ROWS, 6).running.saving.total.value == approx(savings(before(after(6, 0))).sum())
 
 
 def test_a_later_run_brings_corrections(reviews):

@@ -119,6 +119,18 @@ def test_a_longer_span_has_longer_clusters(days, period):
     assert record_of(rows, columns={"time": "day"}).policies["audited"].cost.clustered_by == period
 
 
+def test_a_mistyped_date_does_not_make_months_of_the_days():
+    rows = in_clusters(30, 300, effect=0.7)
+    rows.loc[0, "day"] = pd.Timestamp("2015-01-06")
+    assert record_of(rows, columns={"time": "day"}).policies["audited"].cost.clustered_by == "day"
+
+
+def test_one_dear_row_after_midnight_is_no_second_day():
+    rows = in_clusters(1, 5000, effect=0)
+    rows.loc[costs(rows).argmax(), "day"] += pd.Timedelta(days=1)
+    assert record_of(rows, columns={"time": "day"}).policies["audited"].cost == record_of(rows).policies["audited"].cost
+
+
 def test_where_one_subject_holds_all_the_dear_errors_the_next_may_be_at_its_worst():
     rows = pd.DataFrame({"p": 0.001, "cluster": np.arange(6000) % 30, "y": 0.0})
     rows.loc[(rows["cluster"] == 0) & (rows.index < 600), "y"] = 1

@@ -97,7 +97,8 @@ def contrasts_of(gate: Gate, weeks: Weeks) -> Contrasts:
         return Contrasts((Term(weeks, sign, np.arange(count)),), sign * gate.limit, count)
     factor, limit = (1.0, gate.limit) if gate.compare == "gap" else (gate.limit, 0.0)
     highest, lowest = _standing_out(weeks)
-    high, low = np.array([(a, b) for a in highest for b in lowest if a != b], np.intp).reshape(-1, 2).T
+    comparable = gate.compare == "gap" or weeks.sums.s.sum(axis=0).min() >= 0  # a ratio needs values above zero
+    high, low = np.array([(a, b) for a in highest for b in lowest if a != b and comparable], np.intp).reshape(-1, 2).T
     return Contrasts((Term(weeks, factor, high), Term(weeks, -1, low)), limit, max(count * (count - 1), 1))
 
 

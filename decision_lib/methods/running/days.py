@@ -1,8 +1,8 @@
 """One measure's sums for each day, which a run keeps so that later reviews can add them to their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from decision_lib.core.value import Stored, Value
 
 DAY = 86_400_000_000  # times are microseconds since 1970, in UTC
 PANELS = 20  # a subject's hash puts it in one for good, so panels differ as subjects do, and no subject is stored
+SAME_ROWS = 0.05  # the share by which two exports of one log may differ
 
 
 class Moments(NamedTuple):
@@ -70,6 +71,8 @@ class ReviewDays(Stored):
 
     until: date
     """The day on which its window ends."""
+    source: str
+    """The hash of its path or query."""
     series: dict[str, tuple[Day, ...]]
     """By the hash of all that gives a measure its meaning. The days are in order."""
 
@@ -77,13 +80,36 @@ class ReviewDays(Stored):
 class DaySeries:
     """All that reviews saw of one measure. It keeps days whose times do not overlap, so no row is in two of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, reviews: Iterable[Sequence[Day]]) -> None:
         self._by_date: dict[date, list[Day]] = {}
-        self.start = self.until = date.min  # of the latest window
+        self.start = date.min  # of the latest window
+        for days in filter(None, reviews):
+            self._add(days)
 
-    def add(self, days: Sequence[Day], until: date) -> None:
+    @classmethod
+    def up_to(cls, own: ReviewDays, earlier: Sequence[ReviewDays], key: str) -> Self:
+        """A look back knows no later day.
+
+        Each week's export may have a name of its own. But a table that disagrees with this one is of other rows.
+        """
+
+        def days(review: ReviewDays) -> list[Day]:
+            return [day for day in review.series.get(key, ()) if review.until <= own.until or day.date < own.until]
+
+        same = [*(days(review) for review in earlier if review.source == own.source), own.series[key]]
+        others = (days(review) for review in earlier if review.source != own.source)
+        return cls([*filter(cls(same).agrees_with, others), *same])
+
+    def agrees_with(self, days: Sequence[Day]) -> bool:
+        """Return whether both have about as many rows on the days that they share. A window cuts its first and last."""
+        first, last = min(self._by_date), max(self._by_date)
+        shared = [day for day in days[1:-1] if first < day.date < last]
+        own = [sum(each.rows for each in self._by_date.get(day.date, ())) for day in shared]
+        return sum(abs(n - day.rows) for n, day in zip(own, shared, strict=True) if n) <= SAME_ROWS * sum(own)
+
+    def _add(self, days: Sequence[Day]) -> None:
         """Take in a later run. Its days replace earlier ones, unless it sees only part of one, or fewer outcomes."""
-        self.start, self.until = max(self.start, days[0].date), max(self.until, until)
+        self.start = max(self.start, days[0].date)
         for day in days:
             kept = self._by_date.setdefault(day.date, [])
             rivals = [other for other in kept if other.overlaps(day)]

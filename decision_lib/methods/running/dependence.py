@@ -11,6 +11,7 @@ from decision_lib.methods.running.weeks import Parts, Weeks
 
 SHOWN_AT = 0.1  # clusters count where chance would scatter them so widely less often than this
 FAR_TAIL = 0.01  # a false breach comes from that far out, so that is where z is stretched to t
+WILD, WEEKS_KEPT = 3, 52
 
 
 class Inflation(NamedTuple):
@@ -31,10 +32,10 @@ def stretch(freedom: Floats | float, tail: float) -> Floats:
     return np.asarray((special.stdtrit(freedom, tail) / special.ndtri(tail)) ** 2)
 
 
-def inflation(contrasts: Contrasts, weeks: Weeks, variance: Floats) -> Floats:
-    """Days and subjects each add their own part. The weeks may differ by still more."""
+def inflations(contrasts: Contrasts, weeks: Weeks, variance: Floats) -> tuple[Floats, Floats]:
+    """Return that within a week, to which days and subjects each add their part; and that between the weeks."""
     days, subjects = (within_weeks(contrasts, clusters).beyond(1) for clusters in (weeks.weekdays, weeks.panels))
-    return between_weeks(contrasts, variance).beyond(days + subjects - 1)
+    return days + subjects - 1, between_weeks(contrasts, variance).beyond(days + subjects - 1)
 
 
 def within_weeks(contrasts: Contrasts, clusters: Parts) -> Inflation:
@@ -50,17 +51,22 @@ def within_weeks(contrasts: Contrasts, clusters: Parts) -> Inflation:
 
 
 def between_weeks(contrasts: Contrasts, variance: Floats) -> Inflation:
-    """Use the steps from one week to the next (von Neumann 1941), of which a lasting change moves only one.
+    """Use the last year's steps from one week to the next (von Neumann 1941), of which a lasting change moves only one.
 
-    That one would hide the very breach that it begins, so the largest rise is cut to three times the others' size.
+    That one would hide the very breach that it begins, and one wild week would hide all that follow. So a step counts
+    for at most `WILD` times the usual one.
     """
     paired = contrasts.defined[1:] & contrasts.defined[:-1] & (variance[1:] > 0)
-    steps = over(np.diff(contrasts.excess, axis=0), np.sqrt(variance[1:] + variance[:-1])) * paired
-    steps, counted = (np.pad(each, ((1, 0), (0, 0))) for each in (steps, paired * 1.0))
-    count, rise = counted.cumsum(axis=0), np.maximum.accumulate(steps) ** 2
-    others = np.maximum((steps**2).cumsum(axis=0) - rise, 0)
-    rise = np.where(count > 3, np.minimum(rise, 3**2 * over(others, count - 1)), rise)
-    return Inflation(over(others + rise, count), count * 2 / 3)
+    steps = over(np.diff(contrasts.excess, axis=0) ** 2, variance[1:] + variance[:-1])
+    steps = np.pad(np.where(paired, steps, np.inf), ((1, 0), (0, 0)), constant_values=np.inf)
+    factor, count = np.zeros((2, *steps.shape))
+    for week in range(len(steps)):
+        year = np.sort(steps[max(week - WEEKS_KEPT, 0) : week + 1], axis=0)
+        count[week] = np.isfinite(year).sum(axis=0)
+        usual = np.take_along_axis(year, (count[week, None] // 2).astype(np.intp), axis=0) / special.chdtri(1, 0.5)
+        tamed = np.minimum(year, WILD**2 * np.maximum(usual, 1))
+        factor[week] = over(tamed.sum(axis=0, where=np.isfinite(year)), count[week])
+    return Inflation(factor, count * 2 / 3)
 
 
 def subject_variance(contrasts: Contrasts, panels: Parts) -> tuple[Floats, Floats]:

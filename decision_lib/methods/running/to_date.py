@@ -21,9 +21,11 @@ def mean_to_date(weeks: Weeks) -> Estimate:
         return Estimate(reason=Undefined.NO_OUTCOME)
     mean = sums.s / sums.w
     rows = PowerSums(sums.w, sums.ww, sums.www, sums.s, sums.ws, sums.ss, sums.wws, sums.wss, sums.sss)
-    subjects = _design_effect(weeks.panels.w.sum(axis=1), weeks.panels.s.sum(axis=1), rows)
-    by_day, by_week = _design_effect(*weeks.weekdays, rows), _design_effect(weeks.sums.w, weeks.sums.s, rows)
-    inflation = max(subjects.crossed(periods.where_shown()).inflation(TAIL).item() for periods in (by_day, by_week))
+    subjects = DesignEffect.of(*_in_one_cell(weeks.panels.w.sum(axis=1), weeks.panels.s.sum(axis=1)), rows)
+    periods = (
+        DesignEffect.of_periods(*_in_one_cell(*own), rows) for own in (weeks.weekdays, (weeks.sums.w, weeks.sums.s))
+    )
+    inflation = max(subjects.crossed(effect).inflation(TAIL).item() for effect in periods)
     thinned = rows.times(1 / inflation)
     low = min(gaffke(thinned, weeks.extremes.least_hits, TAIL), mean) - sums.fewer_hits / sums.w
     high = max(gaffke(thinned, weeks.extremes.most_hits, 1 - TAIL), mean) + sums.more_hits / sums.w
@@ -31,6 +33,6 @@ def mean_to_date(weeks: Weeks) -> Estimate:
     return Estimate(value=mean, low=low, high=high, n=round(float(sums.n)), approximate=True, bounds_only=bool(unknown))
 
 
-def _design_effect(w: Floats, s: Floats, rows: PowerSums) -> DesignEffect:
+def _in_one_cell(w: Floats, s: Floats) -> tuple[Adder, Floats, Floats]:
     held = w > 0
-    return DesignEffect.of(Adder(np.zeros(held.sum(), np.intp), 1), w[held], s[held], rows)
+    return Adder(np.zeros(held.sum(), np.intp), 1), w[held], s[held]

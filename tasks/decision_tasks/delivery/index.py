@@ -45,7 +45,11 @@ def list_model(archive: ModelArchive, run_ids: Sequence[str], read: Callable[[st
         adoption, alarm = adoption_in_force(archive), current_alarm(archive)
     except InputError:
         return listed.replace(sign_offs_unreadable=True)
-    return listed.replace(in_force_since=adoption and adoption.sign_off.time, alarm_open=alarm is not None)
+    return listed.replace(
+        in_force=adoption and adoption.sha256,
+        in_force_since=adoption and adoption.sign_off.time,
+        alarm_open=alarm is not None,
+    )
 
 
 def _list_kept(archive: ModelArchive) -> ListedModel:
