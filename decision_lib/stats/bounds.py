@@ -42,6 +42,13 @@ class PowerSums(NamedTuple):
         mean = self.wx / np.where(self.w > 0, self.w, np.inf)  # an estimated weight may be negative
         return self.w2x2 - 2 * mean * self.w2x + mean**2 * self.w2
 
+    @property
+    @np.errstate(divide="ignore", invalid="ignore")
+    def skewness(self) -> Floats:
+        """That of the mean, within ±1."""
+        cubes = self.shifted(self.wx / self.w).w3x3
+        return np.asarray(np.nan_to_num(cubes / self.scatter**1.5).clip(-1, 1))
+
     def shifted(self, by: Floats) -> "PowerSums":
         """Return the sums of the values less `by`."""
         return self._replace(

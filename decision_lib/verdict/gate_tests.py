@@ -32,8 +32,12 @@ class Bounded(NamedTuple):
 
     @staticmethod
     def of(means: Means, tail: float, luck: Floats | float = 0.0) -> Bounded:
-        """`luck` moves each group by so many standard errors."""
-        return Bounded(*(own + luck * means.standard_error for own in (means.value, *means.bounds(tail))))
+        """`luck` moves each group by so many standard errors. More dear errors also make an interval wider."""
+        own = Bounded(means.value, *means.bounds(tail))
+        if not np.any(luck):
+            return own
+        value, wider = own.value + luck * means.standard_error, np.exp(luck * means.basis.units.skewness / 2)
+        return Bounded(*(value + wider * (end - own.value) for end in own))
 
 
 @dataclass(frozen=True)
