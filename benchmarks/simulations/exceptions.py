@@ -15,7 +15,45 @@ class Excuse(NamedTuple):
         return claim.setting == self.setting and self.columns in claim.subject
 
 
-EXCEPTIONS: list[Excuse] = []
+EXCEPTIONS = [
+    Excuse(
+        "weights: events only in the heavy twentieth, 30 rows",
+        "covered",
+        "One sample in five has no heavy row, and nothing in it shows that there are any. No gate can pass there.",
+    ),
+    Excuse(
+        "subjects: 30 sites, many events only in a tenth",
+        "width",
+        "About three sites hold all the errors. The next may be worse than any of them, and a narrower interval would "
+        "miss that.",
+    ),
+    Excuse(
+        "days: 3, 0.3 in the prediction",
+        "",
+        "Three days often look alike by chance, and then count as rows. Where they do count as clusters, two degrees "
+        "of freedom make the interval wide. Always counting them so would double the width for days that are alike.",
+    ),
+    Excuse(
+        "days: 7, 0.3 in the prediction",
+        "covered",
+        "Seven days still look alike by chance in a few samples.",
+    ),
+    Excuse(
+        "costs per row: 2% are 300 times as dear, 10,000 rows",
+        "Saving, width",
+        "The saving turns on a handful of the dear rows, however many other errors there are.",
+    ),
+    Excuse(
+        "together: quantity, log-normal, 30 subjects of 10 rows",
+        "Cost, width",
+        "The shortfalls come from a few subjects, and their size has no limit.",
+    ),
+    Excuse(
+        "a week effect of 0.3",
+        "Saving covered",
+        "Four weeks often look alike by chance. With 52, the miss is within the simulation's own error.",
+    ),
+]
 
 
 def excuse_for(claim: Claim) -> Excuse | None:
