@@ -9,6 +9,7 @@ import yaml
 
 from decision_lib import InputError
 from tests.simple import calibrated_rows, codes, record_of, run
+from tests.test_invariance import differences
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +71,7 @@ def test_rows_whose_subject_is_na_stand_alone():
     empty, spelled = (
         record_of(ROWS.assign(who=who.mask(who > 30, gap)), columns={"subject": "who"}) for gap in (None, "NA")
     )
-    assert spelled.policies == empty.policies
+    assert differences(spelled, empty) == {}  # the sums over subjects differ in their order
 
 
 def test_repeats_of_a_case_are_no_new_evidence():

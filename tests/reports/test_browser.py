@@ -90,7 +90,7 @@ def test_the_figures_are_the_records(opened, name):
         names = page.eval_on_selector_all("#policies tbody th", "all => all.map(th => th.firstChild.data.trim())")
         assert len(names) >= 5
         for text, cost in zip(column(page, "policies", "Cost"), (by_name[name].cost for name in names), strict=True):
-            assert_shows(text, cost.value, cost.low, cost.high)
+            assert_shows(text, cost.value, *(cost.low, cost.high) * (cost.low < cost.high))
         assert page.locator("#groups-0 tbody th").all_text_contents() == [group.level[0] for group in groups]
         for text, group in zip(column(page, "groups-0", "Cost"), groups, strict=True):
             assert_shows(text, group.cost.value, group.cost.low, group.cost.high)

@@ -100,15 +100,17 @@ def test_an_action_rate_over_the_highest_has_zou_and_donners_interval():
     found = {group.level[0]: group.relative_action_rate for group in record_of(rows, **SITES).groups}
     found = {site: (each.low, each.value, each.high) for site, each in found.items()}
 
-    def exact(site):
+    def exact(site, among=1):
         test = stats.binomtest(*counts[site])
-        return test.proportion_ci().low, test.statistic, test.proportion_ci().high
+        low, high = test.proportion_ci(1 - 0.05 / among)
+        return np.array([low, test.statistic, high])
 
-    l2, t2, u2 = np.log(exact("highest"))
-    for site in ("near", "rare"):
-        l1, t1, u1 = np.log(exact(site))
-        low = t1 - t2 - np.sqrt((t1 - l1) ** 2 + (u2 - t2) ** 2)
-        high = t1 - t2 + np.sqrt((u1 - t1) ** 2 + (t2 - l2) ** 2)
-        assert found[site] == pytest.approx(np.exp([low, t1 - t2, high]))
-    assert found["never"] == pytest.approx((0, 0, exact("never")[2] / exact("highest")[0]))
-    assert found["highest"] == (1, 1, 1)
+    def joined(site, over, among=1):
+        (l1, t1, u1), (l2, t2, u2) = np.log([exact(site, among), exact(over, among)])
+        return np.exp(t1 - t2 + np.array([-np.hypot(t1 - l1, u2 - t2), 0, np.hypot(u1 - t1, t2 - l2)]))
+
+    for site in ("near", "rare"):  # any of the three others might have come out highest
+        high = min(joined(site, "highest", among=3)[2], 1)
+        assert found[site] == pytest.approx((*joined(site, "highest")[:2], high))
+    assert found["never"] == pytest.approx((0, 0, exact("never", among=3)[2] / exact("highest", among=3)[0]))
+    assert found["highest"] == pytest.approx((joined("highest", "near")[0], 1, 1))
