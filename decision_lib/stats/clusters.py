@@ -76,8 +76,12 @@ class DesignEffect(NamedTuple):
         >>> DesignEffect(ratio=np.array([4, 0.5]), df=np.array([29, 29])).inflation(0.025).round(2).tolist()
         [4.36, 1.0]
         """
-        stretch = np.where(self.applies, special.stdtrit(np.nan_to_num(self.df), tail) / special.ndtri(tail), 1)
-        return np.asarray(np.maximum(self.ratio * stretch**2, 1))
+        return np.asarray(np.maximum(self.ratio * np.where(self.applies, stretch(np.nan_to_num(self.df), tail), 1), 1))
+
+
+def stretch(freedom: Floats | float, tail: float) -> Floats:
+    """Return (t / z)², by which a normal bound allows for an estimated variance."""
+    return np.asarray((special.stdtrit(freedom, tail) / special.ndtri(tail)) ** 2)
 
 
 def few_hold(holders: Floats, subjects: Floats) -> Mask:

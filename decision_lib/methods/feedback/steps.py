@@ -15,6 +15,7 @@ from decision_lib.core.arrays import Array, Floats, Ints, Mask
 from decision_lib.methods.calibration.logistic import logistic_regression, softplus
 from decision_lib.record.feedback import EvidencePoint
 from decision_lib.stats.accumulator import Accumulator, Totals
+from decision_lib.stats.clusters import stretch
 
 BINS = 280  # tenths of a logit
 BINS_IN_A_POINT = 5
@@ -185,4 +186,4 @@ class _Curves(NamedTuple):
         scatter = np.sum((self.rows * (self.rate - fitted))[used] ** 2 / variance[used]) / max(freedom, 1)
         if scatter <= 1:
             return 1.0
-        return float(scatter * (special.stdtrit(max(freedom, 1), 0.9975) / special.ndtri(0.9975)) ** 2)
+        return float(scatter * stretch(max(freedom, 1), 0.9975))

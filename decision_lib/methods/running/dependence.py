@@ -8,6 +8,7 @@ from scipy import special
 from decision_lib.core.arrays import Floats
 from decision_lib.methods.running.contrasts import Contrasts, over
 from decision_lib.methods.running.weeks import Parts, Weeks
+from decision_lib.stats.clusters import stretch
 
 SHOWN_AT = 0.1  # clusters count where chance would scatter them so widely less often than this
 FAR_TAIL = 0.01  # a false breach comes from that far out, so that is where z is stretched to t
@@ -25,11 +26,6 @@ class Inflation(NamedTuple):
         freedom = np.maximum(self.freedom, 0.5)
         shown = special.chdtrc(freedom, freedom * self.factor / known) < SHOWN_AT
         return np.where(shown, self.factor * stretch(freedom, FAR_TAIL), known)
-
-
-def stretch(freedom: Floats | float, tail: float) -> Floats:
-    """Return (t / z)², by which a normal bound allows for an estimated variance (Korn and Graubard 1998)."""
-    return np.asarray((special.stdtrit(freedom, tail) / special.ndtri(tail)) ** 2)
 
 
 def inflations(contrasts: Contrasts, weeks: Weeks, variance: Floats) -> tuple[Floats, Floats]:
