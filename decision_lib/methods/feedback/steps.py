@@ -186,4 +186,4 @@ class _Curves(NamedTuple):
         scatter = np.sum((self.rows * (self.rate - fitted))[used] ** 2 / variance[used]) / max(freedom, 1)
         if scatter <= 1:
             return 1.0
-        return float(scatter * stretch(max(freedom, 1), 0.9975))
+        return float(scatter * stretch(max(int(freedom), 1), 0.9975))
