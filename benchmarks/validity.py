@@ -21,7 +21,7 @@ from benchmarks.simulations.exceptions import excuse_for, reasons_for
 from benchmarks.simulations.grid import grids
 from decision_lib.core.threads import one_blas_thread
 
-PARTS = ("intervals", "certification", "gates", "running", "drift", "domain", "regret", "amounts", "feedback")
+PARTS = ("intervals", "certification", "gates", "running", "drift", "watch", "domain", "regret", "amounts", "feedback")
 BY_SETTING = ("intervals", "gates")  # their settings can be chosen, and have many figures each
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 
@@ -58,11 +58,14 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _cell(claim: Claim) -> str:
-    digits = 2 if claim.high - claim.low < 0.005 else 1
-    measured, low, high = (f"{100 * x:z.{digits}f}".replace("-", "−") for x in (claim.measured, claim.low, claim.high))
-    figure = f"{measured}%" + ("" if claim.met else " †") if claim.holds else f"**{measured}%, short**"
+    digits, scale = 2 if claim.high - claim.low < 0.005 else 1, 100 if claim.unit == "%" else 1
+    measured, low, high = (
+        f"{scale * x:z.{digits}f}".replace("-", "−") for x in (claim.measured, claim.low, claim.high)
+    )
+    measured += claim.unit
+    figure = measured + ("" if claim.met else " †") if claim.holds else f"**{measured}, short**"
     if not claim.met and excuse_for(claim):
-        figure = f"**{measured}%** ‡"
+        figure = f"**{measured}** ‡"
     return f"{figure} ({low} to {high}; {claim.runs:,} runs)"
 
 

@@ -54,7 +54,7 @@ def clearly_higher(one, other):
 
 @cache
 def quick_claims(part):
-    return [claim for claim in claims_of(part, quick=True) if claim.unit]
+    return [claim for claim in claims_of(part, quick=True) if claim.runs]
 
 
 @pytest.mark.slow

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import stats
 
 from decision_lib.core.arrays import Floats, Mask
+
+Unit: TypeAlias = Literal["%", "×", ""]
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Claim:
     runs: int
     at_most: float = np.inf
     at_least: float = -np.inf
-    unit: Literal["%", "×", ""] = "%"
+    unit: Unit = "%"
 
     @property
     def met(self) -> bool:
@@ -44,9 +46,9 @@ class Claim:
         return cls(subject, setting, test.statistic, *test.proportion_ci(), len(hits), **target)
 
     @classmethod
-    def of_mean(cls, subject: str, setting: str, values: Floats, **target: float) -> "Claim":
+    def of_mean(cls, subject: str, setting: str, values: Floats, unit: Unit = "%", **target: float) -> "Claim":
         """A table of values has a row of runs for each scenario. The scenarios are fixed, so they add no error."""
         table = np.atleast_2d(values)
         error = np.sqrt(table.var(axis=1, ddof=1).mean() / table.size)
         mean, margin = float(table.mean()), float(stats.t.ppf(0.975, table.size - len(table)) * error)
-        return cls(subject, setting, mean, mean - margin, mean + margin, table.size, **target)
+        return cls(subject, setting, mean, mean - margin, mean + margin, table.size, unit=unit, **target)

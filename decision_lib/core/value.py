@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from decision_lib.core.errors import InputError
+from decision_lib.core.errors import InputError, NewerFormat
 
 
 class Value(BaseModel):
@@ -81,7 +81,7 @@ class Stored(Value):
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{place}: this is not a {cls.NOUN} written by decision-audit.") from None
         if newer:
-            raise InputError(
+            raise NewerFormat(
                 f"{place}: this {cls.NOUN} has format {fields['format']}, and this version reads up to "
                 f"{cls.NEWEST_FORMAT}. Upgrade decision-audit."
             )

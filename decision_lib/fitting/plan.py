@@ -108,7 +108,7 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
     policy = _corrected(frozen) if frozen and rows is None else _exported(loaded, recalibrated, rows)
-    proposal = policy if frozen and not _alike(policy, frozen) else None
+    proposal = policy if frozen and not (_alike(policy, frozen) or loaded.refit_lacks_rows) else None
     fitted = fit_comparisons(frozen or policy, spec, problem, rows)
     folds = _cross_fitted(loaded, fitted, rows) if rows is not None and loaded.cross_fit else {}
     if problem.amounts and rows is None:

@@ -24,6 +24,7 @@ from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.record.provenance import Input
 from decision_lib.rows.late import read_late_outcomes
 from decision_lib.rows.reader import RowReader
+from decision_lib.rows.versions import has_version, of_version, rows_by_version
 from decision_lib.rows.wanted import for_features, for_outcome, named, needs_outcome_column, union, wanted_by
 from decision_lib.spec import Spec
 from decision_lib.tables import Batch, Table, Wanted
@@ -43,7 +44,9 @@ class Loaded:
     partitions: tuple[RowPartition, ...]
     validation: Validation | None
     training: Batch | None
-    model_version: str | None
+    model_version: str | None  # that of the rows to fit on
+    test_versions: tuple[str, ...]  # those that the judged rows have
+    left_out: Mapping[str, int]  # the test rows of other versions than the policy's
     cross_fit: bool
     groups_left_out: int  # by the split of one table, since all their subjects fell on the other side
     frozen: Policy | None
@@ -65,6 +68,12 @@ class Loaded:
     @property
     def validation_table(self) -> Table | None:
         return self.tables.get("validation") or self.tables.get("table")
+
+    @property
+    def refit_lacks_rows(self) -> bool:
+        """Whether a refit would be of a model version that no judged row has."""
+        version = self.validation.model_version if self.validation else None
+        return bool(self.frozen and version and self.test_versions) and not has_version(version, self.test_versions)
 
     def nothing_to_judge(self, no_prediction: int) -> InputError:
         """Return the error that says why there is no test row with a prediction."""
@@ -92,8 +101,10 @@ def load(
     as_of = as_of or datetime.now(UTC)
     as_stored = policy is not None and policy.fitted_on.as_stored
     tables = open_tables(spec, as_of, scratch, frames or {}, as_stored)
+    judged = "test" if "test" in tables else "table"
+    if policy and (earlier := _earlier_in_its_place(policy, tables[judged])):
+        return load(spec, as_of=as_of, policy=earlier, scratch=scratch, frames=frames)
     if policy:  # the rows that it judges are read as it would read them, and the others by their own source
-        judged = "test" if "test" in tables else "table"
         tables[judged] = with_codes(tables[judged], policy.missing, policy.date_formats)
     stated_spec, spec = spec, with_features_resolved(spec, next(iter(tables.values())), policy)
     outcomes = read_classes(spec, tables, policy.classes if policy else ())
@@ -133,6 +144,12 @@ def load(
         check_fittable(spec, fitted_table.name if fitted_table else None, outcome_count)
     version = validation.model_version if validation else model_version(spec, (r for p in test for r in p.rows()))
     validation = validation if outcome_count else None
+    column, own = spec.columns.model_version, policy.model_version if policy else version
+    versions, left_out = rows_by_version(tables[judged], column) if column else {}, {}
+    if column and own and len(versions) > 1 and has_version(own, versions):
+        left_out = {name: n for name, n in versions.items() if not has_version(name, [own])}
+        tables[judged] = of_version(tables[judged], column, own)
+        test = [replace(part, shares_table=test[0].shares_table, split=test[0].split) for part in parts(judged, wanted)]
     spec = never_negative(spec, problem, validation, test)
     return Loaded(
         stated_spec=stated_spec,
@@ -143,12 +160,21 @@ def load(
         validation=validation,
         training=_read_training(spec, tables.get("training")),
         model_version=version,
+        test_versions=tuple(name for name in versions if name not in left_out),
+        left_out=left_out,
         cross_fit=cross_fit and outcome_count > 0,
         groups_left_out=groups_left_out,
         frozen=policy,
         unmatched={role: table.unmatched() for role, table in tables.items()},
         read_as_stored=tuple(sorted({name for table in tables.values() for name in table.read_as_stored(wanted)})),
     )
+
+
+def _earlier_in_its_place(policy: Policy, table: Table) -> Policy | None:
+    """Just after a cut-over, the rows that have outcomes are still those that an earlier version's policy decided."""
+    versions = list(rows_by_version(table, str(policy.columns.model_version)) if policy.earlier else ())
+    judged = next((own for own in (policy, *policy.earlier) if has_version(own.model_version, versions)), policy)
+    return None if judged is policy else judged
 
 
 def _wanted_to_fit(spec: Spec, policy: Policy | None) -> Wanted:

@@ -1,14 +1,14 @@
 """Applying a policy to new rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from decision_lib.core.arrays import Mask
 from decision_lib.core.errors import InputError
-from decision_lib.core.labels import label_key
 from decision_lib.methods.forecasts.reading import check_prediction, has_prediction
 from decision_lib.policy.claims import claims_of
 from decision_lib.policy.contents import PolicyContents, caps_of, problem_of, wanted_to_decide
@@ -24,30 +24,49 @@ from decision_lib.policy.output import (
 from decision_lib.policy.queue import Queue, Rationing
 from decision_lib.policy.steps import flags_of, rule_inputs, steps_of
 from decision_lib.rows.reader import check_costs_given
+from decision_lib.rows.versions import check_versions
 from decision_lib.rows.wanted import named, union
 from decision_lib.spec.caps import Cap, counted
 from decision_lib.tables import Table
 from decision_lib.tables.batch import Batch, Wanted
 from decision_lib.tables.codes import read_frame_with_codes, with_codes
 
+Batches: TypeAlias = Callable[[], Iterable[Batch]]
+
 
 def decide_frame(policy: PolicyContents, frame: pd.DataFrame, drift_alarm: bool, top: int | None) -> pd.DataFrame:
     wanted, as_stored = wanted_to_decide(policy), policy.fitted_on.as_stored
     batch = read_frame_with_codes(frame, wanted, policy.missing, policy.date_formats, as_stored=as_stored)
-    rationing = _rationing(policy, lambda: [batch], drift_alarm, top)
+    rationing = _rationing([(policy, lambda: [batch])], drift_alarm, top)
     return as_frame(_decide(policy, batch, drift_alarm, rationing), frame.index)
 
 
 def decide_table(policy: PolicyContents, table: Table, drift_alarm: bool, top: int | None) -> Iterator[pa.Table]:
+    [decisions] = decide_together([(policy, table)], drift_alarm, top)
+    if (first := next(decisions, None)) is None:
+        raise table.no_rows()
+    yield first
+    yield from decisions
+
+
+def decide_together(
+    shares: Sequence[tuple[PolicyContents, Table]], drift_alarm: bool, top: int | None
+) -> list[Iterator[pa.Table]]:
+    """Return each policy's decisions on its own rows. A cap on a count is for all of them together."""
+
+    def decided(policy: PolicyContents, batches: Batches) -> Iterator[pa.Table]:
+        for batch in batches():
+            yield as_table(identity_columns(policy.columns.id, batch) | _decide(policy, batch, drift_alarm, rationing))
+
+    readers = [(policy, _reader(policy, table)) for policy, table in shares]
+    rationing = _rationing(readers, drift_alarm, top)
+    return [decided(*each) for each in readers]
+
+
+def _reader(policy: PolicyContents, table: Table) -> Batches:
     table, ids = with_codes(table, policy.missing, policy.date_formats), named(policy.columns.id)
     wanted = union(wanted_to_decide(policy), Wanted(identifiers=ids, optional=frozenset(() if policy.holdout else ids)))
-    rationing = _rationing(policy, partial(table.batches, wanted), drift_alarm, top)
-    empty = True
-    for batch in table.batches(wanted):
-        empty = False
-        yield as_table(identity_columns(policy.columns.id, batch) | _decide(policy, batch, drift_alarm, rationing))
-    if empty:
-        raise table.no_rows()
+    return partial(table.batches, wanted)
 
 
 def _decide(
@@ -70,26 +89,27 @@ def _check(policy: PolicyContents, batch: Batch) -> None:
     check_costs_given((*problem_of(policy).cost_columns, *fee), policy, batch)
     problem_of(policy).check_rows(batch)
     if (column := policy.columns.model_version) and policy.model_version:
-        versions = batch.labels[column]
-        if (other := versions.look_up({label_key(policy.model_version): False}, unknown=True, empty=True)).any():
-            code = versions.codes[other][0]
-            found = "no model version" if code < 0 else f'model version "{versions.levels[code]}"'
-            complaint = f'this row has {found}, and the policy belongs to "{policy.model_version}"'
-            raise batch.refusal(other, column, complaint, "Audit the new version to get a policy of its own.")
+        check_versions(batch, column, [policy.model_version])
 
 
 def _rationing(
-    policy: PolicyContents, batches: Callable[[], Iterable[Batch]], drift_alarm: bool, top: int | None
+    readers: Sequence[tuple[PolicyContents, Batches]], drift_alarm: bool, top: int | None
 ) -> Rationing | None:
     """Rank the whole table, where a cap counts rows. `top` takes the place of the policy's own cap on actions."""
-    caps = caps_of(policy) | ({} if top is None else {1: _budget(policy, top)})
-    if not counted(caps.values()):
+    (first, first_batches), *_ = readers
+    caps, *others = (caps_of(policy) | ({} if top is None else {1: _budget(policy, top)}) for policy, _ in readers)
+    if not any(counted(own.values()) for own in (caps, *others)):
         return None
-    zone = policy.timezone if any(cap.per for cap in caps.values()) else "UTC"
-    if zone != "UTC" and all(are_bare_dates(batch.times[str(policy.columns.time)]) for batch in batches()):
+    if any(own != caps for own in others):
+        raise InputError(
+            "The policies of these model versions have different caps, so their rows cannot share one.\n"
+            "Decide each version's rows apart."
+        )
+    zone = first.timezone if any(cap.per for cap in caps.values()) else "UTC"
+    if zone != "UTC" and all(are_bare_dates(batch.times[str(first.columns.time)]) for batch in first_batches()):
         zone = "UTC"
     queue = Queue(caps, zone)
-    for batch in batches():
+    for policy, batch in ((policy, batch) for policy, batches in readers for batch in batches()):
         _, batch = _predicted(policy, batch)
         if len(batch):
             inputs, flags = rule_inputs(policy, batch), flags_of(policy, batch)

@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Literal
 
 from decision_lib.core.value import Stored, Value
+from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.calibration import CalibrationSummary
 from decision_lib.record.contrasts import contrasted_groups, contrasted_points
 from decision_lib.record.decision import Challenger, CurvePoint, DecisionSummary, Selective, Sensitivity, Step
@@ -81,6 +82,7 @@ class Record(Stored):
     history: tuple[PastRun, ...] = ()
     """The model's earlier runs, oldest first."""
     running: Running | None = None
+    alarm: OpenAlarm | None = None
     """This review and the earlier ones of its policy, added up. Null in a first run."""
     redaction: Redaction | None = None
 

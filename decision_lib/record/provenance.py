@@ -51,7 +51,8 @@ class RowCounts(Value):
     unlabelled: int
     """Of those, the ones with no outcome."""
     no_prediction: int
-    """Test rows left out."""
+    other_version: int = 0
+    """These two count test rows that were left out."""
     validation_unlabelled: int = 0
     validation_no_prediction: int = 0
     validation_other_version: int = 0

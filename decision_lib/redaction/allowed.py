@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 
 from decision_lib.core.value import Value
 from decision_lib.record import (
+    alarm,
     calibration,
     decision,
     domain,
@@ -34,7 +35,7 @@ SHOWN: dict[type[Value], str] = {
     model.Redaction: "min_group_rows groups",
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
-        proposal summary_error history running redaction""",
+        proposal summary_error history running alarm redaction""",
     figures.Estimate: "value low high n count reason approximate effective_n bounds_only clustered_by",
     figures.Figures: """rows cost total_cost normalized_cost error_rate reject_rate action_rate false_positive_rate
         false_negative_rate recall precision shortfall_rate mean_quantity service_level promised_service_level
@@ -96,10 +97,13 @@ SHOWN: dict[type[Value], str] = {
     provenance.Trigger: "kind alert_id note",
     provenance.Provenance: """versions time as_of trigger inputs spec_sha256 policy_sha256 frozen_policy model_versions
         seed command run_id""",
-    provenance.RowCounts: """validation test unlabelled no_prediction validation_unlabelled validation_no_prediction
-        validation_other_version training too_young overlap listed_outcomes unmatched_outcomes cross_fitted""",
+    provenance.RowCounts: """validation test unlabelled no_prediction other_version validation_unlabelled
+        validation_no_prediction validation_other_version training too_young overlap listed_outcomes
+        unmatched_outcomes cross_fitted""",
     provenance.PastRun: """run_id time as_of verdict rows cost error_rate reject_rate flag_rate threshold calibration
         alarm findings spec_sha256 policy_sha256""",
+    alarm.OpenAlarm: "opened note recent",
+    alarm.RecentRows: "first last drift action_rate reject_rate flag_rate expected_cost",
     running.Counted: "rows first last unlabelled waiting",
     running.RunningGate: "status since groups",
     running.SavingToDate: "against saving total",

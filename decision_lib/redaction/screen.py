@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.decision import Certificate, Selective
 from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift, DriftCheck
@@ -72,6 +73,7 @@ class _Screen:
             selective=record.selective and self.selective(record.selective),
             domain=record.domain and self.domain(record.domain),
             drift=record.drift and self.drift(record.drift),
+            alarm=record.alarm and self.alarm(record.alarm),
             trend=record.trend and self.trend(record.trend),
             running=record.running and self.running(record.running),
         )
@@ -146,6 +148,11 @@ class _Screen:
             for side in (domain.inside, domain.outside)
         )
         return domain.replace(inside=inside, outside=outside, outside_as_usual=outside, confident_and_wrong=None)
+
+    def alarm(self, alarm: OpenAlarm) -> OpenAlarm:
+        if alarm.recent is None or alarm.recent.drift.rows < self.minimum:
+            return alarm.replace(recent=None)
+        return alarm.replace(recent=alarm.recent.replace(drift=self.drift(alarm.recent.drift)))
 
     def drift(self, drift: Drift) -> Drift:
         return drift.with_each(lambda check: self.mix(self.shifts(check, drift)))

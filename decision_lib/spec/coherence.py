@@ -136,6 +136,11 @@ def _caps(spec: Spec) -> Iterator[Conflict]:
             yield path, f"it makes one row's action depend on the others, so no error rate can be certified; {mend}"
 
 
+def _watch(spec: Spec) -> Iterator[Conflict]:
+    if spec.review.watch.last and not spec.columns.time:
+        yield ("review", "watch"), "a window needs `columns.time`"
+
+
 def _sources(spec: Spec) -> Iterator[Conflict]:
     for role in ("table", "training", "validation", "test", "outcomes"):
         if (source := getattr(spec.data, role)) is None:
@@ -228,4 +233,17 @@ def _gates(spec: Spec) -> Iterator[Conflict]:
             yield ("gates", index, "metric"), "`flag_rate` needs `columns.features`"
 
 
-_CHECKS = (_predictions, _outcome, _classes, _rules, _caps, _sources, _corrected, _logged, _holdout, _domain, _gates)
+_CHECKS = (
+    _predictions,
+    _outcome,
+    _classes,
+    _rules,
+    _caps,
+    _sources,
+    _watch,
+    _corrected,
+    _logged,
+    _holdout,
+    _domain,
+    _gates,
+)

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from decision_lib.core.value import Value
 from decision_lib.spec.fields import Text, Texts, as_list, one_of
 
-Reason: TypeAlias = Literal["every_run", "change", "failed_gate", "broken_run"]
+Reason: TypeAlias = Literal["every_run", "change", "failed_gate", "broken_run", "alarm"]
 
 
 class Notify(Value):
@@ -43,6 +43,11 @@ class Notify(Value):
         return self
 
 
+class Watch(Value):
+    last: Text | None = None
+    """The rows that each look compares, such as `3 days`. By default, the test window's `last`."""
+
+
 class Review(Value):
     schedule: Text = "0 6 * * 1"
     """A cron expression."""
@@ -51,6 +56,16 @@ class Review(Value):
     """A folder or fsspec URL that receives the report, the record and the index."""
     notify: Annotated[tuple[Notify, ...], BeforeValidator(as_list)] = ()
     """Who is told of a run, and when."""
+    base_url: Text | None = None
+    """Where a browser finds the index. Notices link to reports under it."""
+    watch: Watch = Watch()
+
+    @field_validator("base_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%/+-]*)?", url):
+            raise ValueError("give a plain address such as https://audits.example.org, with no password and no query")
+        return url
 
     @field_validator("schedule")
     @classmethod

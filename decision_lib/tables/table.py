@@ -54,6 +54,12 @@ class Table:
         for partition in self.partitions:
             yield from partition.batches(wanted)
 
+    def where(self, condition: Condition) -> "Table":
+        """Return the rows that also meet this."""
+        own = self.partitions[0].selection
+        selection = replace(own, where=(condition, *own.where))
+        return replace(self, partitions=tuple(replace(part, selection=selection) for part in self.partitions))
+
     def check_unchanged(self) -> None:
         for partition in self.partitions:
             partition.check_unchanged()

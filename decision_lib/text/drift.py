@@ -1,6 +1,6 @@
 """What drifted, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from decision_lib.record.drift import Drift, DriftCheck
@@ -49,3 +49,11 @@ def _mean(mean: float | None, words: Words) -> str:
     if mean is None:
         return words.say("a number too large to hold")
     return f"{mean:,.0f}" if 1e3 <= abs(mean) < 1e15 else f"{mean:.4g}"
+
+
+def watch_note(drifting: Sequence[DriftCheck], rows: int) -> str:
+    words = Words({})
+    if not drifting:
+        return words.say("The drift watch saw no shift beyond that of ordinary days, on {n:rows}.", n=rows)
+    causes = list(dict.fromkeys(map(words.drifting, drifting)))
+    return words.say("The drift watch saw a shift in {causes:list}, on {n:rows}.", causes=causes, n=rows)

@@ -10,8 +10,14 @@ from decision_lib.text.words import Words
 class Wording(NamedTuple):
     """Where the wording varies, a mapping holds each variant whole."""
 
+    title: str  # for a notice or a list; it names no group, column or figure
     message: str | Mapping[str, str]
     advice: str | Mapping[str, str] = ""
+
+
+def title_of(code: str) -> str:
+    """A record of a later version may hold a code that this one lacks."""
+    return WORDINGS[code].title if code in WORDINGS else code.replace("_", " ").capitalize()
 
 
 def worded(code: str, variant: Collection[str], values: Mapping[str, object], words: Words) -> tuple[str, str]:
@@ -22,7 +28,7 @@ def worded(code: str, variant: Collection[str], values: Mapping[str, object], wo
     """
     if isinstance(drift := values.get("drift"), Drift):
         values = {**values, "causes": words.causes(drift)}
-    message, advice = (words.say(_chosen(sentences, variant), **values) for sentences in WORDINGS[code])
+    message, advice = (words.say(_chosen(sentences, variant), **values) for sentences in WORDINGS[code][1:])
     if isinstance(others := values.get("other_groups"), int) and others:
         message += " " + words.say_counted(*_OTHER_GROUPS, others)
     return message, advice
@@ -53,6 +59,7 @@ _SEE_MORE = {
 WORDINGS = {
     # What the decisions did to the evidence
     "outcomes_look_changed": Wording(
+        "Past actions seem to have changed the outcomes",
         {
             "absent": "No event at all is recorded for the {rows} that got “{action:action}”, though the others point "
             "to many. That action seems to hide or prevent them, so costs and savings taken at face value are wrong.",
@@ -69,6 +76,7 @@ WORDINGS = {
         },
     ),
     "effect_undeclared": Wording(
+        "The policy's own effect on the outcomes is not declared",
         {
             "policy": "If this policy was in force for these {rows}, its actions changed their outcomes, and the "
             "figures are off. The data do not show that, but may be too few to.",
@@ -78,18 +86,21 @@ WORDINGS = {
         "Say which it is: “logged: {{effect: {effect}}}”, or “logged: {{effect: none}}”.",
     ),
     "two_past_rules": Wording(
+        "It is unclear which rule decided these rows",
         "The outcomes are corrected for the cut under “current”. If this policy decided these {rows} instead, the "
         "figures are off.",
         "Name the column of the actions that were taken as “logged.column”. Or, if the policy decided them, remove "
         "“current”.",
     ),
     "cost_reveals_outcome": Wording(
+        "A cost column gives the outcome away",
         "The cost in “{column}” all but gives the outcome away, as one does that is filled in after the event. The "
         "rule reads it, so its saving could not be had in practice.",
         "Give a cost that is known when deciding: a typical amount, or an estimate for every {row}. If this one is "
         "known by then, it belongs in the model.",
     ),
     "chances_look_wrong": Wording(
+        "The logged chances do not fit the outcomes seen",
         {
             "more": "More outcomes were seen than the logged chances allow, by {gap:.1f} in 100 {rows} drawn.",
             "fewer": "Fewer outcomes were seen than the logged chances promise, by {gap:.1f} in 100 {rows} drawn.",
@@ -98,6 +109,7 @@ WORDINGS = {
         "was followed, and that its outcomes are in.",
     ),
     "effectiveness_differs": Wording(
+        "Acting is not as effective as stated",
         {
             "measured": "Acting prevented {measured:rate_and_interval} of the events, not the {stated:percent} stated.",
             "bounded": "So many events happened despite acting that it can prevent at most {most:share} of them, not "
@@ -106,16 +118,19 @@ WORDINGS = {
         "Correct “effectiveness” in the spec, and refit the rule.",
     ),
     "effectiveness_assumed": Wording(
+        "The figures rest on the stated effectiveness",
         "For {share:share} of the {rows}, what would have happened without acting is worked out from the stated "
         "effectiveness, which nothing here tests.",
         _SEE_MORE,
     ),
     "unseen_outcomes": Wording(
+        "Some outcomes could not be seen",
         "For {share:share} of the {rows} the outcome had no chance of being seen. Figures that turn on those are given "
         "as bounds, which more data will not narrow.",
         _SEE_MORE | {"sample": "Give every {row} some chance of being drawn for the sample."},
     ),
     "releases_unseen": Wording(
+        "The rule lets through cases of an unseen kind",
         {
             "audited": "The rule lets through {rows} of a kind whose outcomes nobody has seen: {share:share} of all. "
             "That rests on extending the forecast to them.",
@@ -127,11 +142,13 @@ WORDINGS = {
     ),
     # The model
     "inverted_model": Wording(
+        "The predictions point the wrong way",
         "The predictions point the wrong way: they do worse than chance.",
         "Check “positive”, and that each prediction column belongs to the outcome or class it is listed under. "
         "Where a low “score” means the event, add “lower_means_event: true”.",
     ),
     "few_events": Wording(
+        "There are too few validation rows to recalibrate well",
         {
             "events_unchanged": "The validation data hold only {n:,} of the rarer outcomes, so the predictions were "
             "left as they are.",
@@ -143,6 +160,7 @@ WORDINGS = {
         "Give validation data with at least {fewest}, and better 100.",
     ),
     "class_not_in_validation": Wording(
+        "The validation rows lack an outcome",
         {
             "at_all": "No validation row has the outcome {classes:quoted_list}, so recalibration can neither check nor "
             "correct what the model says of that. It does not rule it out.",
@@ -151,16 +169,21 @@ WORDINGS = {
         },
         "Give validation rows of every outcome.",
     ),
-    "pooled_calibrator": Wording("Groups too small for a recalibration of their own use the overall one."),
+    "pooled_calibrator": Wording(
+        "Small groups share one recalibration", "Groups too small for a recalibration of their own use the overall one."
+    ),
     "miscalibrated": Wording(
+        "The model's own chances are off",
         "The model's own chances are off: taking them at face value costs {cost:per_row} more.",
         "Do not quote them as chances. The policy file corrects them.",
     ),
     "recalibration_hurts": Wording(
+        "Recalibration made the decisions dearer",
         "Recalibration made the decisions dearer, by {cost:per_row}.",
         "The validation rows may be too few, or unlike the audited ones. Refit on recent ones.",
     ),
     "decides_on_miscalibrated": Wording(
+        "The rule relies on chances that are off",
         "The rule relies on chances that are off: where {predicted:share} was predicted, {observed:share} was seen.",
         {
             "fitted": "Refit on data like the audited data.",
@@ -168,20 +191,24 @@ WORDINGS = {
         },
     ),
     "quantile_beyond_supplied": Wording(
+        "The costs call for a quantile beyond those given",
         "The costs call for a quantile beyond those given ({lowest:g} to {highest:g}), so for {n:,} audited {n:noun} "
         "it was extrapolated.",
         "Have the model predict that quantile.",
     ),
-    "crossed_quantiles": Wording("Quantiles cross in {n:,} audited {n:noun}, and were sorted."),
+    "crossed_quantiles": Wording("Some quantiles cross", "Quantiles cross in {n:,} audited {n:noun}, and were sorted."),
     "zero_sd": Wording(
+        "Some predictions have no spread",
         "The model claims to be certain, with no spread, for {n:,} audited {n:noun}.",
         "Check that 0 does not stand for a missing value.",
     ),
     "no_uncertainty": Wording(
+        "The prediction is taken as certain",
         "The prediction is a mean with no spread, so the rule takes it as certain and ignores the costs.",
         "Give an “sd”, or validation rows to learn the spread from.",
     ),
     "challenger_better": Wording(
+        "A challenger would cost less",
         {
             "alone": "The challenger “{challenger}” would save {saving:per_row}.",
             "with_refit": "The challenger “{challenger}” would save {saving:per_row}. A new rule for the audited model "
@@ -194,34 +221,43 @@ WORDINGS = {
         },
     ),
     "no_validation": Wording(
-        "There is no validation data, so this audit has no recalibration, drift check or fitted rule to compare with."
+        "There are no validation rows",
+        "There is no validation data, so this audit has no recalibration, drift check or fitted rule to compare with.",
     ),
     # The data
     "overlap": Wording(
+        "Some audited rows were also fitted on",
         {
             "counted": "The validation data also hold {n:,} audited {n:noun}, so the figures may flatter the rule.",
             "sampled": "The policy was fitted on some of the audited {rows}, so the figures may flatter the rule.",
         },
         _SEPARATE,
     ),
-    "identical_files": Wording("A test file is an exact copy of a validation file.", _SEPARATE),
+    "identical_files": Wording(
+        "A test file is a copy of a validation file", "A test file is an exact copy of a validation file.", _SEPARATE
+    ),
     "same_period": Wording(
+        "Some audited rows are from the time of fitting",
         "The rule was fitted on data up to {last:%Y-%m-%d}, and some of the audited data is from that time.",
         "If they are the same rows, start the test window later.",
     ),
     "shared_subjects": Wording(
+        "Some subjects were also fitted on",
         "For {n:,} audited {n:noun}, the same subject is also in the validation data.",
         "The figures speak for known subjects more than for new ones.",
     ),
     "no_outcome_column": Wording(
+        "The outcome column is absent",
         "The column “{column}” is absent for {n:,} audited {n:noun}, so their outcomes count as not known yet.",
         "If they are not new candidates, check the column's name.",
     ),
     "no_outcomes": Wording(
+        "No outcome is known yet",
         "No audited {row} has an outcome yet, so cost and errors cannot be measured.",
         "Audit again when outcomes have arrived.",
     ),
     "selective_outcomes": Wording(
+        "The known outcomes are not typical",
         {
             "by_action": "Outcomes are known more often after one action than another, so cost and error rates may be "
             "far off.",
@@ -232,37 +268,45 @@ WORDINGS = {
         "{rows} whose outcome is not known, and give their chance of being drawn as “logged.chance”.",
     ),
     "unlabelled_differ": Wording(
+        "The rows without an outcome differ from the rest",
         "The outcome is not known for {n:,} audited {n:noun} ({share:share}), and their predictions differ from the "
         "rest.",
         "Cost and error rates may not hold for them. Follow up a random sample.",
     ),
     "unlabelled": Wording(
-        "The outcome is not known for {n:,} audited {n:noun} ({share:share}). Cost and error rates leave them out."
+        "Some outcomes are not known",
+        "The outcome is not known for {n:,} audited {n:noun} ({share:share}). Cost and error rates leave them out.",
     ),
     "uneven_split": Wording(
+        "The split leans towards rows without an outcome",
         "All {rows} without an outcome are audited, but only half of the others, and the two differ. So shares of all, "
         "and drift, lean towards the former.",
         "Give “validation” and “test” separately, or set “data.cross_fit: true”.",
     ),
     "listed_as_events": Wording(
+        "Every id in the table of outcomes counts as an event",
         "The table of outcomes has no column “{column}”, so every id in it counts as an event.",
         "If it also lists cases without the event, give it that column.",
     ),
     "unmatched_outcomes": Wording(
+        "Some outcomes match no row",
         "Of the {listed:,} ids in the table of outcomes, {n:,} match no {row} here.",
         "Unless they belong to other periods, check that both tables write their ids alike.",
     ),
     "unmatched_filter": Wording(
+        "A filter asks for a value that no row has",
         "For the source “{source}”, “where” asks for {values:quoted_list} in “{column}”, which no row has.",
         "Write each value as the cells or the folders do: “01” is not “1”. If there are no such rows, remove it.",
     ),
     "read_as_stored": Wording(
+        "An old policy reads some columns in its own way",
         "The policy dates from a version that read {columns:quoted_list} by the type of storage, such as 0.3 in "
         "float32 as 0.30000001. This audit reads as the policy does, so a value on a cut or a bin's edge may count on "
         "the wrong side.",
         "Audit without the policy to fit one that reads cells by their value, and approve that.",
     ),
     "repeated_id": Wording(
+        "Some ids recur",
         {
             "apart": "An earlier row's id recurs in {n:,} audited {n:noun}. Each was counted as a case of its own.",
             "together": "An earlier row's id recurs in {n:,} audited {n:noun}. Intervals and limits count the rows of "
@@ -275,47 +319,59 @@ WORDINGS = {
         "“subject” too.",
     ),
     "no_prediction": Wording(
+        "Some rows have no prediction",
         "The model gave no prediction for {n:,} audited {n:noun} ({share:share}), which no figure includes.",
         "Find out why, and what is done with such cases in production.",
     ),
     "incomplete_current": Wording(
+        "Today's action is missing for some rows",
         "No action is logged for {n:,} audited {n:noun}; today's rule is judged on the rest.",
         "Check that the logged ones are typical of all.",
     ),
     "incomplete_challenger": Wording(
+        "A challenger lacks some predictions",
         "The challenger “{challenger}” has no prediction for {n:,} audited {n:noun}.",
         "Go by its paired difference, not by its cost.",
     ),
     "merged_spellings": Wording(
+        "Different spellings count as one group",
         "In {columns:list}, levels that differ only in letter case or spelling count as one group.",
         "If they are different groups, give them distinct names.",
     ),
     "one_class": Wording(
+        "All known outcomes are the same",
         "Every known outcome is “{outcome:name}”. The cost stands, but some rates are undefined.",
         "Check the outcome column and “positive”, or audit more rows.",
     ),
     "few_effective_rows": Wording(
+        "The rows count as few independent ones",
         "With their weights or subjects the audited rows count as {effective:number.2} independent ones, so the "
         "intervals may be too narrow.",
         "Audit more subjects, or rows of more even weight.",
     ),
     # The decisions
     "gate_failed": Wording(
-        "{reason}", "Do not approve it as it is: mend the model or the rule, or record why the breach is accepted."
+        "A limit is broken",
+        "{reason}",
+        "Do not approve it as it is: mend the model or the rule, or record why the breach is accepted.",
     ),
     "one_action_always_best": Wording(
+        "One action is best whatever the model says",
         "At these costs “{action:action}” is best whatever happens, so the model changes nothing.",
         "Check the costs, and their signs.",
     ),
     "reversed_costs": Wording(
+        "The costs look reversed",
         "At these costs acting pays only when there is no event, so the rule acts on the lowest chances.",
         "Check the costs; a gain is a negative cost.",
     ),
     "other_costs": Wording(
+        "The policy was fitted for other costs",
         "The policy was fitted for other costs. It decided as it would, and the spec's costs priced the result.",
         "Fit a policy for today's costs, or adopt the proposed one.",
     ),
     "no_better_than_constant": Wording(
+        "The rule is not shown to beat one without a model",
         {
             "unproven": "The rule is not shown to beat one that needs no model: {description}",
             "no_better": "The rule does no better than one that needs no model: {description}",
@@ -326,12 +382,17 @@ WORDINGS = {
         },
     ),
     "worse_than_current": Wording(
-        "The rule costs {cost:per_row} more than today's.", "Keep today's rule, unless a limit requires this one."
+        "The rule costs more than today's",
+        "The rule costs {cost:per_row} more than today's.",
+        "Keep today's rule, unless a limit requires this one.",
     ),
     "cheaper_rule": Wording(
-        "A rule based on the costs would save {saving:per_row}.", "Audit that rule: “rule: bayes”."
+        "A cheaper rule exists",
+        "A rule based on the costs would save {saving:per_row}.",
+        "Audit that rule: “rule: bayes”.",
     ),
     "fragile_cost_ratio": Wording(
+        "The saving turns on the exact costs",
         {
             "lower": "The saving is gone if {varies} is {percent:number.2}% lower than stated.",
             "higher": "The saving is gone if {varies} is {percent:number.2}% higher than stated.",
@@ -339,9 +400,12 @@ WORDINGS = {
         "Have that cost confirmed before switching.",
     ),
     "service_level_missed": Wording(
-        "The need was met in {delivered:share} of {rows}; {promised:share} was promised.", "Recalibrate on recent rows."
+        "The promised service level was missed",
+        "The need was met in {delivered:share} of {rows}; {promised:share} was promised.",
+        "Recalibrate on recent rows.",
     ),
     "capacity_exceeded": Wording(
+        "A cap was exceeded",
         {
             "share": "The cap on “{action:action}” is {cap:cap}, and {needed:share} were needed.",
             "count": "The cap on “{action:action}” is {cap:cap}, and as many as {needed:,} were needed.",
@@ -355,43 +419,53 @@ WORDINGS = {
         },
     ),
     "budget_for_few": Wording(
+        "The budget goes to a few rows without an outcome",
         "The budget for “{action:action}”, {cap:cap}, is for the {n:rows} without an outcome. At their cut, "
         "{share:share} of all {rows} get it, and the figures are of that rule.",
         "If those are no candidates, leave them out with “where”, and the budget goes to the others.",
     ),
     "below_the_floor": Wording(
+        "Some outcomes are below zero",
         "No amount is below 0, since no outcome was when the rule was fitted. For {n:,} audited {n:noun} it is.",
         "If amounts may be negative, give a lower “min”. If not, write “min: 0”, and check those outcomes.",
     ),
     "capacity_binds": Wording(
+        "A cap raises the cost",
         "Capping “{action:action}” at {cap:cap} costs {cost:per_row}.",
         "Weigh that against the cost of more capacity.",
     ),
     "coverage_missed": Wording(
+        "The share deferred missed its aim",
         "The aim was to defer the least sure {aim:share}, and {deferred:share} were deferred.",
         "Equally sure cases stay together. If many are, defer by cost; otherwise refit on recent data.",
     ),
     "other_settings": Wording(
+        "The policy was fitted with other settings",
         "The policy was fitted with another {keys:quoted_list} than the spec's, and decided by its own.",
         "Fit a policy for this spec, or adopt the proposed one.",
     ),
     "abstention_costs_more": Wording(
+        "Deferring costs more than it saves",
         "Handing {rows} to people costs {cost:per_row} more than it saves.",
         "With “abstain.cost” alone, only those are deferred for which it pays.",
     ),
     "not_certified": Wording(
+        "The error rate is not certified",
         "An error rate of {limit:share} is not certified. {reason}",
         "Certify on more, or fresher, independent rows; or allow a higher error rate.",
     ),
     "guarantee_broken": Wording(
+        "The certified error rate was exceeded",
         "The error rate was to stay within {limit:share}, and is {error_rate:share} in this audit.",
         "Certify again on rows like these.",
     ),
     "guarantee_overall_only": Wording(
+        "The certificate promises nothing for single groups",
         "The certified error rate of {limit:share} holds overall, and promises nothing for any one group.",
         "To certify each group, set “abstain.by”.",
     ),
     "defers_by_fee_alone": Wording(
+        "The policy defers rows that are cheaper to decide",
         "The policy takes the fee for all that deferring costs. With the action then taken, {n:rows} that it defers "
         "would be cheaper to decide. The figures here count both.",
         {
@@ -400,33 +474,51 @@ WORDINGS = {
         },
     ),
     "refit_saves": Wording(
+        "A refit would cost less",
         "A refit on the fresh validation rows would save {saving:per_row}.",
         "Review the proposal, and adopt it with “approve --proposal”.",
     ),
     # Shift
     "model_version": Wording(
+        "Some rows are of another model version than the policy",
         {
             "others": "The policy belongs to model version “{version}”, and the audited rows have {found:quoted_list}.",
             "some_missing": "The policy belongs to model version “{version}”, and the audited rows have "
             "{found:quoted_list}, and some have none.",
             "all_missing": "The policy belongs to model version “{version}”, and the audited rows have none.",
+            "left_out": "The policy belongs to model version “{version}”. This audit leaves out {n:rows} of "
+            "{found:quoted_list}, for which it knows no approved policy.",
         },
         {
             "refit": "Review the proposed refit.",
             "no_refit": "Fit a fresh policy on validation rows of the version in use.",
         },
     ),
-    "mixed_versions": Wording("Fitting left out {n:,} validation {n:noun} of other model versions."),
+    "refit_of_other_version": Wording(
+        "The refit is for a model version that was not audited",
+        "The validation rows are of model version “{version}”, which no audited {row} has, so no refit is proposed.",
+        "Once the test rows have that version, audit it by itself: run the spec without “--policy”.",
+    ),
+    "mixed_versions": Wording(
+        "Rows of other model versions were left out",
+        {
+            "fitting": "Fitting left out {n:,} validation {n:noun} of other model versions.",
+            "judging": "This audit leaves out {n:rows} of {found:quoted_list}, for which another policy is approved.",
+        },
+    ),
     "prevalence_shift": Wording(
+        "The event's rate has changed",
         "The event occurs in {validation:share} of the validation rows and {audited:share} of the audited ones. If one "
         "of them was down-sampled, its source needs “prevalence”.",
         "Give that source the true share of positives, or refit on data like the audited data.",
     ),
     "drift": Wording(
+        "The data has drifted",
         "The data has drifted since the rule was fitted, in {causes}.",
         "Find out what changed, and refit on recent data if it will last.",
     ),
     "outside_domain": Wording(
+        "Many rows lie outside the model's domain",
         {
             "declared": "{share:rate} of the {rows} lie outside the range of inputs that the model is known on.",
             "learned": "{share:rate} of the {rows} lie outside the range of inputs that the model is known on; by "
@@ -435,13 +527,18 @@ WORDINGS = {
         _EXTEND,
     ),
     "worse_outside_domain": Wording(
-        "Decided as usual, {rows} outside the domain cost {outside:per_row}, against {inside:value} inside.", _EXTEND
+        "Rows outside the domain cost more",
+        "Decided as usual, {rows} outside the domain cost {outside:per_row}, against {inside:value} inside.",
+        _EXTEND,
     ),
     "confident_and_wrong": Wording(
-        "Outside the domain the model was confident and wrong on {n:,} audited {n:noun} ({share:share}).", _EXTEND
+        "The model is confident and wrong outside its domain",
+        "Outside the domain the model was confident and wrong on {n:,} audited {n:noun} ({share:share}).",
+        _EXTEND,
     ),
     # Groups
     "groups_left_out": Wording(
+        "The split left some groups unjudged",
         "The table is split by subject, which left no outcome to judge in {n:,} of the groups.",
         {
             "fitted": "Set “data.cross_fit: true”, or give “validation” and “test” from different times.",
@@ -449,10 +546,12 @@ WORDINGS = {
         },
     ),
     "group_worse_off": Wording(
+        "A group is worse off than today",
         "For “{group:group}” the rule costs {cost:per_row} more than today's.",
         "Decide whether that is acceptable, and look at the group's calibration.",
     ),
     "group_miscalibrated": Wording(
+        "The predictions are off for a group",
         {
             "unpriced": "The predictions are off for “{group:group}”: on average {predicted:share} was predicted and "
             "{observed:rate} seen.",
@@ -469,11 +568,13 @@ WORDINGS = {
         },
     ),
     "abstention_concentrated": Wording(
+        "Deferrals fall mostly on one group",
         "Deferrals fall most on “{group:group}”: {rate:rate} of those {rows} are deferred, against {overall:rate} of "
         "all.",
         "Check that waiting for a person does them no harm, and why the model is less sure of them.",
     ),
     "group_false_negative_rate": Wording(
+        "A group has a high miss rate",
         {
             "answering": "The miss rate is {rate:rate} for “{group:group}”, against {overall:share} overall.",
             "deferring": "With the reviewers' part, {rate:rate} of the events are missed for “{group:group}”, against "
@@ -482,6 +583,7 @@ WORDINGS = {
         _LIMIT_THE_GAP,
     ),
     "group_false_positive_rate": Wording(
+        "A group has a high false alarm rate",
         {
             "answering": "The false alarm rate is {rate:rate} for “{group:group}”, against {overall:share} overall.",
             "deferring": "The false alarm rate is {rate:rate} for “{group:group}”, against {overall:share} overall. It "
@@ -490,6 +592,7 @@ WORDINGS = {
         _LIMIT_THE_GAP,
     ),
     "group_error_rate": Wording(
+        "A group has a high error rate",
         {
             "answering": "The error rate is {rate:rate} for “{group:group}”, against {overall:share} overall.",
             "deferring": "The error rate is {rate:rate} for “{group:group}”, against {overall:share} overall. It "

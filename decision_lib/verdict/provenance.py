@@ -16,6 +16,7 @@ from decision_lib.evaluation.accounts import Account
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
 from decision_lib.methods.running.days import ReviewDays
+from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts, Trigger
 from decision_lib.spec.loading import dump_spec
 
@@ -36,6 +37,8 @@ class RunContext:
     run_id: str | None = None
     history: tuple[PastRun, ...] = ()
     earlier_days: Callable[[str], Iterable[ReviewDays]] = _no_days  # of the runs of a policy, by its hash; oldest first
+    approved_versions: tuple[str, ...] = ()  # the model versions that have an approved policy
+    alarm: OpenAlarm | None = None  # on the policy that is judged
 
 
 @cache
@@ -70,6 +73,7 @@ def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCount
     return RowCounts(
         test=overview.rows,
         no_prediction=overview.no_prediction,
+        other_version=sum(loaded.left_out.values()),
         unlabelled=account.rows["unlabelled"],
         too_young=account.rows["too_young"],
         overlap=account.rows["overlap"],

@@ -14,6 +14,7 @@ from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_lib.record.provenance import RowCounts
 from decision_lib.record.verdict import Proposal
+from decision_lib.rows.versions import has_version
 from decision_lib.spec.caps import counted
 from decision_lib.text import rules as said
 from decision_lib.text.drift import with_summaries
@@ -38,7 +39,7 @@ def judge(
     varies, ratio_of = kind.ratio(plan.problem.ratio.outcome)
     rows = row_counts(loaded, overview, evidence.account)
     feedback = feedback_of(loaded, plan, overview, evidence)
-    obstacles = _obstacles(loaded, plan, evidence, rows, feedback)
+    obstacles = _obstacles(loaded, plan, evidence, rows, feedback, context)
     if in_doubt := obstacles.changed_outcomes:
         evidence = without_outcome_drift(evidence)
     gates = judge_gates(evidence.gates["audited"], words, outcomes_in_doubt=in_doubt)
@@ -76,20 +77,24 @@ def judge(
         summary_error=overview.summary_error,
         history=context.history,
         running=running,
+        alarm=context.alarm,
     )
     record = with_contrasts(record)
     findings = find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words))
     return record.replace(findings=findings), days
 
 
-def _obstacles(loaded: Loaded, plan: Plan, evidence: Evidence, rows: RowCounts, feedback: Feedback | None) -> Obstacles:
+def _obstacles(
+    loaded: Loaded, plan: Plan, evidence: Evidence, rows: RowCounts, feedback: Feedback | None, context: RunContext
+) -> Obstacles:
     absent, unlabelled = plan.spec.data.outcomes and plan.spec.data.outcomes.absent, evidence.unlabelled
     return Obstacles(
         overlap=bool(rows.overlap or evidence.account.rows["seen_by_frozen"]),
         selective_outcomes=unlabelled.summary.selective,
         failed_join=absent == "negative" and 0 < rows.listed_outcomes == rows.unmatched_outcomes,
         uneven_split=loaded.partitions[0].split and (unlabelled.summary.selective or unlabelled.differ),
-        other_version=of_other_version(plan.spec, plan.policy, evidence.account),
+        other_version=of_other_version(plan.spec, plan.policy, evidence.account)
+        or not all(has_version(version, context.approved_versions) for version in loaded.left_out),
         other_costs=for_other_costs(plan.spec, plan.policy),
         changed_outcomes=bool(feedback and feedback.outcomes_in_doubt),
         revealing_costs=bool(feedback and feedback.revealing_costs),

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
+from prefect import flow, get_run_logger
 from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed
 
 from decision_flows.audit import refused
+from decision_flows.running.sharing import tell_of_any_alarm
 from decision_flows.unattended import (
     audit_policy_in_force,
     tell_of_crash,
@@ -42,6 +43,8 @@ def _answer(alert: Alert, model: Model, archive: ModelArchive) -> State[Any]:
     with archive.lock():
         with telling_of_breakage(model, archive):
             needless = call_as_task(take_alert, model.spec, archive, alert, as_of)
+        for failure in tell_of_any_alarm(model.spec, archive):
+            get_run_logger().warning("%s", failure)
         if needless:
             return Completed(name="AlreadyAudited", message=needless)
         return audit_policy_in_force(model, archive, as_of, alert.as_trigger())

@@ -10,6 +10,7 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
+from decision_flows.running.sharing import tell_of_any_alarm
 from decision_flows.server.alerting import send
 from decision_flows.unattended import tell_of_silent_runs
 from decision_lib.core.errors import InputError
@@ -42,7 +43,11 @@ def watch_flow(folder: str = ".", out: str = "audits") -> State[Any]:
 
 def _look_at(model: Model, out: Path, client: SyncPrefectClient) -> str:
     try:
-        return call_as_task(watch, model.spec, ModelArchive(out, model.name), partial(send, client))
+        archive = ModelArchive(out, model.name)
+        sighting = call_as_task(watch, model.spec, archive, partial(send, client))
+        for failure in tell_of_any_alarm(model.spec, archive):
+            get_run_logger().warning("%s", failure)
+        return sighting.seen
     except Exception as error:  # one model's trouble must not leave the others unwatched
         get_run_logger().error("%s was not checked: %s", model.name, error, exc_info=not isinstance(error, InputError))
         return _BROKEN

@@ -22,7 +22,7 @@ from decision_reports.comparing import (
 from decision_reports.evidence import doubt, refit_withheld
 from decision_reports.key_figures import KeyFigure, key_figures
 from decision_reports.running import breaches
-from decision_reports.words import VERDICTS, PageWords, joined, sentence
+from decision_reports.words import VERDICTS, PageWords, joined, moment, sentence
 
 _LEADING_FINDINGS = 3
 _LEADING_REASONS = 4
@@ -31,6 +31,7 @@ _LEADING_REASONS = 4
 @dataclass(frozen=True)
 class Headline:
     title: str
+    alarm: str
     verdict: str
     reasons: tuple[str, ...]
     advice: str
@@ -45,6 +46,7 @@ class Headline:
     def of(cls, record: Record, words: PageWords) -> Self:
         return cls(
             title=record.about.title or record.name,
+            alarm=_open_alarm(record, words),
             verdict=VERDICTS[record.verdict],
             reasons=_reasons(record, words),
             advice=next((finding.advice for finding in record.findings if _repeats_verdict(finding)), ""),
@@ -186,6 +188,18 @@ def _lasting_breaches(record: Record, words: PageWords) -> str:
         return ""
     one, many = "Across reviews, {n} limit has a lasting breach.", "Across reviews, {n} limits have a lasting breach."
     return joined(words.say_counted(one, many, len(found)), *found[:_LEADING_FINDINGS])
+
+
+def _open_alarm(record: Record, words: PageWords) -> str:
+    if (alarm := record.alarm) is None:
+        return ""
+    since = words.say("A drift alarm is open since {time}.", time=moment(alarm.opened))
+    if alarm.recent is None or not alarm.recent.drift.alarm:
+        return joined(since, "" if alarm.note == record.provenance.trigger.note else sentence(alarm.note))
+    drifted = "The newest {n:rows} have drifted in {causes}."
+    older = "The verdict below is on {rows} with outcomes, in which that drift does not show yet."
+    unseen = "" if record.drift and record.drift.alarm else words.say(older)
+    return joined(since, words.say(drifted, n=alarm.recent.drift.rows, causes=words.causes(alarm.recent.drift)), unseen)
 
 
 def _alert(record: Record, words: PageWords) -> str:

@@ -28,6 +28,7 @@ from decision_reports.sections import (
 from decision_reports.words import PageWords, moment
 
 _SECTIONS = (
+    drift.newest_rows,
     gates.section,
     findings.section,
     trends.history,

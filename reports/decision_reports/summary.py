@@ -31,6 +31,7 @@ def _entries(record: Record) -> list[tuple[str, str]]:
     words = PageWords.of(record)
     headline, audited = Headline.of(record, words), record.policies["audited"]
     entries = [
+        *([("Alarm", headline.alarm)] if headline.alarm else []),
         ("Verdict", joined(sentence(headline.verdict), *headline.reasons)),
         (headline.rule_label, joined(*headline.rule)),
         *((figure.label, _in_a_line(figure, words)) for figure in headline.figures if figure.id == "cost"),

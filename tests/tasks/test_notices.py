@@ -8,7 +8,7 @@ def test_a_notice_holds_no_cell_and_none_of_the_specs_text(tmp_path):
     spec = write_audit(tmp_path, about=about, gates=[{"metric": "cost", "max": 0.001, "by": "site"}])
     run = run_directly(spec, tmp_path / "out")
     before = Standing(verdict="pass", alarm=False, findings=())
-    notice = notice_of_run(run, before, published="s3://audits/report.html", publication_failed=False)
+    notice = notice_of_run(run, before, address="s3://audits/report.html", publication_failed=False)
 
     assert "Northgate" in run.record().to_json()
     assert not [text for text in ("Northgate", "Southfield", *about.values()) if text in notice.subject + notice.body]

@@ -1,12 +1,14 @@
+import errno
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from decision_lib.core.errors import InputError
 from decision_tasks.approval.alerts import Alert
-from decision_tasks.approval.in_force import adoption_in_force, read_in_force
+from decision_tasks.approval.in_force import adoption_in_force, read_in_force, was_cut_short
 from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.approval.signing import approve, changes_to, decline
 from decision_tasks.archive.checksums import hash_run_files
@@ -228,3 +230,39 @@ def test_pruning_the_run_in_force_is_no_rollback(pumps, first, review):
 
 def test_a_review_is_repeated_with_the_policy_that_it_judged(review):
     assert f"--policy {review.folder / 'policy.json'}" in review.record().provenance.command
+
+
+@pytest.mark.parametrize("lost", ["policy-in-force.json", "0001.json", "0002.json", "register.json"])
+@pytest.mark.parametrize("step", ["touch", "write_bytes", "replace"])
+def test_a_sign_off_that_was_cut_short_is_healed_by_repeating_it(pumps, first, review, lost, step, monkeypatch):
+    def full_disk(path, *arguments, **named):
+        if lost in path.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return getattr(Path, step)(path, *arguments, **named)
+
+    for sign, in_force in ((approve, review.folder / "proposal.json"), (decline, first.folder / "policy.json")):
+        signed, before = len(read_sign_offs(review)), pumps.in_force.read_bytes()
+        with monkeypatch.context() as patched:
+            patched.setattr(type(pumps.in_force), step, full_disk)
+            try:
+                sign(review, by="reviewer-b", reason="Agreed", proposal=True)
+            except OSError:
+                patched.undo()
+                if len(read_sign_offs(review)) == signed:
+                    assert read_in_force(pumps.archive).content == before
+                sign(review, by="reviewer-b", reason="Agreed", proposal=True)
+        assert read_in_force(pumps.archive).content == in_force.read_bytes()
+        assert len(read_sign_offs(review)) == signed + 1 and not was_cut_short(pumps.archive)
+
+
+def test_a_damaged_register_names_a_remedy_that_works(pumps, first, review):
+    register = pumps.archive.folder / "register.json"
+    register.write_text("{")
+    with pytest.raises(InputError, match="Or delete it"):
+        read_in_force(pumps.archive)
+    register.unlink()
+    assert holds(pumps, first)
+    approve(review, by="reviewer-b")
+    (first.folder / "sign-offs" / "0001.json").unlink()
+    with pytest.raises(InputError, match="this sign-off was removed"):
+        read_in_force(pumps.archive)

@@ -29,7 +29,7 @@ def pumps(approved, tmp_path):
 
 def look(pumps):
     sent = []
-    return watch(pumps.spec, pumps.archive, sent.append), sent
+    return watch(pumps.spec, pumps.archive, sent.append).seen, sent
 
 
 def take(pumps, alert_id, as_of=None):

@@ -1,14 +1,16 @@
 """For each finding, audits that raise it in each of its wordings, and one that narrowly does not."""
 
 from contextlib import chdir
-from functools import cached_property
+from functools import cached_property, partial
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.special import expit
 
+from decision_lib.verdict import RunContext
 from tests.feedback.worlds import CARE, HIDES, PREVENTS, hidden, logged, prevented
 from tests.simple import SPEC, calibrated_rows, run
 
@@ -16,8 +18,8 @@ from tests.simple import SPEC, calibrated_rows, run
 class Audit:
     """An audit that runs when it is first asked for, so that findings can share it."""
 
-    def __init__(self, test, validation=None, *, frozen=None, files=None, as_stored=False, **settings):
-        self.as_stored = as_stored
+    def __init__(self, test, validation=None, *, frozen=None, files=None, as_stored=False, approved=(), **settings):
+        self.as_stored, self.context = as_stored, partial(RunContext, approved_versions=approved)
         self.frames, self.frozen, self.files, self.settings = (test, validation), frozen, files or {}, settings
 
     @cached_property
@@ -25,7 +27,7 @@ class Audit:
         policy = self.frozen and self.frozen.result.policy
         if self.as_stored:
             policy = policy.replace(fitted_on=policy.fitted_on.replace(as_stored=True))
-        with TemporaryDirectory() as folder, chdir(folder):
+        with TemporaryDirectory() as folder, chdir(folder), patch("decision_lib.api.RunContext", self.context):
             for name, rows in self.files.items():
                 rows.to_csv(name, index=False)
             return run(*self.frames, policy=policy, **self.settings)
@@ -373,9 +375,18 @@ CHANGE = {
         of_versions("v2", "v2", frozen=FIRST_VERSION),
         of_versions(np.where(FIRST, None, "v1"), frozen=FIRST_VERSION),
         of_versions(None, frozen=FIRST_VERSION),
+        of_versions(np.where(FIRST, "v2", "v1"), frozen=FIRST_VERSION),
         of_versions("V1", frozen=FIRST_VERSION),
     ),
-    "mixed_versions": (of_versions("v1", np.where(FIRST, "v0", "v1")), FIRST_VERSION),
+    "mixed_versions": (
+        of_versions("v1", np.where(FIRST, "v0", "v1")),
+        of_versions(np.where(FIRST, "v0", "v1"), "v1", approved=("V0",)),
+        FIRST_VERSION,
+    ),
+    "refit_of_other_version": (
+        of_versions("v1", "v2", frozen=FIRST_VERSION),
+        of_versions("v2", "v2", frozen=FIRST_VERSION),
+    ),
 }
 
 # The domain

@@ -51,7 +51,7 @@ def test_a_planted_cause_is_found_in_every_wording(code):
         assert code in codes(audit.result.record)
         assert list(findings) == sorted(findings, key=lambda each: ["critical", "warning", "note"].index(each.severity))
         found += [finding for finding in findings if finding.code == code]
-    for part, sentences in WORDINGS[code]._asdict().items():
+    for part, sentences in (("message", WORDINGS[code].message), ("advice", WORDINGS[code].advice)):
         assert {filled_from(sentences, getattr(finding, part)) for finding in found} == variants(sentences)
     for finding in found:
         assert not re.search(r"None|\bnan\b|undefined[^.]|\w=\S", finding.message + finding.advice)

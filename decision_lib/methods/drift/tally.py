@@ -54,9 +54,11 @@ class DriftTally(Accumulator[Observed, Drift]):
             self._flags.merge({"checked": observed.weight_of(), "outside": observed.weight_of(observed.outside)})
 
     def result(self) -> Drift:
+        return weigh_evidence(self.evidence(), reference_rows=self.settings.rows, rows=self._units.rows)
+
+    def evidence(self) -> list[DriftTests]:
         sizes = Sizes(self.settings.units, self._units.result())
-        evidence = list(self._evidence(sizes)) if sizes.after else []
-        return weigh_evidence(evidence, reference_rows=self.settings.rows, rows=self._units.rows)
+        return list(self._evidence(sizes)) if sizes.after else []
 
     def _evidence(self, sizes: Sizes) -> Iterator[DriftTests]:
         for name, knots in self._numeric.items():

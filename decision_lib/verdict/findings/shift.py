@@ -12,12 +12,19 @@ WIDE_ODDS_RATIO = 2.0
 
 def model_version(audit: FindingContext) -> Findings:
     version, found = audit.plan.policy.model_version, audit.record.provenance.model_versions
-    if audit.obstacles.other_version:
+    left_out = {"n": audit.record.rows.other_version, "found": sorted(audit.loaded.left_out)}
+    if audit.obstacles.other_version and audit.loaded.left_out:
+        yield finding("model_version", "critical", "left_out", "no_refit", version=version, **left_out)
+    elif audit.loaded.left_out:
+        yield finding("mixed_versions", "note", "judging", **left_out)
+    elif audit.obstacles.other_version:
         seen = "all_missing" if not found else "some_missing" if audit.count("no_version") else "others"
         refit = "refit" if audit.plan.proposal and audit.plan.proposal.model_version != version else "no_refit"
         yield finding("model_version", "critical", seen, refit, version=version, found=found)
     if n := audit.record.rows.validation_other_version:
-        yield finding("mixed_versions", "note", n=n)
+        yield finding("mixed_versions", "note", "fitting", n=n)
+    if audit.loaded.refit_lacks_rows:
+        yield finding("refit_of_other_version", "warning", version=audit.loaded.model_version)
 
 
 def prevalence(audit: FindingContext) -> Findings:

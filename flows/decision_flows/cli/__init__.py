@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from decision_flows.cli import auditing, deciding, operating, reporting, reviewing, starting
+from decision_flows.cli import alarms, auditing, deciding, operating, reporting, reviewing, starting
 from decision_flows.cli.terminal import Exit, complain, show_progress, unwinding_on_sigterm
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -22,6 +22,8 @@ COMMANDS = (
     reviewing.approve,
     reviewing.decline,
     reviewing.verify,
+    alarms.watch,
+    alarms.alarm,
     operating.alert,
     operating.serve,
     starting.schema,

@@ -26,7 +26,7 @@ Direct = Annotated[bool, typer.Option("--direct", help="Skip Prefect: the same r
 Out = Annotated[str, typer.Option(metavar="DIR", help="The local folder where runs are kept.")]
 
 
-def _moment(text: str) -> datetime:
+def moment(text: str) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -46,7 +46,7 @@ def run(
         datetime | None,
         typer.Option(
             metavar="TIME",
-            parser=_moment,
+            parser=moment,
             help="Count windows from this ISO date or time, not from now.",
         ),
     ] = None,

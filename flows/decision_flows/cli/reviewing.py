@@ -1,12 +1,16 @@
 """The commands of the review cycle."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from decision_flows.cli.alarms import tell_by_mail
 from decision_flows.cli.terminal import complain, say
 from decision_lib.core.errors import InputError
+
+if TYPE_CHECKING:
+    from decision_tasks.archive.runs import ModelArchive
 
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder: OUT/NAME/RUN_ID.")]
 By = Annotated[str, typer.Option(metavar="NAME", help="Who decides. The name is recorded as typed, not checked.")]
@@ -84,18 +88,23 @@ def _conclude(folder: Path) -> None:
         say(f"This run judged a frozen policy, so approving it adopts no new one.{hint}")
     say("\n".join(standing_lines(archive)))
     refresh_index(archive.out)
-    _republish_index(run.folder, archive.out)
+    _share(run.folder, archive)
 
 
-def _republish_index(folder: Path, out: Path) -> None:
-    """Show the sign-off where the run was published. A reviewer may have no access there, which undoes nothing."""
+def _share(folder: Path, archive: "ModelArchive") -> None:
+    """Show the sign-off where the run was published, and tell of an alarm that it closed.
+
+    A reviewer may have no access there, which undoes nothing.
+    """
     from decision_lib.spec.loading import load_spec
     from decision_tasks.archive.runs import SPEC
     from decision_tasks.delivery.errors import DeliveryError
     from decision_tasks.delivery.publishing import publish_index
 
     try:
-        if destination := load_spec(folder / SPEC).review.publish:
-            publish_index(out, destination)
+        review = load_spec(folder / SPEC).review
+        tell_by_mail(review, archive)
+        if review.publish:
+            publish_index(archive.out, review.publish)
     except (DeliveryError, InputError) as error:
         complain(f"The sign-off is kept, but the published index shows it only after the next run. {error}")

@@ -1,16 +1,20 @@
 """An audit that is kept. The flow calls each stage as a Prefect task; `--direct` just calls it."""
 
 import logging
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from decision_flows.running.request import Request
+from decision_lib.core.errors import InputError
 from decision_lib.pipeline import Call, Spread, directly, run_stages
 from decision_lib.verdict import RunContext
+from decision_tasks.approval.in_force import approved_policies
 from decision_tasks.archive.days import earlier_days
 from decision_tasks.archive.runs import ModelArchive, Run, run_id_at
 from decision_tasks.archive.staging import staging
 from decision_tasks.in_force import load_checked_policy
+from decision_tasks.review.watching import alarm_to_show
 from decision_tasks.stages import archive, render
 
 log = logging.getLogger(__name__)
@@ -23,6 +27,8 @@ def conduct(request: Request, call: Call = directly, spread: Spread | None = Non
     if request.policy_path:
         policy, _ = load_checked_policy(request.policy_path)
     with staging(model, run_id_at(now)) as draft:
+        if policy and (alarm := alarm_to_show(spec, model, policy, context.as_of, draft.scratch)):
+            context = replace(context, alarm=alarm)
         audited = run_stages(
             spec, context, scratch=draft.scratch, part=draft.part, policy=policy, call=call, spread=spread
         )
@@ -42,4 +48,13 @@ def _context(request: Request, model: ModelArchive, now: datetime) -> RunContext
         run_id=run_id_at(now),
         history=model.history(),
         earlier_days=partial(earlier_days, model),
+        approved_versions=_approved_versions(model) if request.spec.columns.model_version else (),
     )
+
+
+def _approved_versions(model: ModelArchive) -> tuple[str, ...]:
+    try:
+        return tuple(str(policy.model_version) for policy in approved_policies(model))
+    except InputError as error:  # an audit that fits its own policy may be the way out of that
+        log.warning("The approved policies are not known. %s", error)
+        return ()

@@ -10,10 +10,12 @@ from decision_lib.core.errors import InputError
 from decision_lib.spec import Spec
 from decision_tasks.archive.breakages import note_breakage
 from decision_tasks.archive.runs import REPORT, ModelArchive, Run
+from decision_tasks.delivery.alarm_notices import tell_of_alarm
 from decision_tasks.delivery.errors import DeliveryError
 from decision_tasks.delivery.notices import (
     Notice,
     Standing,
+    address_of,
     cause_in_words,
     last_standing,
     notice_of_breakage,
@@ -29,13 +31,16 @@ log = logging.getLogger(__name__)
 
 def share(run: Run, spec: Spec) -> list[str]:
     """Publish and notify as the spec says, and return what failed."""
-    url = spec.review.publish
-    if not url:
-        return _tell_of_run(run, spec, published=None, publication_failed=False)
-    log.info("Publishing to %s", url)
-    failures = _attempt(publish, run, url)
-    published = None if failures else f"{url.rstrip('/')}/{spec.name}/{run.run_id}/{REPORT}"
-    return failures + _tell_of_run(run, spec, published=published, publication_failed=bool(failures))
+    failures = []
+    if url := spec.review.publish:
+        log.info("Publishing to %s", url)
+        failures = _attempt(publish, run, url)
+    return failures + _tell_of_run(run, spec, publication_failed=bool(failures))
+
+
+def tell_of_any_alarm(spec: Spec, archive: ModelArchive) -> list[str]:
+    """Tell those who asked that an alarm has opened or closed, if one has, and return what failed."""
+    return tell_of_alarm(spec.review, archive, lambda *notice: call_as_task(notify, *notice), spec.review.notify)
 
 
 def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended: bool = True) -> None:
@@ -49,11 +54,16 @@ def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended:
         log.warning(failure)
 
 
-def _tell_of_run(run: Run, spec: Spec, *, published: str | None, publication_failed: bool) -> list[str]:
+def _tell_of_run(run: Run, spec: Spec, *, publication_failed: bool) -> list[str]:
     if not spec.review.notify:
         return []
     model = ModelArchive(run.folder.parents[1], spec.name)
-    notice = notice_of_run(run, last_standing(model), published=published, publication_failed=publication_failed)
+    address = (
+        str(run.report)
+        if publication_failed
+        else address_of(spec.review, model.out, f"{spec.name}/{run.run_id}/{REPORT}")
+    )
+    notice = notice_of_run(run, last_standing(model), address=address, publication_failed=publication_failed)
     failures = _send(spec, notice)
     if not failures:
         remember(model, Standing.of(run.record()))

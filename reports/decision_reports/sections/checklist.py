@@ -91,6 +91,7 @@ def _account(record: Record, words: PageWords) -> TableBlock:
         (settled, rows.test - rows.unlabelled),
         ("Audited, with no outcome yet", rows.unlabelled),
         ("Left out of the audit: no prediction", rows.no_prediction),
+        ("Left out of the audit: another model version", rows.other_version),
         (fitted, rows.validation),
         ("Left out of fitting: no outcome", rows.validation_unlabelled),
         ("Left out of fitting: no prediction", rows.validation_no_prediction),
@@ -100,8 +101,8 @@ def _account(record: Record, words: PageWords) -> TableBlock:
     ]
     labels, counts = zip(uses[0], *(use for use in uses[1:] if use[1]), strict=True)
     columns = [table.texts("Use", labels), table.counts(capital(words.rows), counts)]
-    unfitted = rows.validation_unlabelled or rows.validation_no_prediction or rows.validation_other_version
-    reading = "" if rows.no_prediction or unfitted else words.say("Of those that the spec selects, none was left out.")
+    left_out = any(label.startswith("Left out") for label in labels)
+    reading = "" if left_out else words.say("Of those that the spec selects, none was left out.")
     return TableBlock("account", words.say("What became of every {row}"), columns, reading)
 
 

@@ -38,6 +38,41 @@ def section(record: Record, words: PageWords) -> Section:
     return Section("drift", title, [conclusion], blocks)
 
 
+def newest_rows(record: Record, words: PageWords) -> Section | None:
+    """Under an open alarm: the rows that an audit's lag leaves out."""
+    if not (recent := record.alarm and record.alarm.recent):
+        return None
+    drift, audited = recent.drift, record.policies["audited"]
+    rows = "The newest {n:rows}, from {first} to {last}," if recent.first else "The newest {n:rows}"
+    rows = words.say(rows, n=drift.rows, first=recent.first, last=recent.last)
+    seen = "{newest} have drifted in {causes}." if drift.alarm else "{newest} show no drift in what is checked here."
+    shares = {
+        "action_rate": (recent.action_rate, audited.action_rate),
+        "reject_rate": (recent.reject_rate, audited.reject_rate),
+        "flag_rate": (recent.flag_rate, record.domain.flag_rate if record.domain else None),
+    }
+    lines = [
+        (capital(words.metric(metric)), percent(now, 2), percent(then.value, 2))
+        for metric, (now, then) in shares.items()
+        if now is not None and then and then.value is not None and (now or then.value)
+    ]
+    if recent.expected_cost is not None:
+        expected = words.say("{cost:number.2}, expected", cost=recent.expected_cost)
+        lines.append((words.say("Cost, {each}"), expected, words.say("{cost:value}, measured", cost=audited.cost)))
+    blocks: list[Block] = []
+    if drifted := [check for check in _ranked(drift) if check.drifted]:
+        blocks.append(_table("newest-drift", "What has drifted, largest first", drifted, words))
+    if lines:
+        columns = map(table.texts, ("What", "Newest", "Audited"), zip(*lines, strict=True))
+        blocks.append(TableBlock("newest-figures", "What the rule does, when no alarm overrules it", list(columns)))
+    caveat = (
+        "No outcome of the newest {rows} is used. An expected cost holds only if the predictions are still right, "
+        "which the drift puts in doubt."
+    )
+    conclusion = words.say(seen, newest=rows, causes=words.causes(drift))
+    return Section("newest", "Since the alarm", [conclusion], [*blocks, aside(words.say(caveat))])
+
+
 def _ranked(drift: Drift) -> list[DriftCheck]:
     inputs = {(check.name, check.summary, check.drifted) for check in drift.features}
     groups = [check for check in drift.groups if (check.name, check.summary, check.drifted) not in inputs]

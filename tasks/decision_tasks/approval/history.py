@@ -9,8 +9,9 @@ from decision_lib.record.provenance import SignOff
 from decision_lib.text.words import Words
 from decision_reports import running
 from decision_reports.words import PageWords
+from decision_tasks.approval.alarms import AlarmSignOff, read_alarm, silenced_by
 from decision_tasks.approval.alerts import one_line
-from decision_tasks.approval.in_force import current_alarm, policy_path, read_in_force
+from decision_tasks.approval.in_force import adoption_in_force, policy_of, policy_path, read_in_force
 from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.archive.checksums import unchanged_record
 from decision_tasks.archive.runs import ModelArchive, Run, archives_in
@@ -79,10 +80,27 @@ def standing_lines(archive: ModelArchive) -> list[str]:
         else "In force: the policy of run {run}, at {path}"
     )
     lines = [_say(standing, run=in_force.adoption.run.run_id, path=policy_path(archive))]
-    if alarm := current_alarm(archive):
-        since = _say("A drift alarm is open since {time} ({alert}).", time=_when(alarm.opened), alert=alarm.alert_id)
-        lines.append(one_line(f"{since} {alarm.note}"))
-    return lines
+    policy = policy_of(archive, in_force)
+    if others := [own.model_version for own in policy.earlier]:
+        also = "It is for model version “{version}”. Rows of {others:quoted_list} go by their own approved policy."
+        lines.append(one_line(_say(also, version=policy.model_version, others=others)))
+    return [*lines, *alarm_lines(archive)]
+
+
+def alarm_lines(archive: ModelArchive) -> list[str]:
+    """Say nothing where the policy in force has no alarm."""
+    if (adoption := adoption_in_force(archive)) is None or (alarm := read_alarm(archive, adoption.sha256)) is None:
+        return []
+    silenced = silenced_by(archive, alarm)
+    text = "A drift alarm opened on {time} ({alert})." if silenced else "A drift alarm is open since {time} ({alert})."
+    opened = one_line(f"{_say(text, time=_when(alarm.since), alert=alarm.alert_id)} {alarm.note}")
+    return [opened, *([describe_alarm_sign_off(silenced)] if silenced else [])]
+
+
+def describe_alarm_sign_off(sign_off: AlarmSignOff) -> str:
+    closed, snoozed = "Closed by {by} on {time}: {reason}", "Snoozed until {until} by {by} on {time}: {reason}"
+    values = {"by": sign_off.by, "time": _when(sign_off.time), "reason": sign_off.reason}
+    return one_line(_say(snoozed, until=_when(sign_off.until), **values) if sign_off.until else _say(closed, **values))
 
 
 def describe_sign_off(sign_off: SignOff) -> str:

@@ -4,18 +4,23 @@ The sign-offs say which that is. The file at the fixed path is a copy for produc
 """
 
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from decision_lib.core.errors import InputError
-from decision_tasks.approval.alarms import Alarm, read_alarm
-from decision_tasks.approval.register import read_register
+from decision_lib.core.labels import label_key
+from decision_lib.policy import Policy
+from decision_lib.rows.versions import has_version
+from decision_tasks.approval.alarms import Alarm, open_alarm
+from decision_tasks.approval.register import read_register, unregistered
 from decision_tasks.approval.sign_offs import StoredSignOff, read_sign_offs
 from decision_tasks.archive.checksums import read_if_unchanged
-from decision_tasks.archive.runs import RECORD, ModelArchive, Run
+from decision_tasks.archive.runs import RECORD, ModelArchive, Run, archive_of
 
 POLICY_IN_FORCE = "policy-in-force.json"
+_CUT_SHORT = "The last `approve` or `decline` was cut short. Repeat it."
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,52 @@ def adoptions(archive: ModelArchive) -> list[Adoption]:
 
 
 def adoption_in_force(archive: ModelArchive) -> Adoption | None:
-    return next((adoption for adoption in reversed(adoptions(archive)) if not adoption.withdrawn), None)
+    return next(_standing(archive), None)
+
+
+def adoption_after(run: Run, sign_off: StoredSignOff) -> Adoption | None:
+    """Return what would be in force once a run had this sign-off too."""
+    if sign_off.adopts:
+        return Adoption(run, sign_off)
+    return next(
+        (own for own in _standing(archive_of(run)) if own.run != run or not _withdraws(sign_off, own.sign_off)), None
+    )
+
+
+def _standing(archive: ModelArchive) -> Iterator[Adoption]:
+    """Yield the adoptions that were not withdrawn, the newest first."""
+    return (adoption for adoption in reversed(adoptions(archive)) if not adoption.withdrawn)
+
+
+def was_cut_short(archive: ModelArchive) -> bool:
+    """Return whether a sign-off is recorded that may not have been carried out."""
+    installed, adoption = read_register(archive).in_force, adoption_in_force(archive)
+    removed = installed and not (archive.folder / installed / RECORD).exists()
+    return not removed and (bool(unregistered(archive)) or installed != (adoption and adoption.run.run_id))
+
+
+def approved_policies(archive: ModelArchive) -> list[Policy]:
+    """Return the latest approved policy of each model version, the newest first.
+
+    One whose file has changed ends the list: an older policy of its version must not take its place.
+    """
+    policies: dict[str, Policy] = {}
+    for adoption in _standing(archive):
+        if (content := adoption.approved_content()) is None:
+            break
+        policy = Policy.from_json(content, str(adoption.source))
+        if policy.model_version:
+            policies.setdefault(label_key(policy.model_version), policy)
+    return list(policies.values())
+
+
+def policy_of(archive: ModelArchive, in_force: InForce) -> Policy:
+    """Return the policy in force, which hands the rows of other model versions to the policy of each."""
+    policy = Policy.from_json(in_force.content, str(policy_path(archive)))
+    if not ((column := policy.columns.model_version) and (version := policy.model_version)):
+        return policy
+    others = (own for own in approved_policies(archive) if not has_version(own.model_version, [version]))
+    return policy.with_earlier(own for own in others if own.columns.model_version == column)
 
 
 def read_in_force(archive: ModelArchive) -> InForce | None:
@@ -69,26 +119,25 @@ def read_in_force(archive: ModelArchive) -> InForce | None:
         )
     if adoption is None:
         if path.exists():
-            raise InputError(f"{path}: no approval backs this policy. Restore the approved run, or approve another.")
+            mend = _CUT_SHORT if was_cut_short(archive) else "Restore the approved run, or approve another."
+            raise InputError(f"{path}: no approval backs this policy. {mend}")
         return None
     if (content := read_if_unchanged(path, adoption.sha256)) is None:
-        raise _mismatch(path, adoption)
+        raise InputError(f"{path}: {_CUT_SHORT}") if was_cut_short(archive) else _mismatch(path, adoption)
     return InForce(adoption, content)
 
 
 def current_alarm(archive: ModelArchive) -> Alarm | None:
+    """Return the alarm that is open on the policy in force."""
     adoption = adoption_in_force(archive)
-    return read_alarm(archive, adoption.sha256) if adoption else None
+    return open_alarm(archive, adoption.sha256) if adoption else None
 
 
-def read_if_in_force(path: Path) -> tuple[bytes | None, bool]:
-    """Where `path` is a model's policy in force, return its checked bytes and whether a drift alarm is open."""
+def archive_in_force_at(path: Path) -> ModelArchive | None:
+    """Return the model whose policy in force is at `path`, or is what that links to."""
     path = _followed_to_policy_in_force(path)
     archive = ModelArchive(path.parent.parent, path.parent.name)
-    in_archive = path.name == POLICY_IN_FORCE and (archive.runs() or read_register(archive).sign_offs)
-    if not in_archive or (in_force := read_in_force(archive)) is None:
-        return None, False
-    return in_force.content, read_alarm(archive, in_force.adoption.sha256) is not None
+    return archive if path.name == POLICY_IN_FORCE and (archive.runs() or read_register(archive).sign_offs) else None
 
 
 def _followed_to_policy_in_force(path: Path) -> Path:

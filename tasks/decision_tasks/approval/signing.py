@@ -1,17 +1,26 @@
 """Approving, declining and verifying a run."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from typing import Literal
 
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_tasks.approval.alarms import clear_alarm, review_lock
-from decision_tasks.approval.in_force import Adoption, adoption_in_force, adoptions, policy_path
-from decision_tasks.approval.register import read_register, save_register
-from decision_tasks.approval.sign_offs import StoredSignOff, append_sign_off, read_sign_offs
+from decision_tasks.approval.in_force import (
+    Adoption,
+    adoption_after,
+    adoption_in_force,
+    adoptions,
+    policy_path,
+    was_cut_short,
+)
+from decision_tasks.approval.register import update_register
+from decision_tasks.approval.sign_offs import StoredSignOff, read_sign_offs, sign_offs_of
 from decision_tasks.archive.checksums import differences, hash_run_files, sealed_hashes, unchanged_record
-from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.files import flush_to_disk, replacing
 from decision_tasks.archive.runs import POLICY, PROPOSAL, ModelArchive, Run, archive_of
 
 
@@ -101,21 +110,35 @@ def _adopted(adoption: Adoption, run: Run, sign_off: StoredSignOff) -> bool:
 
 
 def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
-    archive = archive_of(run)
-    before = adoption_in_force(archive)
-    sign_off = sign_off.replace(time=datetime.now(UTC))  # under the lock, so that times give the order
-    append_sign_off(run, sign_off)
-    after = adoption_in_force(archive)
-    if after != before:
-        _install(archive, after)
-        save_register(archive, read_register(archive).replace(in_force=after and after.run.run_id))
+    """Record it, and put in force what then should be. That also finishes a sign-off that was cut short."""
+    archive, earlier = archive_of(run), read_sign_offs(run)
+    before, unfinished = adoption_in_force(archive), was_cut_short(archive)
+    repeated = unfinished and earlier and _same_decision(earlier[-1], sign_off)
+    # The time is taken under the lock, so that times give the order.
+    sign_off = earlier[-1] if repeated else sign_off.replace(time=datetime.now(UTC))
+    after = before if repeated else adoption_after(run, sign_off)
+    changes = unfinished or after != before
+    with _installing(archive, after) if changes else nullcontext():
+        if not repeated:
+            sign_offs_of(run).append(sign_off)
     if (before and before.sha256) != (after and after.sha256):
         clear_alarm(archive)
+    update_register(archive, **{"in_force": after.run.run_id if after else None} if changes else {})
     return sign_off
 
 
-def _install(archive: ModelArchive, adoption: Adoption | None) -> None:
+def _same_decision(one: StoredSignOff, other: StoredSignOff) -> bool:
+    return one.replace(time=other.time, adopts=other.adopts) == other
+
+
+@contextmanager
+def _installing(archive: ModelArchive, adoption: Adoption | None) -> Iterator[None]:
+    """Write the policy before the block and put it in place after, so that a full disk stops both."""
     if adoption and (content := adoption.approved_content()):
-        write_whole(policy_path(archive), content)
+        with replacing(policy_path(archive)) as draft:
+            draft.write_bytes(content)
+            flush_to_disk(draft)
+            yield
     else:  # production stops, sooner than go on with a policy that was declined
+        yield
         policy_path(archive).unlink(missing_ok=True)

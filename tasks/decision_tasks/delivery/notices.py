@@ -12,9 +12,12 @@ from typing import ClassVar, Self
 from decision_lib.core.errors import InputError, TransientReadError
 from decision_lib.core.value import Stored
 from decision_lib.record import Record
+from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.verdict import Verdict
-from decision_lib.spec.review import Reason
+from decision_lib.spec.review import Reason, Review
 from decision_lib.tables import EmptyWindow
+from decision_lib.tables.window import in_utc
+from decision_lib.text.findings import title_of
 from decision_lib.text.numerals import interval
 from decision_lib.text.words import Words
 from decision_tasks.archive.files import write_whole
@@ -25,6 +28,10 @@ _VERDICTS: dict[Verdict, str] = {
     "fail": "a gate failed",
     "inconclusive": "inconclusive",
     "no_gates": "audited, with no gates set",
+}
+_UNMET = {
+    "fail": "The limit on {metric:metric} is broken.",
+    "inconclusive": "The limit on {metric:metric} is not settled.",
 }
 
 _say = Words({}).say  # without the spec's own names, which are free text
@@ -50,7 +57,11 @@ class Standing(Stored):
     @classmethod
     def of(cls, record: Record) -> Self:
         serious = {finding.code for finding in record.findings if finding.severity != "note"}
-        return cls(verdict=record.verdict, alarm=record.as_past_run().alarm, findings=tuple(sorted(serious)))
+        return cls(
+            verdict=record.verdict,
+            alarm=record.as_past_run().alarm or bool(record.alarm),
+            findings=tuple(sorted(serious)),
+        )
 
 
 def last_standing(model: ModelArchive) -> Standing | None:
@@ -75,7 +86,7 @@ def headline(run: Run, record: Record) -> str:
     return _say("Run {run} of {name}: {verdict}.", run=run.run_id, name=record.name, verdict=_VERDICTS[record.verdict])
 
 
-def notice_of_run(run: Run, last: Standing | None, *, published: str | None, publication_failed: bool) -> Notice:
+def notice_of_run(run: Run, last: Standing | None, *, address: str, publication_failed: bool) -> Notice:
     record = run.record()
     standing = Standing.of(record)
     holds: dict[Reason, bool] = {
@@ -83,15 +94,18 @@ def notice_of_run(run: Run, last: Standing | None, *, published: str | None, pub
         "change": last is None or standing.model_dump() != last.model_dump(),
         "failed_gate": record.verdict == "fail",
         "broken_run": publication_failed,
+        "alarm": record.alarm is not None and record.provenance.trigger.kind == "alert",
     }
-    lines = [headline(run, record), *_figures(record, standing)]
+    lines = [headline(run, record), *_figures(record)]
     if last and last.verdict != record.verdict:
         lines.insert(1, _say("Before: {verdict}.", verdict=_VERDICTS[last.verdict]))
+    lines[:0] = _of_alarm(record.alarm) if record.alarm else []
     if publication_failed:
         lines.append("The report could not be published.")
-    lines.append(_say("Report: {place}", place=published or run.report))
+    lines.append(_say("Report: {place}", place=address))
     reasons = frozenset(reason for reason, held in holds.items() if held)
-    subject = _say("Audit of {name}: {verdict}", name=record.name, verdict=_VERDICTS[record.verdict])
+    subject = "Drift alarm on {name}; its audit: {verdict}" if record.alarm else "Audit of {name}: {verdict}"
+    subject = _say(subject, name=record.name, verdict=_VERDICTS[record.verdict])
     return Notice(subject, "\n".join(lines), reasons, run.report)
 
 
@@ -118,7 +132,22 @@ def cause_in_words(error: BaseException) -> str:
     return next((words for kind, words in causes if isinstance(error, kind)), "The program failed.")
 
 
-def _figures(record: Record, standing: Standing) -> list[str]:
+def _of_alarm(alarm: OpenAlarm) -> list[str]:
+    since = _say("A drift alarm is open since {time:%Y-%m-%d %H:%M} UTC.", time=in_utc(alarm.opened))
+    if alarm.recent is None:
+        return [since]
+    drifted = "The newest {n:rows} have drifted. What follows is of the rows with outcomes, which may be older."
+    steady = "The newest {n:rows} show no drift in what this audit checks."
+    return [since, _say(drifted if alarm.recent.drift.alarm else steady, n=alarm.recent.drift.rows)]
+
+
+def address_of(review: Review, out: Path, page: str) -> str:
+    """Return where a reader finds a page, which is given by its path in the archive."""
+    base = review.base_url or review.publish
+    return f"{base.rstrip('/')}/{page}" if base else str(out / page)
+
+
+def _figures(record: Record) -> list[str]:
     cost, unmet = record.policies["audited"].cost, [gate for gate in record.gates if gate.status != "pass"]
     of_cost = (
         "Cost per row: {cost:value} ({confidence} interval {ends}), from {n:,} test rows."
@@ -130,11 +159,11 @@ def _figures(record: Record, standing: Standing) -> list[str]:
     lines = [_say(of_cost, cost=cost, ends=interval(cost), n=record.rows.test)]
     if record.feedback and (record.feedback.outcomes_in_doubt or record.feedback.revealing_costs):
         lines.append("That cost is in doubt; the report says why.")
-    lines += [_say("Gate on {metric}: {status}.", metric=gate.metric, status=gate.status) for gate in unmet]
-    if standing.alarm:
-        lines.append("The test rows have drifted from the validation rows.")
-    if standing.findings:
-        lines.append(_say("Findings: {codes}.", codes=", ".join(standing.findings)))
+    lines += [_say(_UNMET[gate.status], metric=gate.metric) for gate in unmet]
+    if record.running and any(gate.since for gate in record.running.gates):
+        lines.append("Across reviews, a limit has a lasting breach.")
+    serious = (finding for finding in record.findings if finding.severity != "note" and finding.code != "gate_failed")
+    lines += dict.fromkeys(f"{each.severity.capitalize()}: {title_of(each.code)}." for each in serious)
     if record.provenance.trigger.kind == "alert":
         lines.append("A drift alert started this run.")
     return lines

@@ -12,7 +12,7 @@ from decision_lib.record.provenance import Input, Provenance
 from decision_lib.spec import Spec
 from decision_lib.spec.loading import dump_spec
 from decision_lib.tables import Wanted
-from decision_tasks.approval.alarms import Alarm, read_alarm, review_lock, save_alarm
+from decision_tasks.approval.alarms import Alarm, is_closed, read_alarm, review_lock, save_alarm, silenced_by
 from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.in_force import policy_path, read_in_force
 from decision_tasks.archive.provenances import provenances
@@ -28,6 +28,8 @@ def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime)
     with review_lock(archive):
         in_force = read_in_force(archive)
         alarm = _open_alarm(archive, in_force.adoption.sha256, alert) if in_force else None
+    if alarm and silenced_by(archive, alarm):
+        return "The alarm has been closed or snoozed."
     if alarm and (answer := answer_to(archive, alarm)):
         return f"The alarm is still open, and run {answer.run_id} answered it."
     policy = Policy.from_json(in_force.content, str(policy_path(archive))) if in_force else None
@@ -43,7 +45,7 @@ def answer_to(archive: ModelArchive, alarm: Alarm) -> Run | None:
 
 def _open_alarm(archive: ModelArchive, policy_sha256: str, alert: Alert) -> Alarm:
     alarm = read_alarm(archive, policy_sha256)
-    if alarm is None:
+    if alarm is None or (is_closed(archive, alarm) and alert.alert_id != alarm.alert_id):
         alarm = Alarm.opened_by(alert, policy_sha256)
         save_alarm(archive, alarm.replace(announced=alarm.opened))
     return alarm

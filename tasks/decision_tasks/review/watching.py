@@ -1,66 +1,116 @@
 """The life of an alarm: an alert or the watch opens it, one re-audit answers it, and the watch clears it."""
 
+import logging
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple
 from uuid import uuid4
 
+from decision_lib.core.errors import InputError
+from decision_lib.methods.drift.repeated import Signs
 from decision_lib.policy import Policy
-from decision_lib.record.drift import Drift
+from decision_lib.record.alarm import OpenAlarm
 from decision_lib.spec import Spec
 from decision_lib.tables import EmptyWindow
-from decision_lib.text.words import Words
-from decision_lib.watch import check_drift
-from decision_tasks.approval.alarms import Alarm, clear_alarm, read_alarm, review_lock, save_alarm
+from decision_lib.text.drift import watch_note
+from decision_lib.watch import RecentDays, look, recent_rows
+from decision_tasks.approval.alarms import (
+    Alarm,
+    clear_alarm,
+    is_closed,
+    open_alarm,
+    read_alarm,
+    review_lock,
+    save_alarm,
+)
 from decision_tasks.approval.alerts import Alert
-from decision_tasks.approval.in_force import adoption_in_force, current_alarm, policy_path, read_in_force
+from decision_tasks.approval.in_force import adoption_in_force, policy_path, read_in_force
+from decision_tasks.archive.files import write_whole
 from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.delivery.publishing import refresh_indexes
 from decision_tasks.review.reaudits import answer_to
 
-Sighting: TypeAlias = Literal["no policy in force", "no rows", "no drift", "drift"]
-
 _REMINDER = timedelta(hours=1)
+_LATE_START = timedelta(hours=1)  # a review starts a little after the time that it is for
+_RECENT_DAYS = ".recent-days.json"
+
+log = logging.getLogger(__name__)
 
 
-def watch(spec: Spec, archive: ModelArchive, send: Callable[[Alert], None]) -> Sighting:
-    """Check the newest rows against the policy in force, and open or clear its alarm."""
+class Sighting(NamedTuple):
+    seen: Literal["no policy in force", "no rows", "no drift", "drift"]
+    alarm: Alarm | None = None  # the one that is open afterwards
+    rows: int = 0
+    note: str = ""
+
+
+def watch(
+    spec: Spec, archive: ModelArchive, send: Callable[[Alert], None] | None, as_of: datetime | None = None
+) -> Sighting:
+    """Check the newest rows against the policy in force, and open or clear its alarm. `send` asks for a re-audit."""
     with review_lock(archive):
         in_force, began = read_in_force(archive), datetime.now(UTC)
     if in_force is None:
-        return "no policy in force"
-    policy = Policy.from_json(in_force.content, str(policy_path(archive)))
+        return Sighting("no policy in force", note="No policy is in force, so there is nothing to compare with.")
+    policy, now = Policy.from_json(in_force.content, str(policy_path(archive))), as_of or began
     try:
-        with TemporaryDirectory() as scratch:
-            drift = check_drift(spec, policy, as_of=began, scratch=Path(scratch))
-    except EmptyWindow:
-        return "no rows"  # which is no reason to clear an alarm
+        signs = _look(spec, archive, policy, now)
+    except EmptyWindow as error:  # which is no reason to clear an alarm
+        return Sighting("no rows", open_alarm(archive, policy.sha256, now), note=str(error))
     with review_lock(archive):
-        was_open = current_alarm(archive) is not None
+        before = open_alarm(archive, policy.sha256, now)
         if adoption_in_force(archive) == in_force.adoption:  # or else the finding is about a policy since replaced
-            _settle(archive, policy.sha256, drift, began, send)
-    if was_open != (current_alarm(archive) is not None):
+            _settle(archive, policy.sha256, signs, began, as_of)
+        if (after := open_alarm(archive, policy.sha256, now)) and send and signs.causes:
+            _announce(archive, after, send)
+    if bool(before) != bool(after):
         refresh_indexes(archive.out, spec.review.publish)
-    return "drift" if drift.alarm else "no drift"
+    return Sighting("drift" if signs.causes else "no drift", after, signs.rows, watch_note(signs.drifting, signs.rows))
 
 
-def _settle(archive: ModelArchive, sha256: str, drift: Drift, began: datetime, send: Callable[[Alert], None]) -> None:
-    alarm = read_alarm(archive, sha256)
-    if alarm is None and drift.alarm:
-        words = Words({})
-        note = words.say(
-            "The drift watch saw a shift in {causes}, on {n:,} rows.", causes=words.causes(drift), n=drift.rows
-        )
-        alarm = Alarm.opened_by(Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", note), sha256)
-        save_alarm(archive, alarm)
+def alarm_to_show(
+    spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime, scratch: Path
+) -> OpenAlarm | None:
+    """Return the alarm that an audit of this policy should lead with, and the rows that its lag would hide."""
+    alarm = open_alarm(archive, policy.sha256)
+    if alarm is None or as_of + _LATE_START < alarm.since:
+        return None
+    shown = OpenAlarm(opened=alarm.since, note=alarm.note)
+    try:
+        return shown.replace(recent=recent_rows(spec, policy, as_of, scratch))
+    except InputError as error:
+        log.warning("The report does not show the newest rows. %s", error)
+        return shown
+
+
+def _look(spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime) -> Signs:
+    known, path = RecentDays(), archive.folder / _RECENT_DAYS
+    with suppress(InputError):
+        known = RecentDays.load(path)
+    with TemporaryDirectory() as scratch:
+        signs, days = look(spec, policy, as_of, known, Path(scratch))
+    if days != known:
+        write_whole(path, days.content)
+    return signs
+
+
+def _settle(archive: ModelArchive, sha256: str, signs: Signs, began: datetime, as_of: datetime | None) -> None:
+    alarm, now = read_alarm(archive, sha256), as_of or began
+    if alarm and (alarm.opened > began or now < (alarm.last_look or alarm.since)):
+        return  # a look at older rows says nothing of it
+    if signs.causes and (alarm is None or (is_closed(archive, alarm) and signs.causes.keys() - alarm.causes.keys())):
+        alert = Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", watch_note(signs.drifting, signs.rows))
+        alarm = Alarm.opened_by(alert, sha256).replace(as_of=as_of, causes=alarm.causes if alarm else {})
     if alarm is None:
         return
-    if drift.alarm:
-        _announce(archive, alarm, send)
-    elif alarm.opened < began:
+    if signs.have_ended(alarm.causes, alarm.rows):
         clear_alarm(archive)
+    else:
+        rows = alarm.rows or (signs.rows if signs.causes else 0)
+        save_alarm(archive, alarm.replace(causes=signs.causes | alarm.causes, rows=rows, last_look=now))
 
 
 def _announce(archive: ModelArchive, alarm: Alarm, send: Callable[[Alert], None]) -> None:
