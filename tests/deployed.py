@@ -15,8 +15,9 @@ wait_for = partial(wait_until, pause=1)  # each look costs the server time
 
 
 def from_the_manual(words):
-    """Return the one block of code in docs/operations.md that holds these words."""
-    blocks = re.findall(r"^```\w+\n(.*?)^```", (ROOT / "docs/operations.md").read_text(), re.DOTALL | re.MULTILINE)
+    """Return the one block of code in the pages on running unattended that holds these words."""
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("operations.md", "alarms.md"))
+    blocks = re.findall(r"^```\w+\n(.*?)^```", pages, re.DOTALL | re.MULTILINE)
     [block] = [block for block in blocks if words in block]
     return block
 

@@ -19,7 +19,7 @@ from decision_lib.tables import EmptyWindow
 from decision_lib.tables.window import in_utc
 from decision_lib.text.findings import title_of
 from decision_lib.text.numerals import interval
-from decision_lib.text.words import Words
+from decision_reports.words import PageWords
 from decision_tasks.archive.files import write_whole
 from decision_tasks.archive.runs import ModelArchive, Run
 
@@ -34,7 +34,7 @@ _UNMET = {
     "inconclusive": "The limit on {metric:metric} is not settled.",
 }
 
-_say = Words({}).say  # without the spec's own names, which are free text
+_say = PageWords({}).say  # without the spec's own names, which are free text
 
 
 @dataclass(frozen=True)
