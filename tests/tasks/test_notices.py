@@ -12,7 +12,7 @@ def test_a_notice_holds_no_cell_and_none_of_the_specs_text(tmp_path):
 
     assert "Northgate" in run.record().to_json()
     assert not [text for text in ("Northgate", "Southfield", *about.values()) if text in notice.subject + notice.body]
-    assert "The limit on cost is broken." in notice.body and "_" not in notice.body, "It has words, not codes."
+    assert "The limit on “Cost” is broken." in notice.body and "_" not in notice.body, "It has words, not codes."
     assert "Before: passed." in notice.body and notice.body.endswith("Report: s3://audits/report.html")
 
 

@@ -30,8 +30,8 @@ _VERDICTS: dict[Verdict, str] = {
     "no_gates": "audited, with no gates set",
 }
 _UNMET = {
-    "fail": "The limit on {metric:metric} is broken.",
-    "inconclusive": "The limit on {metric:metric} is not settled.",
+    "fail": "The limit on “{metric:metric}” is broken.",
+    "inconclusive": "The limit on “{metric:metric}” is not settled.",
 }
 
 _say = PageWords({}).say  # without the spec's own names, which are free text
