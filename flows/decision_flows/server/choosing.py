@@ -10,7 +10,6 @@ from importlib import import_module
 from uuid import UUID
 
 import httpx
-from filelock import FileLock
 from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
 
@@ -18,6 +17,7 @@ from decision_flows.imports import quick_imports
 from decision_flows.server.access import connected
 from decision_flows.server.temporary import temporary_server
 from decision_lib.core.errors import InputError
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.prefect_tasks import noting_task_runs
 
 START_SECONDS = 300  # a first start migrates the database
@@ -56,7 +56,7 @@ def _start_temporary(cleanup: ExitStack) -> str:
     settings.home.mkdir(parents=True, exist_ok=True)
     server_log = settings.home / "decision-audit-temporary.log"
     environment = {**os.environ, **settings.to_environment_variables(exclude_unset=True)}
-    with FileLock(settings.home / "decision-audit-start.lock"):  # Servers that start together race to migrate.
+    with lock_on(settings.home / "decision-audit-start.lock"):  # Servers that start together race to migrate.
         url = cleanup.enter_context(temporary_server(environment, server_log))
         _import_flow()
         try:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 import httpx
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.exceptions import ObjectAlreadyExists
@@ -25,6 +25,7 @@ from decision_flows.server.journal import Journal
 from decision_flows.server.local import DEFAULT_PORT, LocalServer, access_file, configured_url, state_folder
 from decision_flows.server.processes import Child, stop_requests
 from decision_lib.core.errors import InputError
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.review.spec_folder import SpecFolder
 
 _MOST_RUNS_AT_ONCE = 6
@@ -142,7 +143,7 @@ class _Service:
 
     def _claim_state_folder(self) -> None:
         try:
-            self.cleanup.enter_context(FileLock(state_folder() / "serve.lock", timeout=0))
+            self.cleanup.enter_context(lock_on(state_folder() / "serve.lock").acquire(blocking=False))
         except Timeout:
             raise InputError(
                 f"Another `serve` is using {state_folder()}. Stop it, or give this one its own PREFECT_HOME and --port."

@@ -4,13 +4,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from filelock import FileLock
+from filelock import BaseFileLock
 
 from decision_lib.core.errors import InputError
 from decision_lib.core.value import Stored
 from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.register import SignOffFolder, update_register
 from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import ModelArchive
 
 
@@ -61,10 +62,10 @@ class AlarmSignOff(Stored):
     opened: datetime
 
 
-def review_lock(archive: ModelArchive) -> FileLock:
+def review_lock(archive: ModelArchive) -> BaseFileLock:
     """Guard a model's sign-offs, policy in force and alarm. It is held for moments, never for a whole audit."""
     archive.folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(archive.folder / ".review.lock")
+    return lock_on(archive.folder / ".review.lock")
 
 
 def read_alarm(archive: ModelArchive, policy_sha256: str) -> Alarm | None:

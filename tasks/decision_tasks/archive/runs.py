@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
-from filelock import BaseFileLock, FileLock
+from filelock import BaseFileLock
 
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun
+from decision_tasks.archive.locks import lock_on
 
 REPORT = "report.html"
 RECORD = "audit.json"
@@ -85,7 +86,7 @@ class ModelArchive:
     def lock(self) -> BaseFileLock:
         """Return the model's lock. It dies with its process, and the thread that holds it may take it again."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder.resolve() / ".lock", is_singleton=True)
+        return lock_on(self.folder.resolve() / ".lock", shared_in_process=True)
 
 
 def archive_of(run: Run) -> ModelArchive:

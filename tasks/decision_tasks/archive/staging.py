@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from decision_lib.core.errors import InputError
 from decision_tasks.archive.files import flush_to_disk
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import DECISIONS, ModelArchive, Run
 
 PREFIX = ".staging-"
@@ -72,12 +73,12 @@ def staging(archive: ModelArchive, run_id: str) -> Iterator[Draft]:
 def remove_abandoned(out: Path) -> None:
     """Remove the drafts of killed runs. A draft is locked before it is made, so one that can be locked has no owner."""
     for root in out.glob(f"{PREFIX}*/"):
-        with suppress(Timeout, PermissionError), FileLock(_lock_file(root), blocking=False):
+        with suppress(Timeout, PermissionError), lock_on(_lock_file(root)).acquire(blocking=False):
             _remove(root)
 
 
-def _claim(root: Path) -> FileLock:
-    lock = FileLock(_lock_file(root))
+def _claim(root: Path) -> BaseFileLock:
+    lock = lock_on(_lock_file(root))
     try:
         root.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()

@@ -5,8 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import ClassVar
 
-from filelock import FileLock
-
 from decision_lib.core.errors import InputError
 from decision_lib.core.value import Stored
 from decision_lib.methods.drift.repeated import name_in
@@ -16,6 +14,7 @@ from decision_lib.text.words import Words
 from decision_tasks.approval.alarms import Alarm, read_alarm, silenced_by
 from decision_tasks.approval.in_force import adoption_in_force, current_alarm
 from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.delivery.errors import DeliveryError
 from decision_tasks.delivery.index import INDEX
@@ -40,7 +39,7 @@ def tell_of_alarm(
     channels, failures = [channel for channel in channels if _REASONS.intersection(channel.when)], []
     if not (channels and archive.folder.exists()):
         return []
-    with FileLock(archive.folder / ".alarm-notices.lock"):
+    with lock_on(archive.folder / ".alarm-notices.lock"):
         path, told, alarm = archive.folder / ".alarm-notices.json", {}, current_alarm(archive)
         with suppress(InputError):
             told = dict(AlarmsTold.load(path).open)

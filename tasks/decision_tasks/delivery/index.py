@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun
@@ -14,6 +12,7 @@ from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.archive.breakages import breakages_in, last_breakage
 from decision_tasks.archive.checksums import unchanged_record
 from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import REPORT, ModelArchive, Run, archives_in, recent_history, run_id_at
 
 INDEX = "index.html"
@@ -21,7 +20,7 @@ INDEX = "index.html"
 
 def refresh_index(out: Path) -> None:
     """Rebuild OUT/index.html. Listing under the lock means that the last to write has seen every run."""
-    with FileLock(out / ".index.lock"):
+    with lock_on(out / ".index.lock"):
         for abandoned in out.glob(f".{INDEX}.*"):
             abandoned.unlink()
         names = {archive.name for archive in archives_in(out)} | breakages_in(out).keys()

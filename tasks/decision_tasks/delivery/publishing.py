@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock
-
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.redaction import redact
 from decision_reports.index import render_index
 from decision_tasks.archive.breakages import breakages_in
 from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import RECORD, REPORT, RUN_ID, SPEC, ModelArchive, Run
 from decision_tasks.delivery.errors import DeliveryError
 from decision_tasks.delivery.index import INDEX, list_model, refresh_index
@@ -35,7 +34,7 @@ def publish(run: Run, url: str) -> None:
 
 def publish_index(out: Path, url: str) -> None:
     """Rebuild the index at a destination from the records that are there, and the sign-offs in `out`."""
-    with FileLock(out / ".publishing.lock"), _reaching(url) as destination:
+    with lock_on(out / ".publishing.lock"), _reaching(url) as destination:
         destination.check_apart_from(out)
         broken: dict[str, list[str]] = {name: [] for name, last in breakages_in(out).items() if last.publish == url}
         models = [
