@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from decision_lib.core.credentials import without_secrets_of
 from decision_lib.core.errors import InputError, TransientReadError
+from decision_lib.core.extras import how_to_install
 
 _EXTRAS = {"s3fs": "s3", "psycopg": "postgres"}
 # By name, because these come from libraries that may not be installed: botocore, aiohttp.
@@ -34,8 +35,8 @@ def missing_package(place: str, error: ImportError) -> InputError:
     package = causes[-1].partition(".")[0] if causes else None
     if package is None:
         return InputError(f"{place}: reading this needs a package that is not installed ({safe_message(error, '')}).")
-    install = f"decision-audit[{_EXTRAS[package]}]" if package in _EXTRAS else package
-    return InputError(f"{place}: reading this needs {package}, which is not installed.\nRun `pip install '{install}'`.")
+    mend = how_to_install(_EXTRAS[package]) if package in _EXTRAS else f"Run `pip install '{package}'`."
+    return InputError(f"{place}: reading this needs {package}, which is not installed.\n{mend}")
 
 
 @contextmanager

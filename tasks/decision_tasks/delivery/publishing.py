@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.extras import how_to_install
 from decision_lib.record import Record
 from decision_lib.redaction import redact
 from decision_reports.index import render_index
@@ -66,7 +67,7 @@ class _Destination:
         try:
             files, root = url_to_fs(url)
         except (ImportError, ValueError) as error:
-            mend = " Install decision-audit[s3]." if url.startswith("s3") else ""
+            mend = f" {how_to_install('s3')}" if url.startswith("s3") else ""
             raise InputError(f"review.publish: cannot use {url} ({error}).{mend}") from None
         files.invalidate_cache()
         return cls(files, root.rstrip("/"))
