@@ -28,7 +28,8 @@ def last_scheduled(review: Review, now: datetime) -> datetime | None:
 
 def local_time(review: Review, moment: datetime) -> datetime:
     """Return a moment on the schedule's calendar, which says what the last complete month is."""
-    return moment.astimezone(ZoneInfo(review.timezone))
+    # Prefect's times are pendulum's, and after `astimezone` one of those loses its zone in any sum.
+    return datetime.fromtimestamp(moment.timestamp(), ZoneInfo(review.timezone))
 
 
 def is_reviewed(archive: ModelArchive, due: datetime) -> bool:
