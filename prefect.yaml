@@ -3,7 +3,7 @@
 #   export DECISION_AUDIT_FOLDER=/srv/specs DECISION_AUDIT_OUT=/srv/audits
 #   prefect work-pool create decision-audit --type process
 #   prefect deploy --all
-#   prefect worker start --pool decision-audit
+#   prefect worker start --pool decision-audit --limit 6
 name: decision-audit
 
 # The code comes from the installed package, so nothing is pulled. Runs start in the folder of specs.
@@ -21,33 +21,30 @@ definitions:
         DO_NOT_TRACK: "1"
   parameters: &parameters
     out: "{{ $DECISION_AUDIT_OUT }}"
-  # Ticks that piled up while no worker ran would all find the same, so one of them is enough.
-  one_at_a_time: &one_at_a_time
-    limit: 1
-    collision_strategy: CANCEL_NEW
 
+# No `concurrency_limit` anywhere: a server that restarts never frees the slots that were held. The ticks take a file
+# lock instead, and the reviews have a queue of their own, which the schedule limits to two at a time.
 deployments:
   - name: decision-audit
     entrypoint: decision_flows.review.schedule_flow
     schedules:
       - {slug: tick, cron: "*/5 * * * *"}
-    concurrency_limit: *one_at_a_time
     parameters: *parameters
     work_pool: *work_pool
     tags: [decision-audit]
 
   - name: decision-audit
     entrypoint: decision_flows.review.review_flow
-    concurrency_limit: {limit: 2, collision_strategy: ENQUEUE}  # reviews due together leave room for a re-audit
     parameters: *parameters
-    work_pool: *work_pool
+    work_pool:
+      <<: *work_pool
+      work_queue_name: reviews
     tags: [decision-audit]
 
   - name: decision-audit
     entrypoint: decision_flows.watch.watch_flow
     schedules:
       - {slug: tick, cron: "2-59/10 * * * *"}
-    concurrency_limit: *one_at_a_time
     parameters: *parameters
     work_pool: *work_pool
     tags: [decision-audit]

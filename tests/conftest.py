@@ -5,7 +5,7 @@ from hypothesis import settings
 
 from decision_flows.imports import quick_imports
 
-ON_THE_SHARED_SERVER = {f"tests/flows/test_{name}.py" for name in ("audit", "cluster", "sharing")}
+ON_THE_SHARED_SERVER = {f"tests/flows/test_{name}.py" for name in ("audit", "cluster", "sharing", "upkeep")}
 
 # Before anything imports Prefect or a peer.
 os.environ["PREFECT_SERVER_ANALYTICS_ENABLED"] = "false"

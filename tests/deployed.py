@@ -1,7 +1,9 @@
 """What the tests of real deployments share: the server's API, and the manual's own lines."""
 
 import re
+import socket
 import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -63,3 +65,20 @@ class Api:
         deployment = self.deployment(name)
         for schedule in deployment["schedules"]:
             self.call("PATCH", f"/deployments/{deployment['id']}/schedules/{schedule['id']}", {"active": False})
+
+
+def hold_a_slot(api, name):
+    """Give a deployment the limit that the first release had, and its slot as a restart of the server left it."""
+    limit = {"concurrency_limit": 1, "concurrency_options": {"collision_strategy": "CANCEL_NEW"}}
+    api.call("PATCH", f"/deployments/{api.deployment(name)['id']}", limit)
+    slots = api.deployment(name)["global_concurrency_limit"]
+    api.call("PATCH", f"/v2/concurrency_limits/{slots['id']}", {"active_slots": 1})
+
+
+@contextmanager
+def behind_a_proxy(environment, variable):
+    """Yield the environment with a proxy that takes no connection, and an exception for another host only."""
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        others = {key: value for key, value in environment.items() if not key.lower().endswith("_proxy")}
+        yield others | {variable: f"http://127.0.0.1:{proxy.getsockname()[1]}", "NO_PROXY": "intranet.example.org"}

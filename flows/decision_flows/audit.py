@@ -10,6 +10,7 @@ from typing import Any, cast
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
+from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from decision_flows.deployments import SCHEDULER_VARIABLE
@@ -17,6 +18,7 @@ from decision_flows.running.cluster import dask_cluster
 from decision_flows.running.request import Request
 from decision_flows.running.sequence import conduct
 from decision_flows.running.sharing import share, tell_of_breakage
+from decision_flows.server.liveness import show_life
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import Trigger
@@ -41,7 +43,15 @@ class NotDelivered(Exception):
         return str(self.args[0])
 
 
-@flow(name="audit", persist_result=False)
+def _run_name() -> str:
+    path = flow_run.parameters["spec_path"]
+    try:
+        return f"audit of {load_spec(path).name}"
+    except InputError:  # which the run then reports
+        return f"audit of {Path(path).name}"
+
+
+@flow(name="audit", flow_run_name=_run_name, persist_result=False)
 def audit_flow(
     spec_path: str,
     out: str = "audits",
@@ -52,6 +62,7 @@ def audit_flow(
     command: str | None = None,
 ) -> str:
     """Audit one model, then publish and notify as its spec says. Return the run's folder."""
+    show_life(out)
     try:
         policy = Path(policy_path) if policy_path else None
         spec = load_spec(spec_path)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 WORK_POOL = TAG = "decision-audit"
+REVIEW_QUEUE = "reviews"
 SCHEDULE = "review-schedule/decision-audit"
 REVIEW = "scheduled-review/decision-audit"
 WATCH = "drift-watch/decision-audit"

@@ -10,6 +10,7 @@ from prefect.states import Completed
 
 from decision_flows.audit import refused
 from decision_flows.running.sharing import tell_of_any_alarm
+from decision_flows.server.liveness import show_life
 from decision_flows.unattended import (
     audit_policy_in_force,
     tell_of_crash,
@@ -28,6 +29,7 @@ from decision_tasks.review.spec_folder import Model, SpecFolder
 @flow(name="re-audit", flow_run_name="re-audit of {name}", persist_result=False, on_crashed=[tell_of_crash])
 def reaudit_flow(name: str, alert_id: str = "", note: str = "", folder: str = ".", out: str = "audits") -> State[Any]:
     """Audit the model that an alert names, unless that has been done. The name is only looked up among the specs."""
+    show_life(out)
     try:
         model = SpecFolder.read(folder).model(name)
     except InputError as error:

@@ -1,20 +1,20 @@
 """Scheduled reviews: a frequent tick finds the models that are due, and starts a run for each."""
 
 from datetime import UTC, datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from prefect import flow, get_run_logger
-from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
 from prefect.states import Completed, Failed
 
 from decision_flows.audit import refused
-from decision_flows.deployments import REVIEW
-from decision_flows.server.crashes import restart_reaudits
-from decision_flows.unattended import audit_policy_in_force, tell_of_crash, tell_of_silent_runs, unknown_model
+from decision_flows.server.liveness import show_life
+from decision_flows.server.starting import REVIEW_ATTEMPTS, restart_killed, start_review
+from decision_flows.ticking import tick
+from decision_flows.unattended import audit_policy_in_force, tell_of_crash, unknown_model
 from decision_lib.core.errors import InputError
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import dump_spec
@@ -22,17 +22,17 @@ from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.review.schedule import is_reviewed, last_scheduled, local_time
 from decision_tasks.review.spec_folder import Model, SpecFolder
 
-_ATTEMPTS = 3
-
 
 @flow(name="review-schedule", flow_run_name="schedule", persist_result=False)
 def schedule_flow(folder: str = ".", out: str = "audits") -> State[Any]:
     """Start a review of each model that is due, and see to killed runs."""
-    with get_client(sync_client=True) as client:
-        tell_of_silent_runs(client)
-        restart_reaudits(client)
-        specs = SpecFolder.read(folder)
-        due = [model.name for model in specs.models if start_if_due(client, model, specs.folder, Path(out).resolve())]
+    return tick(_start_reviews, folder, out)
+
+
+def _start_reviews(client: SyncPrefectClient, folder: str, out: Path) -> State[Any]:
+    restart_killed(client)
+    specs = SpecFolder.read(folder)
+    due = [model.name for model in specs.models if start_if_due(client, model, specs.folder, out)]
     message = f"Due: {', '.join(due) or 'none'}."
     for problem in specs.problems:
         get_run_logger().error("%s", problem)
@@ -44,6 +44,7 @@ def schedule_flow(folder: str = ".", out: str = "audits") -> State[Any]:
 @flow(name="scheduled-review", flow_run_name="review of {name}", persist_result=False, on_crashed=[tell_of_crash])
 def review_flow(name: str, due: datetime | None = None, folder: str = ".", out: str = "audits") -> State[Any]:
     """Review one model. Windows count from `due`, however late the run starts."""
+    show_life(out)
     try:
         model = SpecFolder.read(folder).model(name)
     except InputError as error:
@@ -67,11 +68,7 @@ def start_if_due(client: SyncPrefectClient, model: Model, folder: Path, out: Pat
     due = last_scheduled(model.spec.review, datetime.now(UTC))
     if due is None or is_reviewed(ModelArchive(out, model.name), due):
         return False
-    deployment = client.read_deployment_by_name(REVIEW)
     parameters = {"name": model.name, "due": due.isoformat(), "folder": str(folder), "out": str(out)}
-    for attempt in range(_ATTEMPTS):
-        key = sha256(f"{parameters} {attempt} {dump_spec(model.spec)}".encode()).hexdigest()
-        run = client.create_flow_run_from_deployment(deployment.id, parameters=parameters, idempotency_key=key)
-        if not (run.state and run.state.is_crashed()):
-            break
+    spec = dump_spec(model.spec)
+    start_review(client, parameters, (f"{parameters} {attempt} {spec}" for attempt in range(REVIEW_ATTEMPTS)))
     return True

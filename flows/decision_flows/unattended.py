@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from prefect import Flow, get_run_logger, tags
-from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.states import Completed, Failed
 
 from decision_flows.audit import audit_flow
 from decision_flows.deployments import TAG
 from decision_flows.running.sharing import tell_of_breakage
-from decision_flows.server.crashes import LONGEST_SILENCE, mark_crashed
 from decision_lib.core.errors import InputError
 from decision_lib.record.provenance import Trigger
 from decision_tasks.approval.alarms import review_lock
@@ -47,11 +45,6 @@ def telling_of_breakage(model: Model, archive: ModelArchive) -> Iterator[None]:
 def unknown_model(name: str, error: InputError) -> State[Any]:
     get_run_logger().error("%s", error)
     return Failed(name="UnknownModel", message=f"No usable spec is named {name[:100]!r}. The log has the details.")
-
-
-def tell_of_silent_runs(client: SyncPrefectClient) -> None:
-    for run in mark_crashed(client, silent_since=datetime.now(UTC) - LONGEST_SILENCE):
-        tell_of_crash(None, run, None)
 
 
 def tell_of_crash(flow: Flow[..., Any] | None, flow_run: FlowRun, state: State[Any] | None) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from prefect import flow, get_run_logger
-from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
 from decision_flows.running.sharing import tell_of_any_alarm
 from decision_flows.server.alerting import send
-from decision_flows.unattended import tell_of_silent_runs
+from decision_flows.ticking import tick
 from decision_lib.core.errors import InputError
 from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.prefect_tasks import call_as_task
@@ -25,12 +25,14 @@ _BROKEN = "not checked"
 @flow(name="drift-watch", flow_run_name="watch", persist_result=False)
 def watch_flow(folder: str = ".", out: str = "audits") -> State[Any]:
     """Check each model for drift, and send an alert when an alarm opens."""
+    return tick(_watch_all, folder, out)
+
+
+def _watch_all(client: SyncPrefectClient, folder: str, out: Path) -> State[Any]:
     specs = SpecFolder.read(folder)
     names: dict[str, list[str]] = defaultdict(list)
-    with get_client(sync_client=True) as client:
-        tell_of_silent_runs(client)  # a killed tick of the schedule can hold the only slot of the next ones
-        for model in specs.models:
-            names[_look_at(model, Path(out).resolve(), client)].append(model.name)
+    for model in specs.models:
+        names[_look_at(model, out, client)].append(model.name)
     for problem in specs.problems:
         get_run_logger().error("%s", problem)
     message = " ".join(f"{sighting.capitalize()}: {', '.join(names[sighting])}." for sighting in sorted(names))

@@ -8,25 +8,33 @@ from contextlib import closing
 import pytest
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
+from tests.deployed import behind_a_proxy
 from tests.prefect_server import isolated_environment
 from tests.small_audit import left_in, spoil, write_audit
 
 pytestmark = pytest.mark.slow
 
 
-def test_first_runs_at_once_on_the_temporary_server_are_quiet_and_record_every_task(tmp_path):
+@pytest.fixture
+def proxied(tmp_path):
+    plain = isolated_environment(tmp_path / "home")
+    with behind_a_proxy(plain, "http_proxy") as one, behind_a_proxy(plain, "ALL_PROXY") as other:
+        yield one, other
+
+
+def test_first_runs_at_once_on_the_temporary_server_are_quiet_and_record_every_task(tmp_path, proxied):
     good, bad = write_audit(tmp_path / "good"), write_audit(tmp_path / "bad")
     spoil(tmp_path / "bad" / "validation.csv")
     processes = [
         subprocess.Popen(
             [sys.executable, "-c", "from decision_flows.cli import main; main()", "run", "audit.yaml", "--json"],
             cwd=spec.parent,
-            env=isolated_environment(tmp_path / "home"),
+            env=environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
-        for spec in (good, bad)
+        for spec, environment in zip((good, bad), proxied, strict=True)
     ]
     (record, progress), (nothing, refusal) = (process.communicate(timeout=400) for process in processes)
 

@@ -12,12 +12,12 @@ import pytest
 from prefect.settings import temporary_settings
 
 from decision_flows.cli import main
-from decision_flows.deployments import SCHEDULE, WATCH
+from decision_flows.deployments import REVIEW, SCHEDULE, WATCH
 from decision_flows.server.local import LocalServer
 from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.in_force import current_alarm
 from decision_tasks.approval.signing import approve
-from tests.deployed import ROOT, Api, from_the_manual, wait_for
+from tests.deployed import ROOT, Api, behind_a_proxy, from_the_manual, hold_a_slot, wait_for
 from tests.prefect_server import PATIENCE_SECONDS, free_port, isolated_environment
 from tests.pumps import Pumps, pump_rows
 
@@ -32,10 +32,11 @@ class Service:
         self.environment = isolated_environment(self.home)
         self.access_file, self.log = self.home / "decision-audit/server.env", root / "serve.log"
 
-    def start(self):
+    def start(self, environment=None):
         with self.log.open("w") as log:
             command = ["decision-audit", "serve", "specs", "--port", str(self.port)]
-            self.process = subprocess.Popen(command, cwd=self.root, env=self.environment, stdout=log, stderr=log)
+            environment = environment or self.environment
+            self.process = subprocess.Popen(command, cwd=self.root, env=environment, stdout=log, stderr=log)
         wait_for(lambda: "Serving " in self.log.read_text() or self.process.poll() is not None, "serve to start")
         assert self.process.poll() is None, self.log.read_text()
         with temporary_settings({"home": self.home}):
@@ -74,8 +75,9 @@ def models(tmp_path_factory):
 def service(models):
     service = Service(models[0].root)
     try:
-        service.start()
-        yield service
+        with behind_a_proxy(service.environment, "HTTP_PROXY") as environment:
+            service.start(environment)
+            yield service
     finally:
         if service.process.poll() is None:
             service.stop(signal.SIGTERM)
@@ -146,15 +148,6 @@ def test_the_manual_s_evidently_lines_send_an_alert(service, models):
     assert (parameters["name"], parameters["note"]) == ("pump-faults", "Evidently: 1 of 2 features drifted")
 
 
-def hold_the_schedule_s_slot(api):
-    """Leave a tick as a power cut would."""
-    never = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}
-    tick = api.call("POST", f"/deployments/{api.deployment(SCHEDULE)['id']}/create_flow_run", {"state": never})
-    api.call("POST", f"/flow_runs/{tick['id']}/set_state", {"state": {"type": "PENDING"}, "force": True})
-    limit = api.deployment(SCHEDULE)["global_concurrency_limit"]
-    api.call("PATCH", f"/v2/concurrency_limits/{limit['id']}", {"active_slots": 1})
-
-
 def test_the_terminal_gets_one_line_for_each_run(service):
     wait_for(lambda: "re-audit of x: UnknownModel." in service.log.read_text(), "the line of a failed run")
     assert "review of 2024: Completed. Run " in service.log.read_text()
@@ -164,17 +157,27 @@ def test_the_terminal_gets_one_line_for_each_run(service):
 def test_it_stops_cleanly_and_takes_up_the_work_again_without_auditing_the_same_twice(service, models):
     before, password = len(service.api.runs("re-audit")), service.local.auth_string
     runs = models[1].archive.runs()
-    hold_the_schedule_s_slot(service.api)
-    with models[1].archive.lock():  # the next re-audit waits for it, so Ctrl-C finds a run under way
+    reviews = len(service.api.ended("scheduled-review", 1))
+    hold_a_slot(service.api, SCHEDULE)
+    with models[1].archive.lock():  # the next audits wait for it, so Ctrl-C finds them under way
         assert service.command("alert", "2024") == 0
-        wait_for(lambda: [run for run in service.api.runs("re-audit") if run["state_type"] == "RUNNING"], "a re-audit")
+        by_hand = {"parameters": {"name": "2024"}}
+        service.api.call("POST", f"/deployments/{service.api.deployment(REVIEW)['id']}/create_flow_run", by_hand)
+        for flow in ("re-audit", "scheduled-review"):
+            wait_for(lambda flow=flow: service.api.runs(flow)[-1]["state_type"] == "RUNNING", flow)
         assert service.stop(signal.SIGINT) == (0, [])
+    [last_words] = [line for line in service.log.read_text().splitlines() if line.startswith("Cut short: ")]
+    assert "review of 2024" in last_words and "re-audit of 2024" in last_words
 
     service.start()
     assert service.local.auth_string == password
     killed, again = service.api.ended("re-audit", before + 2)[before:]
     assert (killed["state_type"], killed["parameters"]) == ("CRASHED", again["parameters"])
-    assert "the same spec, policy and rows" in again["state"]["message"] and models[1].archive.runs() == runs
+    assert "the same spec, policy and rows" in again["state"]["message"]
+    endings = [run["state_name"] for run in service.api.ended("scheduled-review", reviews + 2)[reviews:]]
+    *earlier, review = models[1].archive.runs()
+    assert endings == ["Crashed", "Completed"]
+    assert earlier == runs and review.record().provenance.trigger.kind == "schedule"
     assert service.stop(signal.SIGTERM) == (0, [])
     assert service.log.read_text().endswith("Stopped.\n")
     assert (service.home / "decision-audit/worker.log").read_text().count(" stopped!") == 2, "a worker was killed"

@@ -8,6 +8,7 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.settings import get_current_settings, temporary_settings
 
 from decision_flows.server.local import LocalServer
+from decision_flows.server.proxies import bypass_proxy_for_loopback
 from decision_lib.core.credentials import without_credentials
 from decision_lib.core.errors import InputError
 
@@ -15,6 +16,7 @@ from decision_lib.core.errors import InputError
 @contextmanager
 def connected(local: LocalServer | None, otherwise: str = "") -> Iterator[SyncPrefectClient]:
     """Yield a client of the local server; given None, of the configured one."""
+    bypass_proxy_for_loopback()
     settings = {"api.url": local.api_url, "api.auth_string": local.auth_string} if local else {}
     with temporary_settings(settings):  # type: ignore[arg-type]
         address = without_credentials(str(get_current_settings().api.url))

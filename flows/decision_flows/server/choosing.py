@@ -15,6 +15,7 @@ from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_se
 
 from decision_flows.imports import quick_imports
 from decision_flows.server.access import connected
+from decision_flows.server.proxies import bypass_proxy_for_loopback
 from decision_flows.server.temporary import temporary_server
 from decision_lib.core.errors import InputError
 from decision_tasks.archive.locks import lock_on
@@ -52,6 +53,7 @@ def _import_flow() -> None:
 
 def _start_temporary(cleanup: ExitStack) -> str:
     log.info("Starting Prefect's temporary server; --direct is quicker")
+    bypass_proxy_for_loopback()
     settings = get_current_settings()
     settings.home.mkdir(parents=True, exist_ok=True)
     server_log = settings.home / "decision-audit-temporary.log"

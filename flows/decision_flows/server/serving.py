@@ -24,6 +24,8 @@ from decision_flows.server.crashes import mark_crashed
 from decision_flows.server.journal import Journal
 from decision_flows.server.local import DEFAULT_PORT, LocalServer, access_file, configured_url, state_folder
 from decision_flows.server.processes import Child, stop_requests
+from decision_flows.server.proxies import bypass_proxy_for_loopback
+from decision_flows.server.pruning import drop_missed_ticks
 from decision_lib.core.errors import InputError
 from decision_tasks.archive.locks import lock_on
 from decision_tasks.review.spec_folder import SpecFolder
@@ -48,21 +50,23 @@ def serve_folder(folder: Path, out: Path, port: int | None, say: Callable[[str],
         raise InputError("--port is for the server that `serve` starts, but PREFECT_API_URL names one. Drop either.")
     out = _made(out)
     state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    bypass_proxy_for_loopback()
     environment = {"DECISION_AUDIT_FOLDER": str(specs.folder), "DECISION_AUDIT_OUT": str(out)}
     try:
         with stop_requests() as requested, ExitStack() as cleanup:
             service = _Service(requested, cleanup, {**os.environ, **environment})
             local = None if configured_url() else service.start_server(port or DEFAULT_PORT, specs.folder, say)
-            with connected(local) as client:
-                if local:  # No run outlives its server, and those that were cut short still hold their slots.
-                    mark_crashed(client, silent_since=datetime.now(UTC))
-                journal = Journal(client)
-                journal.news()
-                service.deploy(client)
-                worker_log = service.start_worker()
-                say(f"Serving {', '.join(model.name for model in specs.models)}. Runs go to {out}. Stop with Ctrl-C.")
-                say(f"Each run's log is in Prefect's UI, and errors are also in {worker_log}.")
-                service.follow(journal, say)
+            client = cleanup.enter_context(connected(local))
+            if local:  # No run outlives its server, and those that were cut short still fill their queue.
+                mark_crashed(client, silent_since=datetime.now(UTC))
+            journal = Journal(client)
+            journal.news()
+            service.deploy(client)
+            cleanup.callback(_say_last_words, journal, local, say)  # between the worker's end and the server's
+            worker_log = service.start_worker()
+            say(f"Serving {', '.join(model.name for model in specs.models)}. Runs go to {out}. Stop with Ctrl-C.")
+            say(f"Each run's log is in Prefect's UI, and errors are also in {worker_log}.")
+            service.follow(journal, say)
     except _Broken as error:
         say(str(error))
         return 1
@@ -97,8 +101,9 @@ class _Service:
         with suppress(ObjectAlreadyExists):
             client.create_work_pool(WorkPoolCreate(name=WORK_POOL, type="process", base_job_template=template))
         self._run_to_end("deploy", "--all", "--prefect-file", str(PREFECT_FILE))
+        drop_missed_ticks(client)
         # Catch up now, not at the next tick.
-        client.create_flow_run_from_deployment(client.read_deployment_by_name(SCHEDULE).id)
+        client.create_flow_run_from_deployment(client.read_deployment_by_name(SCHEDULE).id, name="schedule")
 
     def start_worker(self) -> str:
         """Return the path of its log."""
@@ -148,6 +153,14 @@ class _Service:
             raise InputError(
                 f"Another `serve` is using {state_folder()}. Stop it, or give this one its own PREFECT_HOME and --port."
             ) from None
+
+
+def _say_last_words(journal: Journal, local: LocalServer | None, say: Callable[[str], None]) -> None:
+    if local and _is_healthy(local):  # A worker that died, or had to be killed, has not marked its runs.
+        with suppress(httpx.HTTPError):
+            mark_crashed(journal.client, silent_since=datetime.now(UTC))
+    for line in journal.last_news():
+        say(line)
 
 
 def _usable_specs(folder: Path, say: Callable[[str], None]) -> SpecFolder:
