@@ -2,7 +2,9 @@ import os
 import signal
 import socket
 import sys
+import threading
 from contextlib import contextmanager
+from importlib.metadata import PackageNotFoundError
 from types import SimpleNamespace
 
 import pandas as pd
@@ -124,6 +126,21 @@ def test_a_worker_with_another_version_gets_a_clear_message(tmp_path, cluster, m
     here = os.getpid()
     monkeypatch.setattr("decision_flows.running.cluster.version", lambda name: "2.0" if os.getpid() == here else "1.0")
     with pytest.raises(InputError, match=r"needs this version.*==2\.0"):
+        audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
+
+
+def test_a_scheduler_without_the_package_gets_a_clear_message(tmp_path, cluster, monkeypatch):
+    here, flow_thread = os.getpid(), threading.get_ident()
+
+    def version(name):
+        if os.getpid() == here and threading.get_ident() != flow_thread:  # the scheduler is a thread of this process
+            raise PackageNotFoundError(name)
+        return "2.0"
+
+    monkeypatch.setattr("decision_flows.running.cluster.version", version)
+    with pytest.raises(
+        InputError, match=rf"(?s)scheduler {cluster.scheduler_address} needs this version.*'\.\[dask\]'"
+    ):
         audit_flow(str(write_audit(tmp_path)), str(tmp_path / "out"), scheduler=cluster.scheduler_address)
 
 

@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from decision_flows.deployments import SCHEDULER_VARIABLE
 from decision_lib.core.errors import InputError
+from decision_lib.core.extras import how_to_install
 from decision_lib.loading import RowPartition
 from decision_lib.pipeline import Spread
 from decision_tasks.prefect_tasks import as_task, result_of
@@ -32,7 +33,7 @@ def dask_cluster(address: str, out: Path) -> Iterator[Spread]:
     try:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
-        raise InputError('A Dask scheduler needs an extra: pip install "decision-audit[dask]".') from None
+        raise InputError(f"A Dask scheduler needs an extra. {how_to_install('dask')}") from None
     with DaskTaskRunner(address=address, client_kwargs={"timeout": CONNECT_SECONDS}) as runner:
         client = _connect(runner, address)
         _wait_for_worker(client)
@@ -60,11 +61,19 @@ def _wait_for_worker(client: Any) -> None:
 
 
 def _check_version(client: Any) -> None:
-    """A worker with other code would add other sums, or die as it unpacks its work."""
+    """A worker with other code would add other sums, or die as it unpacks its work. The scheduler unpacks it too."""
     ours = version("decision-audit")
-    for worker, theirs in client.run(version, "decision-audit", on_error="return").items():
+    on_scheduler = None
+    with suppress(PackageNotFoundError):
+        on_scheduler = client.run_on_scheduler(version, "decision-audit")
+    on_workers = client.run(version, "decision-audit", on_error="return")
+    found = {f"worker {worker}": theirs for worker, theirs in on_workers.items()}
+    for process, theirs in (found | {f"scheduler {client.scheduler.address}": on_scheduler}).items():
         if theirs != ours:
-            raise InputError(f'The Dask worker {worker} needs this version: pip install "decision-audit[dask]=={ours}"')
+            raise InputError(
+                f"The Dask {process} needs this version, decision-audit=={ours}. The scheduler and every worker do.\n"
+                f"{how_to_install('dask')}"
+            )
 
 
 def _check_shared(client: Any, out: Path) -> None:
