@@ -1,14 +1,13 @@
 """When a model is reviewed, and who hears of it."""
 
 import re
-from datetime import datetime
 from typing import Annotated, Any, Literal, Self, TypeAlias
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from decision_lib.core.value import Value
+from decision_lib.spec.cron import check_schedule
 from decision_lib.spec.fields import Text, Texts, as_list, one_of
 
 Reason: TypeAlias = Literal["every_run", "change", "failed_gate", "broken_run", "alarm"]
@@ -70,12 +69,7 @@ class Review(Value):
     @field_validator("schedule")
     @classmethod
     def _cron(cls, schedule: str) -> str:
-        try:
-            CronSim(schedule, datetime.min)
-        except CronSimError as error:
-            raise ValueError(
-                f'{schedule!r} is not a cron expression ({str(error).lower()}); "0 6 * * 1" is Mondays at 06:00'
-            ) from None
+        check_schedule(schedule)
         return schedule
 
     @field_validator("timezone")

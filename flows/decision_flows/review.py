@@ -34,6 +34,8 @@ def _start_reviews(client: SyncPrefectClient, folder: str, out: Path) -> State[A
     specs = SpecFolder.read(folder)
     due = [model.name for model in specs.models if start_if_due(client, model, specs.folder, out)]
     message = f"Due: {', '.join(due) or 'none'}."
+    for warning in specs.warnings:
+        get_run_logger().warning("%s", warning)
     for problem in specs.problems:
         get_run_logger().error("%s", problem)
     if specs.problems:

@@ -29,6 +29,9 @@ def test_one_channel_address_or_reason_needs_no_list_and_is_stored(tmp_path):
     ("review", "words"),
     [
         ("{schedule: weekly}", "not a cron expression"),
+        ('{schedule: "@reboot"}', "the nicknames are @hourly"),
+        ('{schedule: "0 6 * * MON *"}', "6 fields, so the first is read as seconds"),
+        ('{schedule: "0 0 6 * * 1 2026"}', "7 fields. Write five"),
         ("{timezone: Berlin}", "not a time zone"),
         ("{notify: [{when: change}]}", "give one of `email`, `block`"),
         ("{notify: [{email: []}]}", "at least one address"),

@@ -143,6 +143,7 @@ def _next_step(spec: Path, pricing: Pricing, costs: dict[str, float | str]) -> s
 def check(spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The audit.yaml to check.")]) -> None:
     """Check a spec and its data without auditing: show how each column is read, and list every problem."""
     from decision_lib.loading.checking import needs_policy
+    from decision_lib.spec.cron import ambiguity_of
     from decision_lib.spec.loading import load_spec
     from decision_lib.wizard.checking import check_data, logged_in_words, problems_in_words
 
@@ -152,6 +153,8 @@ def check(spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The audit.y
         say(f"{reading}\n")
     if logged := logged_in_words(stated):
         say(f"{logged}\n")
+    if doubt := ambiguity_of(stated.review.schedule):
+        complain(f"{doubt}\n")
     if problems:
         complain(problems_in_words(problems))
         raise typer.Exit(Exit.BAD_INPUT)

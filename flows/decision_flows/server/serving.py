@@ -169,6 +169,8 @@ def _usable_specs(folder: Path, say: Callable[[str], None]) -> SpecFolder:
         raise InputError("\n".join(specs.problems))
     for problem in specs.problems:
         say(f"Left out until mended: {problem}")
+    for warning in specs.warnings:
+        say(warning)
     return specs
 
 

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
+from decision_lib.spec.cron import cron_expression
 from decision_lib.spec.review import Review
 from decision_tasks.archive.provenances import provenances
 from decision_tasks.archive.runs import ModelArchive
@@ -18,11 +19,12 @@ def last_scheduled(review: Review, now: datetime) -> datetime | None:
     >>> str(last_scheduled(mondays, datetime(2026, 7, 8, tzinfo=UTC)))
     '2026-07-06 04:00:00+00:00'
     """
+    cron = cron_expression(review.schedule)
     # Going back from now would miss a time in the hour that autumn repeats, so the last steps go forwards.
-    earlier = next(CronSim(review.schedule, local_time(review, now), reverse=True), None)
+    earlier = next(CronSim(cron, local_time(review, now), reverse=True), None)
     if earlier is None:
         return None
-    times = (time.astimezone(UTC) for time in chain([earlier], CronSim(review.schedule, earlier)))
+    times = (time.astimezone(UTC) for time in chain([earlier], CronSim(cron, earlier)))
     return max(takewhile(lambda time: time <= now, times), default=None)
 
 

@@ -7,6 +7,7 @@ from typing import Self
 
 from decision_lib.core.errors import InputError
 from decision_lib.spec import Spec
+from decision_lib.spec.cron import ambiguity_of
 from decision_lib.spec.loading import load_spec
 
 _PATTERNS = ("*.yaml", "*.yml", "*/audit.yaml", "*/audit.yml")
@@ -44,6 +45,13 @@ class SpecFolder:
                 problems.append(str(error))
         problems += [_clash(models) for models in namesakes.values() if len(models) > 1]
         return cls(folder, tuple(models[0] for models in namesakes.values() if len(models) == 1), tuple(problems))
+
+    @property
+    def warnings(self) -> list[str]:
+        """What may not be meant in the specs that are used."""
+        return [
+            f"{model.path}: {doubt}" for model in self.models if (doubt := ambiguity_of(model.spec.review.schedule))
+        ]
 
     def model(self, name: str) -> Model:
         if found := [model for model in self.models if model.name == name]:
