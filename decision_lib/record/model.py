@@ -80,10 +80,10 @@ class Record(Stored):
     summary_error: float = 0.0
     """The most that curves and rank statistics can be off, where predictions were merged into fine bins."""
     history: tuple[PastRun, ...] = ()
-    """The model's earlier runs, oldest first."""
+    """The model's runs up to this one's `as_of`, oldest data first."""
     running: Running | None = None
-    alarm: OpenAlarm | None = None
     """This review and the earlier ones of its policy, added up. Null in a first run."""
+    alarm: OpenAlarm | None = None
     redaction: Redaction | None = None
 
     @classmethod
@@ -107,6 +107,7 @@ class Record(Stored):
             run_id=self.provenance.run_id or "",
             time=self.provenance.time,
             as_of=self.provenance.as_of,
+            last_day=self.provenance.last_day,
             verdict=self.verdict,
             rows=self.rows.test,
             cost=audited.cost,
@@ -119,6 +120,10 @@ class Record(Stored):
             findings=tuple(dict.fromkeys(finding.code for finding in self.findings)),
             spec_sha256=self.provenance.spec_sha256,
             policy_sha256=self.provenance.policy_sha256,
+            cost_basis=self.provenance.cost_basis,
+            cost_in_doubt=bool(self.feedback and (self.feedback.outcomes_in_doubt or self.feedback.revealing_costs)),
+            frozen_policy=self.provenance.frozen_policy,
+            model_versions=self.provenance.model_versions,
         )
 
 

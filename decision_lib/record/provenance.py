@@ -1,6 +1,6 @@
 """The part of the record that says what was audited, when and why."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from decision_lib.core.value import Value
@@ -25,15 +25,43 @@ class Trigger(Value):
     note: str | None = None
 
 
-class Provenance(Value):
-    versions: dict[str, str]
+class CostBasis(Value):
+    """What gives a cost its meaning. Two runs' costs can be compared only where this is the same."""
+
+    costs_sha256: str
+    """Of the stated costs and fees."""
+    counting_sha256: str
+    """Of what says which outcomes count, and for how much."""
+    unit: str | None = None
+
+
+class Dated(Value):
     time: datetime
     as_of: datetime
     """The moment that windows count from."""
+    last_day: date | None = None
+    """That of the newest audited row, where rows have a time."""
+
+    @property
+    def data_time(self) -> datetime:
+        """The moment that the run speaks for, which orders a model's runs.
+
+        The newest row's time would not do: a longer lag, or a newly named time column, would hide a run behind older
+        ones. An `as_of` in the future would hide those that follow, so it counts only if the rows lie ahead too.
+        """
+        rows_ahead = self.last_day is not None and self.last_day > self.time.date()
+        return self.as_of if rows_ahead else min(self.as_of, self.time)
+
+
+class Provenance(Dated):
+    versions: dict[str, str]
+    later_as_of: datetime | None = None
+    """For a back-fill: the data's time of the run that was then the model's latest."""
     trigger: Trigger = Trigger()
     inputs: tuple[Input, ...]
     spec_sha256: str
     policy_sha256: str
+    cost_basis: CostBasis | None = None
     frozen_policy: bool = False
     model_versions: tuple[str, ...] = ()
     """Those found in the test rows, else the spec's."""
@@ -68,12 +96,10 @@ class RowCounts(Value):
     """The same rows count as validation and test, each judged by a policy fitted without it."""
 
 
-class PastRun(Value):
+class PastRun(Dated):
     """What later reports show of an earlier run."""
 
     run_id: str
-    time: datetime
-    as_of: datetime
     verdict: Verdict
     rows: int
     cost: Estimate
@@ -86,6 +112,10 @@ class PastRun(Value):
     findings: tuple[str, ...] = ()
     spec_sha256: str = ""
     policy_sha256: str = ""
+    cost_basis: CostBasis | None = None
+    cost_in_doubt: bool = False
+    frozen_policy: bool = False
+    model_versions: tuple[str, ...] = ()
 
 
 class SignOff(Value):

@@ -95,13 +95,15 @@ SHOWN: dict[type[Value], str] = {
     verdict.Proposal: "figures saving calibration rule_in_words verdict gates",
     provenance.Input: "role name sha256 bytes filter",
     provenance.Trigger: "kind alert_id note",
-    provenance.Provenance: """versions time as_of trigger inputs spec_sha256 policy_sha256 frozen_policy model_versions
-        seed command run_id""",
+    provenance.CostBasis: "costs_sha256 counting_sha256 unit",
+    provenance.Dated: "time as_of last_day",
+    provenance.Provenance: """versions later_as_of trigger inputs spec_sha256 policy_sha256 cost_basis frozen_policy
+        model_versions seed command run_id""",
     provenance.RowCounts: """validation test unlabelled no_prediction other_version validation_unlabelled
         validation_no_prediction validation_other_version training too_young overlap listed_outcomes
         unmatched_outcomes cross_fitted""",
-    provenance.PastRun: """run_id time as_of verdict rows cost error_rate reject_rate flag_rate threshold calibration
-        alarm findings spec_sha256 policy_sha256""",
+    provenance.PastRun: """run_id verdict rows cost error_rate reject_rate flag_rate threshold calibration alarm
+        findings spec_sha256 policy_sha256 cost_basis cost_in_doubt frozen_policy model_versions""",
     alarm.OpenAlarm: "opened note recent",
     alarm.RecentRows: "first last drift action_rate reject_rate flag_rate expected_cost",
     running.Counted: "rows first last unlabelled waiting",

@@ -1,14 +1,16 @@
 """What was audited, when and why, and what became of each row."""
 
 import hashlib
+import json
 import platform
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cache
 from importlib.metadata import version
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
 from decision_lib.core.hashing import is_among
 from decision_lib.evaluation import Overview
@@ -17,7 +19,8 @@ from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
 from decision_lib.methods.running.days import ReviewDays
 from decision_lib.record.alarm import OpenAlarm
-from decision_lib.record.provenance import PastRun, Provenance, RowCounts, Trigger
+from decision_lib.record.provenance import CostBasis, PastRun, Provenance, RowCounts, Trigger
+from decision_lib.spec import Spec
 from decision_lib.spec.loading import dump_spec
 
 _PACKAGES = ("decision-audit", "numpy", "scipy", "pandas", "pyarrow")
@@ -36,6 +39,7 @@ class RunContext:
     command: str | None = None
     run_id: str | None = None
     history: tuple[PastRun, ...] = ()
+    later_as_of: datetime | None = None  # the data's time of the model's latest run, where this one looks back
     earlier_days: Callable[[str], Iterable[ReviewDays]] = _no_days  # of the runs of a policy, by its hash; oldest first
     approved_versions: tuple[str, ...] = ()  # the model versions that have an approved policy
     alarm: OpenAlarm | None = None  # on the policy that is judged
@@ -46,21 +50,52 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {package: version(package) for package in _PACKAGES}
 
 
-def provenance_of(loaded: Loaded, plan: Plan, account: Account, context: RunContext) -> Provenance:
+def provenance_of(loaded: Loaded, plan: Plan, overview: Overview, account: Account, context: RunContext) -> Provenance:
     return Provenance(
         versions=_versions(),
         time=datetime.now(UTC),
         as_of=context.as_of,
+        last_day=_last_day(overview),
+        later_as_of=context.later_as_of,
         trigger=context.trigger,
         inputs=loaded.inputs,
         spec_sha256=hashlib.sha256(dump_spec(loaded.stated_spec).encode()).hexdigest(),
         policy_sha256=plan.policy.sha256,
+        cost_basis=cost_basis(loaded.stated_spec),
         frozen_policy=loaded.frozen is not None,
         model_versions=account.model_versions or tuple(filter(None, [plan.spec.about.model_version])),
         seed=plan.spec.seed,
         command=context.command,
         run_id=context.run_id,
     )
+
+
+def cost_basis(spec: Spec) -> CostBasis:
+    fees = {
+        "abstain": spec.abstain and (spec.abstain.cost, spec.abstain.accuracy),
+        "measure": [action.measure for action in spec.domain.action if action.measure is not None],
+    }
+    counting = {
+        "outcome": spec.columns.outcome,
+        "event": spec.prediction.model_dump(include={"positive", "negative"}, exclude_defaults=True),
+        "weight": spec.columns.weight,
+        "absent": spec.data.outcomes and spec.data.outcomes.model_dump(include={"absent"}, exclude_defaults=True),
+        "logged": spec.logged and spec.logged.model_dump(exclude_defaults=True),
+    }
+    return CostBasis(
+        costs_sha256=_hash(spec.decision.terms | fees), counting_sha256=_hash(counting), unit=spec.about.cost_unit
+    )
+
+
+def _hash(settings: Mapping[str, object]) -> str:
+    """What is not set is left out, so that a key which a later version adds changes no hash."""
+    given = to_jsonable_python({key: value for key, value in settings.items() if value})
+    return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()
+
+
+def _last_day(overview: Overview) -> date | None:
+    day = overview.span and overview.span[1].astype("M8[D]").item()
+    return day if isinstance(day, date) else None  # NumPy gives a number for a year beyond the calendar
 
 
 def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCounts:

@@ -54,7 +54,7 @@ def judge(
         findings=(),
         about=spec.about,
         report=spec.report,
-        provenance=provenance_of(loaded, plan, evidence.account, context),
+        provenance=provenance_of(loaded, plan, overview, evidence.account, context),
         rows=rows,
         decision=_decision(plan, evidence, kind.costs(), rule, words),
         policies=_policies(plan, overview, evidence, rule, words),

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from decision_lib.core.confidence import LEVEL
 from decision_lib.text import numerals
-from decision_reports.words import DECISIONS, SEVERITIES, VERDICTS, moment, printable
+from decision_reports.words import DECISIONS, SEVERITIES, VERDICTS, day, moment, printable
 
 
 def render(template: str, **values: object) -> str:
@@ -30,22 +30,22 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.globals.update(asset=asset, content_security_policy=content_security_policy, zip=zip)
-    jinja.globals.update(numerals=numerals, moment=moment, confidence=numerals.percent(LEVEL))
+    jinja.globals.update(assets=assets, content_security_policy=content_security_policy, zip=zip)
+    jinja.globals.update(numerals=numerals, day=day, moment=moment, confidence=numerals.percent(LEVEL))
     jinja.globals.update(verdicts=VERDICTS, severities=SEVERITIES, decisions=DECISIONS)
     return jinja
 
 
 @cache
-def asset(name: str) -> Markup:
-    """Return a stylesheet or script of ours, to be placed in the page exactly as it is hashed."""
-    return Markup((files("decision_reports") / "assets" / name).read_text(encoding="utf-8"))
+def assets(*names: str) -> Markup:
+    """Return stylesheets or scripts of ours as one, to be placed in the page exactly as it is hashed."""
+    return Markup("".join((files("decision_reports") / "assets" / name).read_text(encoding="utf-8") for name in names))
 
 
-def content_security_policy(style: str, script: str | None = None) -> str:
+def content_security_policy(style: str, script: str) -> str:
     """Allow this one stylesheet and this one script, and nothing else."""
-    scripts = f"; script-src {_hash(script)}" if script else ""
-    return f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src {_hash(style)}{scripts}"
+    ours = f"style-src {_hash(style)}; script-src {_hash(script)}"
+    return f"default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; {ours}"
 
 
 def _hash(text: str) -> str:

@@ -19,6 +19,7 @@ from decision_reports.comparing import (
     say_saving,
     sign,
 )
+from decision_reports.dating import looks_back
 from decision_reports.evidence import doubt, refit_withheld
 from decision_reports.key_figures import KeyFigure, key_figures
 from decision_reports.running import breaches
@@ -55,7 +56,7 @@ class Headline:
             answer=_answer(record, words),
             figures=key_figures(record, words),
             notices=tuple(
-                filter(None, (_lasting_breaches(record, words), _alert(record, words), _proposal(record, words)))
+                filter(None, (tell(record, words) for tell in (looks_back, _lasting_breaches, _alert, _proposal)))
             ),
             findings=split_findings(record)[0],
         )

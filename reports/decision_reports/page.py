@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decision_lib.record import Record
 from decision_lib.record.provenance import SignOff
 from decision_lib.redaction import redact
+from decision_reports.dating import data_in_brief
 from decision_reports.environment import render
 from decision_reports.evidence import doubt
 from decision_reports.headline import Headline
@@ -48,8 +49,8 @@ _SECTIONS = (
 )
 
 
-def render_report(record: Record, sign_offs: Sequence[SignOff] = ()) -> str:
-    """Return the page of the redacted record, with the sign-offs so far."""
+def render_report(record: Record, sign_offs: Sequence[SignOff] = (), *, index: str | None = None) -> str:
+    """Return the page of the redacted record, with the sign-offs so far. `index` is the way from it to the index."""
     record = redact(record)
     words = PageWords.of(record)
     headline = Headline.of(record, words)
@@ -60,7 +61,8 @@ def render_report(record: Record, sign_offs: Sequence[SignOff] = ()) -> str:
     return render(
         "report.html",
         title=words.say("{title}: decision audit", title=headline.title),
-        scripted=True,
+        index=index,
+        run_id=record.provenance.run_id,
         headline=headline,
         verdict=record.verdict,
         byline=_byline(record, words),
@@ -78,6 +80,7 @@ def _byline(record: Record, words: PageWords) -> list[str]:
         version and words.say("Model version {version}", version=version),
         record.about.owner,
         record.redaction and record.redaction.groups and "Small groups withheld",
+        data_in_brief(record, words),
         moment(record.provenance.time),
     )
     return [str(part) for part in parts if part]

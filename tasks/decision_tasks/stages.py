@@ -9,13 +9,13 @@ from decision_reports import render_report
 from decision_tasks.archive.checksums import seal
 from decision_tasks.archive.runs import DAYS, POLICY, PROPOSAL, RECORD, REPORT, SPEC, Run
 from decision_tasks.archive.staging import Draft
-from decision_tasks.delivery.index import refresh_index
+from decision_tasks.delivery.index import INDEX, refresh_index
 
 log = logging.getLogger(__name__)
 
 
 def render(record: Record, draft: Draft) -> None:
-    (draft.folder / REPORT).write_bytes(render_report(record).encode())
+    (draft.folder / REPORT).write_bytes(render_report(record, index=f"../../{INDEX}").encode())
 
 
 def archive(audited: Audited, draft: Draft) -> Run:

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import fsspec
 import pytest
 import sqlalchemy
@@ -132,3 +134,17 @@ def test_the_command_fails_when_a_notice_cannot_go_out(tmp_path, command, monkey
 
     assert status == 1
     assert "set DECISION_AUDIT_SMTP_HOST" in message and "Report: audits/pumps/" in summary
+
+
+def test_a_back_fill_is_no_change_and_is_not_remembered_as_told(tmp_path, mailbox):
+    review = {"notify": [{"email": f"{reason}@example.org", "when": reason} for reason in ("every_run", "change")]}
+
+    def told(gates, **settings):
+        mailbox.recipients.clear()
+        audit_flow(str(write_audit(tmp_path, gates=gates, review=review)), str(tmp_path / "out"), **settings)
+        return {address.partition("@")[0] for (address,) in mailbox.recipients}
+
+    assert told(FAILING_GATE) == {"every_run", "change"}
+    assert told(PASSING_GATE, as_of=datetime(2025, 3, 3)) == {"every_run"}
+    assert mailbox.messages[-1]["Subject"] == "Audit of pumps, looking back to 2025-03-03: passed"
+    assert told(FAILING_GATE) == {"every_run"}

@@ -2,14 +2,17 @@
 
 import shutil
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 from decision_reports import render_report
+from decision_reports.index import ListedAlarm
 from decision_reports.words import PageWords, capital
-from tests.reports.records import EXAMPLES, HOSTILE, hostile, logged, record
+from tests.reports.listed import APPROVED, NOW, index_of, listed
+from tests.reports.records import EXAMPLES, HOSTILE, hostile, logged, record, with_figures
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
@@ -33,12 +36,12 @@ def browser():
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Open a record's page, and hold it to no request but its own and no message on the console."""
+    """Open a page, or that of a record, and hold it to no request but its own and no message on the console."""
 
     @contextmanager
     def open_page(shown, **options):
         path = tmp_path / "report.html"
-        path.write_text(render_report(shown), encoding="utf-8")
+        path.write_text(shown if isinstance(shown, str) else render_report(shown), encoding="utf-8")
         events = []
         with browser.new_context(offline=True, **options) as context:
             page = context.new_page()
@@ -157,3 +160,84 @@ def test_the_policy_stops_a_script_that_is_not_ours(browser):
         page.set_content(tampered)
         assert page.evaluate("window.hacked") is None
         assert page.locator(".slider").is_visible()
+
+
+def test_a_report_that_left_its_folder_drops_its_link_to_the_index(opened, tmp_path):
+    for run_id, links in ((tmp_path.name, 1), ("another", 0)):
+        shown = record("quantity").replace(provenance=record("quantity").provenance.replace(run_id=run_id))
+        with opened(render_report(shown, index="../../index.html")) as page:
+            assert page.get_by_role("link", name="All models").count() == links
+
+
+def many_models():
+    """200 of them. The saving rises with the number, and every fiftieth has an alarm."""
+
+    def model(n):
+        shown = with_figures(record("threshold"), "current", difference=(n - 20.5, n - 21, n - 20))
+        as_of = shown.provenance.as_of - timedelta(n * 7 % 200)
+        shown = shown.replace(
+            about=shown.about.replace(owner=("Risk", "Maintenance")[n % 2]),
+            provenance=shown.provenance.replace(as_of=as_of),
+        )
+        return listed(shown, f"m{n}", alarm=None if n % 50 else ListedAlarm(NOW))
+
+    return [*map(model, range(199)), listed(record("threshold"), "broken", broke=(NOW, "The program failed."))]
+
+
+def names_shown(page):
+    return page.eval_on_selector_all("#models tbody tr:visible th", "all => all.map(th => th.dataset.name)")
+
+
+def test_the_index_sorts_and_filters(opened):
+    with opened(index_of(*many_models())) as page:
+        ranked = names_shown(page)
+        assert ranked[:5] == ["broken", "m0", "m100", "m150", "m50"] and len(ranked) == 200
+        by_number = [f"m{n}" for n in range(199)]
+        for order, expected in {
+            "Model": ["broken", *by_number],
+            "Least saving": [*by_number, "broken"],
+            "Most saving": [*by_number[::-1], "broken"],
+            "Newest data": [*sorted(by_number, key=lambda name: int(name[1:]) * 7 % 200), "broken"],
+            "Need of attention": ranked,
+        }.items():
+            page.select_option("#order", label=order)
+            assert names_shown(page) == expected
+
+        page.select_option("#need", "alarm")
+        assert names_shown(page) == ranked[1:5]
+        page.fill("#find", "M1 risk")
+        assert names_shown(page) == ["m100", "m150"] and page.locator("#recent details:visible").count() == 2
+        assert page.inner_text("#shown") == "2 of 200 shown: Drift alarm (4), “M1 risk”."
+        page.locator(".to-runs:visible").first.click()
+        assert page.locator("#runs-m100").is_visible()
+        page.select_option("#owner", "Maintenance")
+        assert names_shown(page) == []
+
+
+def test_the_index_is_whole_with_scripts_off(opened):
+    with opened(index_of(*many_models()), java_script_enabled=False) as page:
+        assert page.locator("#models tbody tr:visible").count() == 200
+        assert not page.locator("#controls").is_visible()
+
+
+def test_the_index_fits_a_phone_and_paper_and_keeps_hostile_text_as_text(opened):
+    declined = APPROVED.replace(decision="declined", by=HOSTILE, reason=HOSTILE)
+    models = [listed(hostile(), sign_offs=(declined,)), *(listed(example_or_log(n), n[:4]) for n in EXAMPLES + LOGS)]
+    with opened(index_of(*models), viewport=PHONE, bypass_csp=True) as page:
+        unfold(page)
+        assert page.evaluate("[window.hacked, document.images.length, document.scripts.length]") == [None, 0, 1]
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        violations = Axe().run(page).response["violations"]
+        assert [v["id"] for v in violations if v["impact"] in ("serious", "critical")] == []
+        page.select_option("#owner", HOSTILE)
+        assert page.locator("#models th > a:visible").all_inner_texts() == [HOSTILE]
+        page.emulate_media(media="print")
+        page.set_viewport_size(A4_TEXT)
+        assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT["width"]
+        assert not page.locator("#controls").is_visible() and page.locator("#shown").is_visible()
+
+
+@pytest.mark.parametrize(("days", "is_stale"), [(1, True), (36_500, False)])
+def test_an_index_that_nothing_has_rebuilt_says_so(opened, days, is_stale):
+    with opened(index_of(listed(record("threshold"), next_review=NOW + timedelta(days)))) as page:
+        assert page.locator("#stale").is_visible() == is_stale

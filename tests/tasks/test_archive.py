@@ -9,9 +9,9 @@ from filelock import Timeout
 
 from decision_lib.core.errors import InputError
 from decision_tasks.archive.files import write_whole
-from decision_tasks.archive.runs import ModelArchive, Run, recent_history, run_id_at
+from decision_tasks.archive.runs import ModelArchive, Run, run_id_at
 from decision_tasks.archive.staging import staging
-from tests.small_audit import left_in, run_directly, write_audit
+from tests.small_audit import left_in
 
 RUN_ID = "20260302T060005Z-000120"
 
@@ -33,18 +33,6 @@ def test_only_finished_runs_are_listed(tmp_path):
     assert [run.run_id for run in archive.runs()] == [RUN_ID]
     with pytest.raises(InputError, match="not a run"):
         Run.at(archive.folder)
-
-
-def test_the_history_is_the_last_24_runs_and_costs_one_reading(tmp_path):
-    record = run_directly(write_audit(tmp_path), tmp_path / "out").record()
-    run_ids = [f"{number:02}" for number in range(30)]
-    newest = record.replace(history=tuple(record.as_past_run().replace(run_id=run_id) for run_id in run_ids[:-1]))
-    asked = []
-
-    _, history = recent_history(run_ids, lambda run_id: asked.append(run_id) or newest)
-
-    assert [past.run_id for past in history] == run_ids[6:]
-    assert asked == ["29"]
 
 
 def test_the_lock_is_re_entrant_for_its_thread_alone(tmp_path):

@@ -1,3 +1,6 @@
+from datetime import UTC, datetime, timedelta
+
+from decision_lib.record.provenance import Trigger
 from decision_lib.tables import EmptyWindow
 from decision_tasks.delivery.notices import Standing, notice_of_breakage, notice_of_run
 from tests.small_audit import run_directly, write_audit
@@ -20,3 +23,15 @@ def test_an_empty_window_is_told_as_such():
     notice = notice_of_breakage("pumps", EmptyWindow("scores.csv: its newest row is of 2026-01-10"))
     assert notice.subject == "Audit of pumps: no rows in the window"
     assert "2026" not in notice.body and "broken_run" in notice.reasons
+
+
+def test_a_review_that_started_late_is_news_unless_people_know_of_later_data(tmp_path):
+    spec, out = write_audit(tmp_path), tmp_path / "out"
+    overtook = run_directly(spec, out).record()
+    late = run_directly(spec, out, as_of=datetime.now(UTC) - timedelta(hours=3), trigger=Trigger(kind="schedule"))
+
+    def reasons(last):
+        return notice_of_run(late, last.replace(verdict="fail"), address="", publication_failed=False).reasons
+
+    assert "change" in reasons(Standing(verdict="fail", alarm=False, findings=()))
+    assert "change" not in reasons(Standing.of(overtook))

@@ -29,7 +29,8 @@ def watch(
 ) -> None:
     """Look once for drift in the newest rows, and open or clear the alarm. Exit with 3 while one is open."""
     from decision_lib.spec.loading import load_spec
-    from decision_tasks.approval.history import alarm_lines, find_archives
+    from decision_tasks.approval.standing import alarm_lines
+    from decision_tasks.archive.runs import find_archives
     from decision_tasks.review import watching
 
     loaded = load_spec(spec)
@@ -57,9 +58,9 @@ def alarm(
     from decision_lib.spec.loading import load_spec
     from decision_lib.tables.window import parse_duration
     from decision_tasks.approval.alarms import silence_alarm
-    from decision_tasks.approval.history import alarm_lines, find_archives
     from decision_tasks.approval.in_force import adoption_in_force
-    from decision_tasks.archive.runs import SPEC
+    from decision_tasks.approval.standing import alarm_lines
+    from decision_tasks.archive.runs import SPEC, find_archives
     from decision_tasks.delivery.publishing import refresh_indexes
 
     if close == (snooze is not None) and (close or by or reason):

@@ -1,5 +1,6 @@
 """The commands of the review cycle."""
 
+import json as json_format
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,10 +47,10 @@ def decline(
 
 def verify(run: RunFolder) -> None:
     """Check that a run's files are as they were written and signed, and that the policy in force is as approved."""
-    from decision_tasks.approval.history import describe_sign_off
     from decision_tasks.approval.in_force import read_in_force
     from decision_tasks.approval.sign_offs import read_sign_offs
     from decision_tasks.approval.signing import changes_to
+    from decision_tasks.approval.standing import describe_sign_off
     from decision_tasks.archive.runs import Run, archive_of
 
     checked = Run.at(run)
@@ -66,16 +67,22 @@ def verify(run: RunFolder) -> None:
 def history(
     name: Annotated[str | None, typer.Argument(help="A model's name or its folder. Default: every model.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder where runs are kept.")] = Path("audits"),
+    json: Annotated[bool, typer.Option("--json", help="Print the runs as one JSON list alone.")] = False,
 ) -> None:
-    """List a model's runs with their verdicts and sign-offs, and say which policy is in force."""
-    from decision_tasks.approval.history import find_archives, history_lines
+    """List a model's runs, oldest data first, with their verdicts and sign-offs, and say which policy is in force."""
+    from decision_tasks.approval.history import history_lines, history_values
+    from decision_tasks.archive.runs import find_archives
 
-    say("\n\n".join("\n".join(history_lines(archive)) for archive in find_archives(out, name)))
+    archives = find_archives(out, name)
+    if json:
+        print(json_format.dumps(history_values(archives), indent=1))
+    else:
+        say("\n\n".join("\n".join(history_lines(archive)) for archive in archives))
 
 
 def _conclude(folder: Path) -> None:
-    from decision_tasks.approval.history import describe_sign_off, standing_lines
     from decision_tasks.approval.sign_offs import read_sign_offs
+    from decision_tasks.approval.standing import describe_sign_off, standing_lines
     from decision_tasks.archive.runs import PROPOSAL, Run, archive_of
     from decision_tasks.delivery.index import refresh_index
 

@@ -17,6 +17,7 @@ from decision_tasks.delivery.notices import (
     Standing,
     address_of,
     cause_in_words,
+    is_back_fill,
     last_standing,
     notice_of_breakage,
     notice_of_run,
@@ -63,10 +64,10 @@ def _tell_of_run(run: Run, spec: Spec, *, publication_failed: bool) -> list[str]
         if publication_failed
         else address_of(spec.review, model.out, f"{spec.name}/{run.run_id}/{REPORT}")
     )
-    notice = notice_of_run(run, last_standing(model), address=address, publication_failed=publication_failed)
-    failures = _send(spec, notice)
-    if not failures:
-        remember(model, Standing.of(run.record()))
+    record, last = run.record(), last_standing(model)
+    failures = _send(spec, notice_of_run(run, last, address=address, publication_failed=publication_failed))
+    if not (failures or is_back_fill(record, last)):
+        remember(model, Standing.of(record))
     return failures
 
 

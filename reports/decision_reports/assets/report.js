@@ -41,6 +41,10 @@ for (const slider of document.querySelectorAll(".slider")) {
   slider.hidden = false;
 }
 
+// A copy that was mailed or saved has left its run's folder, and the index with it.
+const toIndex = document.getElementById("to-index");
+if (toIndex && !location.pathname.includes(`/${toIndex.dataset.run}/`)) toIndex.remove();
+
 addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll("details:not([open])");
   for (const fold of closed) fold.open = true;

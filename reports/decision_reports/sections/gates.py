@@ -10,7 +10,7 @@ from decision_reports.blocks import Block, Fold, Section, aside
 from decision_reports.table import TableBlock, TableCell, TableColumn
 from decision_reports.words import PageWords, capital, joined, sentence
 
-_RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
+RESULTS: dict[Status, str] = {"fail": "Broken", "inconclusive": "Not settled", "pass": "Met"}
 # For one limit, two, and more.
 _ALL_ALIKE: dict[Status, tuple[str, str, str]] = {
     "fail": ("The one limit is broken.", "Both limits are broken.", "All {n} limits are broken."),
@@ -65,7 +65,7 @@ def gate_table(
 ) -> TableBlock:
     columns = [
         table.texts("Limit", (TableCell(words.limit(gate), _why(gate)) for gate in gates)),
-        table.badges("Result", ((_RESULTS[gate.status], gate.status) for gate in gates)),
+        table.badges("Result", ((RESULTS[gate.status], gate.status) for gate in gates)),
         TableColumn("Measured", [_measured(gate) for gate in gates]),
     ]
     if across:
@@ -93,7 +93,7 @@ def _why(gate: GateResult) -> list[str]:
 def _deciding(gate: GateResult) -> list[GroupCheck]:
     """Return the groups, worst first. Of very many, keep the worst, or for a gap or ratio both ends."""
     worse = 1 if gate.max is not None else -1
-    checks = sorted(gate.groups, key=lambda c: (list(_RESULTS).index(c.status), -worse * (c.estimate.value or 0)))
+    checks = sorted(gate.groups, key=lambda c: (list(RESULTS).index(c.status), -worse * (c.estimate.value or 0)))
     if gate.compare and len(checks) > _GROUPS_LISTED:
         known, half = [check for check in checks if check.estimate.value is not None], _GROUPS_LISTED // 2
         return known[:half] + known[half:][-half:]
@@ -106,7 +106,7 @@ def _by_group(index: int, gate: GateResult, words: PageWords) -> Block:
     reading.append(words.say(some, n=len(gate.groups), shown=len(checks)) if len(checks) < len(gate.groups) else "")
     estimates, rate = [check.estimate for check in checks], gate.of_a_rate
     pooled = ["pooled with other small groups"]
-    results = [TableCell(_RESULTS[c.status], pooled if c.pooled else [], badge=c.status) for c in checks]
+    results = [TableCell(RESULTS[c.status], pooled if c.pooled else [], badge=c.status) for c in checks]
     columns = table.filled(
         table.texts(capital(words.grouping(gate.by)), map(words.level, checks)),
         None if gate.compare else table.texts("Result", results),

@@ -11,18 +11,18 @@ from decision_lib.record.model import Trend
 from decision_lib.record.provenance import PastRun
 from decision_lib.text.numerals import number
 from decision_reports import table
-from decision_reports.blocks import Bullets, Fold, Pair, Section, aside, paired, present
+from decision_reports.blocks import Block, Bullets, Fold, Pair, Section, aside, paired, present
+from decision_reports.changes import apart, comparable, cost_cell, cost_change
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import TONES, Plot, Series, Tone, estimates, heights
 from decision_reports.comparing import baseline
-from decision_reports.evidence import doubt
+from decision_reports.dating import periods_withheld
 from decision_reports.running import saving_to_date, why_not_added_up
 from decision_reports.sections.calibration import method_name
-from decision_reports.table import TableBlock, TableColumn
+from decision_reports.table import TableBlock, TableCell, TableColumn
 from decision_reports.words import VERDICTS, PageWords, capital, day, moment
 
 _RATES = ("error_rate", "reject_rate", "flag_rate")
-_DOUBTS = {"outcomes_look_changed", "cost_reveals_outcome"}  # an earlier run is known only by its findings' codes
 _PLURALS = {"day": "days", "week": "weeks", "month": "months", "quarter": "quarters", "year": "years"}
 
 
@@ -37,13 +37,14 @@ def periods(record: Record, words: PageWords) -> Section:
     starts = [period.start for period in trend.periods]
     at = [float(date.fromisoformat(start).toordinal()) for start in starts]
     x = Axis.dated(say("First day of the {period}"), at, starts)
-    columns = [table.texts(say("{period:capital} from"), starts), *_columns(trend.periods, words)]
+    costs = [table.estimate_cell(period.cost) for period in trend.periods]
+    columns = [table.texts(say("{period:capital} from"), starts), *_columns(trend.periods, costs, words)]
     figures = TableBlock("by-period", say("Each {period}"), columns, sortable=True)
     charts = _charts(trend.periods, at, x, trend.period, words)
     blocks = present([charts, Fold(say("The figures by {period}"), [figures])])
     if trend.undated_rows:
         blocks.append(aside(say("Not shown: {n:rows} with no date.", n=trend.undated_rows)))
-    if record.redaction and sum(period.rows for period in trend.periods) + trend.undated_rows < record.rows.test:
+    if record.redaction and periods_withheld(record):
         least = record.redaction.min_group_rows
         blocks.append(aside(say("Periods under {n:rows} are withheld, with others to cover them.", n=least)))
     return Section("periods", title, [_range_of(trend, words), *_clustering(record, words)], blocks)
@@ -70,7 +71,7 @@ def _range_of(trend: Trend, words: PageWords) -> str:
         return words.say("By {period}, the cost has only bounds: some outcomes could not be seen.", period=trend.period)
     dearest = max(known, key=lambda period: -math.inf if period.cost.low is None else period.cost.low)
     text = "By {period}, the cost ranges from {low:value} to {high:value} {each}, but their likely ranges all overlap."
-    if any(_apart(period.cost, dearest.cost) for period in known):
+    if any(apart(period.cost, dearest.cost) for period in known):
         text = (
             "By {period}, the cost ranges from {low:value} to {high:value} {each}, "
             "and is most clearly high in the {period} from {start}."
@@ -81,10 +82,6 @@ def _range_of(trend: Trend, words: PageWords) -> str:
                 "which among so many could be chance."
             )
     return words.say(text, period=trend.period, low=known[0].cost, high=known[-1].cost, start=dearest.start)
-
-
-def _apart(one: Estimate, other: Estimate) -> bool:
-    return any(a.low is not None and b.high is not None and a.low > b.high for a, b in ((one, other), (other, one)))
 
 
 def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: str, words: PageWords) -> Pair | None:
@@ -107,10 +104,10 @@ def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: s
     )
 
 
-def _columns(figures: Sequence[Period | PastRun], words: PageWords) -> list[TableColumn]:
+def _columns(figures: Sequence[Period | PastRun], costs: Sequence[TableCell], words: PageWords) -> list[TableColumn]:
     return table.filled(
         table.counts(capital(words.rows), (one.rows for one in figures)),
-        table.amounts("Cost", (one.cost for one in figures), words.each),
+        TableColumn("Cost", costs, note=words.each),
         table.rates(words.metric("error_rate"), (one.error_rate for one in figures if words.has_error_rate)),
         table.rates_if_any(words.metric("reject_rate"), [one.reject_rate for one in figures]),
         table.rates_if_any(words.metric("flag_rate"), [one.flag_rate for one in figures]),
@@ -122,20 +119,20 @@ def history(record: Record, words: PageWords) -> Section | None:
         return None
     runs = [*record.history, record.as_past_run()]
     before, now = runs[-2:]
-    at = [float(index) for index in range(len(runs))]
-    x = Axis.dated("Runs in order, ending with this one", at, [day(run.time) for run in runs])
-    newest, backdated = runs[::-1], any(day(run.as_of) != day(run.time) for run in runs)
+    alike = comparable(runs)
+    at = [float(index) for index in range(len(alike))]
+    newest, backdated = runs[::-1], any(day(run.data_time) != day(run.time) for run in runs)
     columns = [
         table.texts("Run", ["This run", *(moment(run.time) for run in newest[1:])]),
-        *([table.texts("Data as of", (day(run.as_of) for run in newest))] if backdated else []),
+        *([table.texts("Data as of", (day(run.data_time) for run in newest))] if backdated else []),
         table.badges("Verdict", ((VERDICTS[run.verdict], run.verdict) for run in newest)),
-        *_columns(newest, words),
+        *_columns(newest, [cost_cell(run, now, words) for run in newest], words),
     ]
-    blocks = [
-        Bullets([*_changes(before, now, words), *_changed_findings(before, record, words)]),
-        _charts(runs, at, x, "run", words) if len(runs) > 2 else None,
-        TableBlock("runs", words.say("The last {n:,} runs", n=len(runs)), columns, emphasised=0),
-    ]
+    blocks: list[Block | None] = [Bullets([*_changes(before, now, words), *_changed_findings(before, record, words)])]
+    if len(alike) > 2 and not now.cost_in_doubt:
+        title = "Runs in order, ending with this one" if alike == runs else "The runs that compare with this one"
+        blocks.append(_charts(alike, at, Axis.dated(title, at, [day(run.data_time) for run in alike]), "run", words))
+    blocks.append(TableBlock("runs", words.say("The last {n:,} runs", n=len(runs)), columns, emphasised=0))
     to_date = saving_to_date(record, words) or ("" if record.gates else why_not_added_up(record, words))
     conclusion = list(filter(None, (since_previous(record, words), to_date)))
     return Section("history", "Since the previous run", conclusion, present(blocks))
@@ -146,33 +143,16 @@ def since_previous(record: Record, words: PageWords) -> str:
     before, now = record.history[-1], record.as_past_run()
     was, became = VERDICTS[before.verdict].lower(), VERDICTS[now.verdict].lower()
     verdict = "the verdict is still “{new}”" if was == became else "the verdict went from “{old}” to “{new}”"
-    doubted = doubt(record, words) or not _DOUBTS.isdisjoint(before.findings)
-    changes = [
-        words.say(verdict, old=was, new=became),
-        *([] if doubted else _cost_change(before.cost, now.cost, words)),
-    ]
-    if now.as_of.date() >= before.as_of.date():
-        return words.say("Since the run of {time:day}, {changes:list}.", time=before.time, changes=changes)
-    text = (
-        "This run looks back to {now:day}, and the previous one was of later data, as of {before:day}. "
-        "From that one to this, {changes:list}."
-    )
-    return words.say(text, now=now.as_of, before=before.as_of, changes=changes)
-
-
-def _cost_change(old: Estimate, new: Estimate, words: PageWords) -> list[str]:
-    if old.value is None or new.value is None:
-        return []
-    if old.bounds_only or new.bounds_only:
-        return [words.say("the cost, which was {old:value}, is {new:value} {each}", old=old, new=new)]
-    if old.value == new.value:
-        return [words.say("the cost is unchanged")]
-    rose = "the cost rose from {old:value} to {new:value} {each}"
-    fell = "the cost fell from {old:value} to {new:value} {each}"
-    if not _apart(old, new):
-        rose = "the cost rose from {old:value} to {new:value} {each}, though the likely ranges overlap"
-        fell = "the cost fell from {old:value} to {new:value} {each}, though the likely ranges overlap"
-    return [words.say(rose if new.value > old.value else fell, old=old, new=new)]
+    changes = list(filter(None, (words.say(verdict, old=was, new=became), cost_change(before, now, words))))
+    text = "Since the run as of {before:day}, {changes:list}."
+    if now.data_time < before.data_time:  # version 0.1 listed runs in the order they were made
+        text = (
+            "This run looks back to {now:day}, and the previous one was of later data, as of {before:day}. "
+            "From that one to this, {changes:list}."
+        )
+    elif day(before.data_time) == day(before.time):
+        text = "Since the run of {before:day}, {changes:list}."
+    return words.say(text, now=now.data_time, before=before.data_time, changes=changes)
 
 
 def _changes(before: PastRun, now: PastRun, words: PageWords) -> Iterator[str]:
@@ -191,7 +171,7 @@ def _changes(before: PastRun, now: PastRun, words: PageWords) -> Iterator[str]:
     elif now.alarm:
         yield words.say("The drift alarm is new.")
     for key in _RATES:
-        if (old := getattr(before, key)) and (new := getattr(now, key)) and _apart(old, new):
+        if (old := getattr(before, key)) and (new := getattr(now, key)) and apart(old, new):
             text = "{metric:metric}: from {old:rate_and_interval} to {new:rate_and_interval}."
             yield words.say(text, metric=key, old=old, new=new)
 

@@ -1,20 +1,23 @@
-"""A model's runs, sign-offs and policy in force, as text for a terminal."""
+"""A model's runs, oldest data first: as a table for a terminal, and as JSON values."""
 
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC
+from typing import Any, NamedTuple
 
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
-from decision_lib.record.provenance import SignOff
-from decision_lib.text.words import Words
+from decision_lib.record.provenance import PastRun
 from decision_reports import running
-from decision_reports.words import PageWords
-from decision_tasks.approval.alarms import AlarmSignOff, read_alarm, silenced_by
+from decision_reports.changes import cost_caveats
+from decision_reports.words import PageWords, day
 from decision_tasks.approval.alerts import one_line
-from decision_tasks.approval.in_force import adoption_in_force, policy_of, policy_path, read_in_force
+from decision_tasks.approval.in_force import adoption_in_force
 from decision_tasks.approval.sign_offs import read_sign_offs
+from decision_tasks.approval.standing import sign_off_in_brief, standing_lines
 from decision_tasks.archive.checksums import unchanged_record
-from decision_tasks.archive.runs import ModelArchive, Run, archives_in
+from decision_tasks.archive.runs import ModelArchive, Run
+from decision_tasks.archive.timeline import Timeline, place_in_time
 
 _HEADINGS = (
     "run",
@@ -27,109 +30,89 @@ _HEADINGS = (
     "across reviews",
     "sign-off",
 )
-# By whether the sign-off is of the proposal, and its decision: in a table, as a sentence, and with a reason.
-_SIGNED = {
-    (False, "approved"): ("approved by {by}", "Approved by {by} on {time}.", "Approved by {by} on {time}: {reason}"),
-    (False, "declined"): ("declined by {by}", "Declined by {by} on {time}.", "Declined by {by} on {time}: {reason}"),
-    (True, "approved"): (
-        "proposal approved by {by}",
-        "Proposal approved by {by} on {time}.",
-        "Proposal approved by {by} on {time}: {reason}",
-    ),
-    (True, "declined"): (
-        "proposal declined by {by}",
-        "Proposal declined by {by} on {time}.",
-        "Proposal declined by {by} on {time}: {reason}",
-    ),
-}
+_OF_A_RUN = ("verdict", "time", "last_day", "rows", "cost", "cost_in_doubt", "model_versions", "policy_sha256")
+_OF_A_SIGN_OFF = {"decision", "by", "time", "reason", "proposal"}
 
-_say = Words({}).say
+_say = PageWords({}).say
 
 
-def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
-    """Return the model that a name or a folder stands for; with no name, every model in `out`."""
-    every = archives_in(out)
-    if found := [archive for archive in every if name in (None, archive.name)]:
-        return found
-    if name and (folder := Path(name).resolve()).is_dir() and (own := ModelArchive(folder.parent, folder.name)).runs():
-        return [own]
-    others = f" It holds runs of {', '.join(archive.name for archive in every)}." if every else ""
-    raise InputError(f"{out}: no runs{f' of {name}' if name else ''} here.{others} Name another folder with --out.")
+class _Entry(NamedTuple):
+    """What is kept of each record, since a model's may not all fit in memory."""
+
+    run: Run
+    past: PastRun | None = None  # None where the record has changed, or cannot be read
+    started_by: str | None = None
+    across_reviews: str = ""
 
 
 def history_lines(archive: ModelArchive) -> list[str]:
-    runs = archive.runs()
-    columns = zip(_HEADINGS, *map(_row, runs), strict=True)
+    entries = _entries([archive])
+    latest = next((entry.past for entry in reversed(entries) if entry.past), None)
+    columns = zip(_HEADINGS, *(_row(entry, latest) for entry in entries), strict=True)
     shown = [column for column in columns if column[0] != "across reviews" or any(column[1:])]
     widths = [max(map(len, column)) for column in shown]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*shown, strict=True)]
-    return [archive.name, *table, *(_added_up(runs[-1]) if runs else []), *standing_lines(archive)]
+    return [archive.name, *table, *_added_up(archive), *standing_lines(archive)]
 
 
-def standing_lines(archive: ModelArchive) -> list[str]:
-    """Say which policy is in force, whether its file is sound, and whether an alarm is open."""
-    try:
-        in_force = read_in_force(archive)
-    except InputError as error:
-        return [str(error)]
-    if in_force is None:
-        return ["No policy is in force; reviews fit one."]
-    standing = (
-        "In force: the proposal of run {run}, at {path}"
-        if in_force.adoption.sign_off.proposal
-        else "In force: the policy of run {run}, at {path}"
-    )
-    lines = [_say(standing, run=in_force.adoption.run.run_id, path=policy_path(archive))]
-    policy = policy_of(archive, in_force)
-    if others := [own.model_version for own in policy.earlier]:
-        also = "It is for model version “{version}”. Rows of {others:quoted_list} go by their own approved policy."
-        lines.append(one_line(_say(also, version=policy.model_version, others=others)))
-    return [*lines, *alarm_lines(archive)]
+def history_values(archives: Iterable[ModelArchive]) -> list[dict[str, Any]]:
+    """Return one list for all the models. What a damaged record cannot tell is null."""
+    return [_values(entry) for entry in _entries(archives)]
 
 
-def alarm_lines(archive: ModelArchive) -> list[str]:
-    """Say nothing where the policy in force has no alarm."""
-    if (adoption := adoption_in_force(archive)) is None or (alarm := read_alarm(archive, adoption.sha256)) is None:
-        return []
-    silenced = silenced_by(archive, alarm)
-    text = "A drift alarm opened on {time} ({alert})." if silenced else "A drift alarm is open since {time} ({alert})."
-    opened = one_line(f"{_say(text, time=_when(alarm.since), alert=alarm.alert_id)} {alarm.note}")
-    return [opened, *([describe_alarm_sign_off(silenced)] if silenced else [])]
+def _entries(archives: Iterable[ModelArchive]) -> list[_Entry]:
+    placed = []
+    for archive in archives:
+        # Later records know the time of one that is damaged.
+        times = {past.run_id: past.data_time for past in Timeline.kept_in(archive).runs}
+        placed += [(place_in_time(run.run_id, times.get(run.run_id)), _entry(run)) for run in archive.runs()]
+    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
 
 
-def describe_alarm_sign_off(sign_off: AlarmSignOff) -> str:
-    closed, snoozed = "Closed by {by} on {time}: {reason}", "Snoozed until {until} by {by} on {time}: {reason}"
-    values = {"by": sign_off.by, "time": _when(sign_off.time), "reason": sign_off.reason}
-    return one_line(_say(snoozed, until=_when(sign_off.until), **values) if sign_off.until else _say(closed, **values))
-
-
-def describe_sign_off(sign_off: SignOff) -> str:
-    _, bare, reasoned = _SIGNED[sign_off.proposal, sign_off.decision]
-    sentence = reasoned if sign_off.reason else bare
-    return one_line(_say(sentence, by=sign_off.by, time=_when(sign_off.time), reason=sign_off.reason))
-
-
-def _row(run: Run) -> tuple[str, ...]:
+def _entry(run: Run) -> _Entry:
     try:
         record = unchanged_record(run)
     except InputError:
-        return (run.run_id, "", "", "", "changed or unreadable", "", "", "", "")
-    cost = record.policies["audited"].cost
+        return _Entry(run)
+    return _Entry(run, record.as_past_run(), record.provenance.trigger.kind, _across_reviews(record))
+
+
+def _values(entry: _Entry) -> dict[str, Any]:
+    run, past = entry.run, entry.past
+    fields = past.model_dump(mode="json") if past else {}
+    return {
+        "name": run.folder.parent.name,
+        "run_id": run.run_id,
+        "as_of": past and past.data_time.astimezone(UTC).isoformat(),
+        **{key: fields.get(key) for key in _OF_A_RUN},
+        "started_by": entry.started_by,
+        "sign_offs": [each.model_dump(mode="json", include=_OF_A_SIGN_OFF) for each in read_sign_offs(run)],
+    }
+
+
+def _row(entry: _Entry, latest: PastRun | None) -> tuple[str, ...]:
+    if (past := entry.past) is None:
+        return (entry.run.run_id, "", "", "", "changed or unreadable", "", "", "", "")
+    return (
+        entry.run.run_id,
+        day(past.data_time),
+        str(entry.started_by),
+        "frozen" if past.frozen_policy else "fitted",
+        past.verdict.replace("_", " "),
+        f"{past.rows:,}",
+        _cost(past, latest or past),
+        entry.across_reviews,
+        "; ".join(map(sign_off_in_brief, read_sign_offs(entry.run))) or "none",
+    )
+
+
+def _cost(past: PastRun, latest: PastRun) -> str:
+    cost = past.cost
     estimate = "{value:number}" if cost.low is None else "{value:number} ({low:number} to {high:number})"
     if cost.bounds_only:
         estimate = "{cost:value} (bounds)"
-    signed = "; ".join(_say(_SIGNED[each.proposal, each.decision][0], by=each.by) for each in read_sign_offs(run))
-    return (
-        run.run_id,
-        f"{record.provenance.as_of:%Y-%m-%d}",
-        record.provenance.trigger.kind,
-        "frozen" if record.provenance.frozen_policy else "fitted",
-        record.verdict.replace("_", " "),
-        f"{record.rows.test:,}",
-        _say(estimate, cost=cost, value=cost.value, low=cost.low, high=cost.high),
-        _across_reviews(record),
-        one_line(signed) or "none",
-    )
+    written = _say(estimate, cost=cost, value=cost.value, low=cost.low, high=cost.high)
+    return one_line(", ".join([written, *cost_caveats(past, latest, PageWords({}))]))
 
 
 def _across_reviews(record: Record) -> str:
@@ -142,16 +125,22 @@ def _across_reviews(record: Record) -> str:
     return running.standing(*pairs[0], PageWords.of(record))
 
 
-def _added_up(run: Run) -> list[str]:
-    try:
-        record = unchanged_record(run)
-    except InputError:
-        return []
+def _added_up(archive: ModelArchive) -> list[str]:
+    """Speak of the latest run's policy, and of the policy in force where that run does not."""
+    timeline, review = Timeline.kept_in(archive), None
+    with suppress(InputError):  # `standing_lines` tells of that
+        review = (adoption := adoption_in_force(archive)) and timeline.last_review_of(adoption.sha256)
+    headings = {review.run_id: "As of run {run}, for the policy in force:"} if review else {}
+    if timeline.latest_id:
+        headings[timeline.latest_id] = "As of the latest run, for the policy that it judged:"
+    lines = []
+    for run_id, heading in headings.items():
+        if (record := timeline.record(run_id)) and (told := _across_reviews_in_full(record)):
+            lines += [_say(heading, run=run_id), *told]
+    return lines
+
+
+def _across_reviews_in_full(record: Record) -> list[str]:
     words = PageWords.of(record)
     told = [running.why_not_added_up(record, words), *running.breaches(record, words)]
-    lines = [f"  {one_line(line)}" for line in (*told, running.saving_to_date(record, words)) if line]
-    return [_say("As of the last run, for the policy that it judged:"), *lines] if lines else []
-
-
-def _when(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    return [f"  {one_line(line)}" for line in (*told, running.saving_to_date(record, words)) if line]

@@ -1,8 +1,7 @@
 """The folder where runs are kept: `OUT/NAME/RUN_ID/`."""
 
-import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +11,6 @@ from filelock import BaseFileLock
 
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
-from decision_lib.record.provenance import PastRun
 from decision_tasks.archive.locks import lock_on
 
 REPORT = "report.html"
@@ -23,10 +21,7 @@ DECISIONS = "decisions.parquet"
 DAYS = "days.json"
 SPEC = "spec.yaml"
 
-HISTORY_LENGTH = 24
 RUN_ID = re.compile(r"\d{8}T\d{6}Z-\d{6}")
-
-log = logging.getLogger(__name__)
 
 
 def run_id_at(moment: datetime) -> str:
@@ -75,13 +70,15 @@ class ModelArchive:
         return self.out / self.name
 
     def runs(self) -> list[Run]:
-        """Return the finished runs, oldest first."""
-        folders = sorted(record.parent for record in self.folder.glob(f"*/{RECORD}"))
-        return [Run(folder) for folder in folders if RUN_ID.fullmatch(folder.name)]
+        """Return the finished runs in the order they were made. `Timeline` has the order of their data."""
+        return sorted(self._runs(), key=lambda run: run.run_id)
 
-    def history(self) -> tuple[PastRun, ...]:
-        run_ids = [run.run_id for run in self.runs()]
-        return recent_history(run_ids, lambda run_id: Run(self.folder / run_id).record())[1]
+    def has_runs(self) -> bool:
+        return any(self._runs())
+
+    def _runs(self) -> Iterator[Run]:
+        folders = (record.parent for record in self.folder.glob(f"*/{RECORD}"))
+        return (Run(folder) for folder in folders if RUN_ID.fullmatch(folder.name))
 
     def lock(self) -> BaseFileLock:
         """Return the model's lock. It dies with its process, and the thread that holds it may take it again."""
@@ -97,25 +94,15 @@ def archive_of(run: Run) -> ModelArchive:
 def archives_in(out: Path) -> list[ModelArchive]:
     """Return the models that have a run, by name."""
     archives = [ModelArchive(out, folder.name) for folder in sorted(out.glob("[!.]*")) if folder.is_dir()]
-    return [archive for archive in archives if archive.runs()]
+    return [archive for archive in archives if archive.has_runs()]
 
 
-def recent_history(run_ids: Sequence[str], read: Callable[[str], Record]) -> tuple[Record | None, tuple[PastRun, ...]]:
-    """Return the newest readable record, and the last runs in brief, oldest first.
-
-    A record lists the runs before it, so usually only the newest is read.
-    """
-    newest: Record | None = None
-    known: dict[str, PastRun] = {}
-    recent = run_ids[-HISTORY_LENGTH:]
-    for run_id in reversed(recent):
-        if run_id in known:
-            continue
-        try:
-            record = read(run_id)
-        except InputError as error:
-            log.warning("An earlier run is left out of the history. %s", error)
-            continue
-        newest = newest or record
-        known |= {past.run_id: past for past in (*record.history, record.as_past_run().replace(run_id=run_id))}
-    return newest, tuple(known[run_id] for run_id in recent if run_id in known)
+def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
+    """Return the model that a name or a folder stands for; with no name, every model in `out`."""
+    every = archives_in(out)
+    if found := [archive for archive in every if name in (None, archive.name)]:
+        return found
+    if name and (folder := Path(name).resolve()).is_dir() and (own := ModelArchive(folder.parent, folder.name)).runs():
+        return [own]
+    others = f" It holds runs of {', '.join(archive.name for archive in every)}." if every else ""
+    raise InputError(f"{out}: no runs{f' of {name}' if name else ''} here.{others} Name another folder with --out.")

@@ -1,21 +1,39 @@
-"""Keeping the page that lists every model of an archive up to date."""
+"""Keeping the page that lists every model of an archive up to date.
 
-from collections.abc import Callable, Sequence
+A model's row is kept, and worked out again only when its files or the time call for that.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
+from typing import ClassVar
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.value import Stored
 from decision_lib.record import Record
-from decision_lib.record.provenance import PastRun
-from decision_reports.index import ListedModel, ListedRun, render_index
-from decision_tasks.approval.in_force import adoption_in_force, current_alarm
-from decision_tasks.approval.sign_offs import read_sign_offs
-from decision_tasks.archive.breakages import breakages_in, last_breakage
-from decision_tasks.archive.checksums import unchanged_record
+from decision_reports.index import Row, render_index
+from decision_tasks.approval.register import SIGN_OFFS
+from decision_tasks.archive.breakages import breakages_in
+from decision_tasks.archive.checksums import CHECKSUMS_FILE, unchanged_record
 from decision_tasks.archive.files import write_whole
 from decision_tasks.archive.locks import lock_on
-from decision_tasks.archive.runs import REPORT, ModelArchive, Run, archives_in, recent_history, run_id_at
+from decision_tasks.archive.runs import RECORD, SPEC, ModelArchive, Run, archives_in
+from decision_tasks.delivery.listing import describe_model
 
 INDEX = "index.html"
+_KEPT_ROWS = ".index-rows"
+
+
+class KeptRow(Stored):
+    NOUN: ClassVar[str] = "row of the index"
+
+    fingerprint: str
+    row: Row
 
 
 def refresh_index(out: Path) -> None:
@@ -24,42 +42,57 @@ def refresh_index(out: Path) -> None:
         for abandoned in out.glob(f".{INDEX}.*"):
             abandoned.unlink()
         names = {archive.name for archive in archives_in(out)} | breakages_in(out).keys()
-        models = [_list_kept(ModelArchive(out, name)) for name in names]
-        write_whole(out / INDEX, render_index(models).encode())
+        write_whole(out / INDEX, render_index([_list_archived(ModelArchive(out, name)) for name in names]).encode())
 
 
-def list_model(archive: ModelArchive, run_ids: Sequence[str], read: Callable[[str], Record]) -> ListedModel:
-    """Describe some of a model's runs, wherever their records are; the sign-offs come from the archive."""
-    newest, history = recent_history(run_ids, read)
-    breakage = last_breakage(archive)
-    since = breakage and not (run_ids and run_id_at(breakage.time) < run_ids[-1])
-    listed = ListedModel(
-        name=archive.name,
-        runs=tuple(_list_run(archive, past) for past in history),
-        newest=newest,
-        newest_unreadable=not history or history[-1].run_id != run_ids[-1],
-        broke=(breakage.time, breakage.cause) if breakage and since else None,
-    )
-    try:
-        adoption, alarm = adoption_in_force(archive), current_alarm(archive)
-    except InputError:
-        return listed.replace(sign_offs_unreadable=True)
-    return listed.replace(
-        in_force=adoption and adoption.sha256,
-        in_force_since=adoption and adoption.sign_off.time,
-        alarm_open=alarm is not None,
-    )
+def list_model(
+    archive: ModelArchive, run_ids: Sequence[str], read: Callable[[str], Record], place: str = "published"
+) -> Row:
+    """Return the row for some of a model's runs, whose records are in that `place`."""
+    path, now = archive.out / _KEPT_ROWS / f"{archive.name}.{place}.json", datetime.now(UTC)
+    fingerprint = _fingerprint(archive, run_ids)  # taken first, so a change during the reading shows next time
+    with suppress(InputError):
+        kept = KeptRow.load(path)
+        if kept.fingerprint == fingerprint and now <= (kept.row.holds_until or now):
+            return kept.row
+    row = Row.of(describe_model(archive, run_ids, read), now)
+    if "unreadable" not in row.needs:  # which may pass
+        with suppress(OSError):  # a file that is missing or half written only costs time
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(KeptRow(fingerprint=fingerprint, row=row).model_dump_json(), encoding="utf-8")
+    return row
 
 
-def _list_kept(archive: ModelArchive) -> ListedModel:
+def _list_archived(archive: ModelArchive) -> Row:
     run_ids = [run.run_id for run in archive.runs()]
-    return list_model(archive, run_ids, lambda run_id: unchanged_record(Run(archive.folder / run_id)))
+    return list_model(archive, run_ids, lambda run_id: unchanged_record(Run(archive.folder / run_id)), "archived")
 
 
-def _list_run(archive: ModelArchive, past: PastRun) -> ListedRun:
-    listed = ListedRun(past=past, link=f"{archive.name}/{past.run_id}/{REPORT}")
-    try:
-        sign_offs = read_sign_offs(Run(archive.folder / past.run_id))
-    except InputError:
-        return listed.replace(sign_offs_unreadable=True)
-    return listed.replace(sign_offs=tuple({sign_off.proposal: sign_off for sign_off in sign_offs}.values()))
+def _fingerprint(archive: ModelArchive, run_ids: Sequence[str]) -> str:
+    marks: list[object] = [_version(), *run_ids]
+    for path in _files_shown(str(archive.folder)):
+        with suppress(OSError):
+            status = os.stat(path)  # noqa: PTH116 (over many thousand files, pathlib takes most of the time)
+            marks.append((path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+    return hashlib.sha256(repr(marks).encode()).hexdigest()
+
+
+def _files_shown(folder: str) -> Iterator[str]:
+    """Yield the files that a row depends on, whether or not they exist."""
+    for entry in _entries(folder):
+        if entry.is_dir():
+            yield from (f"{entry.path}/{name}" for name in (RECORD, CHECKSUMS_FILE, SPEC))
+            yield from (sign_off.path for sign_off in _entries(f"{entry.path}/{SIGN_OFFS}"))
+        else:
+            yield entry.path
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return sorted((entry for entry in entries if not entry.name.startswith(".")), key=lambda entry: entry.name)
+    return []
+
+
+@cache
+def _version() -> str:
+    return version("decision-audit")

@@ -6,6 +6,7 @@ service could take for markup.
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -53,6 +54,7 @@ class Standing(Stored):
     verdict: Verdict
     alarm: bool
     findings: tuple[str, ...]
+    data_time: datetime | None = None
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -61,7 +63,21 @@ class Standing(Stored):
             verdict=record.verdict,
             alarm=record.as_past_run().alarm or bool(record.alarm),
             findings=tuple(sorted(serious)),
+            data_time=record.provenance.data_time,
         )
+
+    def differs_from(self, other: "Standing") -> bool:
+        return (self.verdict, self.alarm, self.findings) != (other.verdict, other.alarm, other.findings)
+
+
+def is_back_fill(record: Record, last: Standing | None) -> bool:
+    """Return whether a run is of the past, so that it is no change, and is not remembered as told.
+
+    A review that started late is still news if the run that overtook it told nobody.
+    """
+    provenance = record.provenance
+    told_of_later = bool(last and last.data_time and last.data_time > provenance.data_time)
+    return told_of_later or bool(provenance.later_as_of and provenance.trigger.kind == "manual")
 
 
 def last_standing(model: ModelArchive) -> Standing | None:
@@ -88,16 +104,19 @@ def headline(run: Run, record: Record) -> str:
 
 def notice_of_run(run: Run, last: Standing | None, *, address: str, publication_failed: bool) -> Notice:
     record = run.record()
-    standing = Standing.of(record)
+    as_of = record.provenance.data_time
+    back_fill = is_back_fill(record, last)
     holds: dict[Reason, bool] = {
         "every_run": True,
-        "change": last is None or standing.model_dump() != last.model_dump(),
+        "change": not back_fill and (last is None or Standing.of(record).differs_from(last)),
         "failed_gate": record.verdict == "fail",
         "broken_run": publication_failed,
         "alarm": record.alarm is not None and record.provenance.trigger.kind == "alert",
     }
     lines = [headline(run, record), *_figures(record)]
-    if last and last.verdict != record.verdict:
+    if back_fill:
+        lines.insert(1, _say("It looks back to {as_of:day}, and is not the model's latest run.", as_of=as_of))
+    elif last and last.verdict != record.verdict:
         lines.insert(1, _say("Before: {verdict}.", verdict=_VERDICTS[last.verdict]))
     lines[:0] = _of_alarm(record.alarm) if record.alarm else []
     if publication_failed:
@@ -105,7 +124,9 @@ def notice_of_run(run: Run, last: Standing | None, *, address: str, publication_
     lines.append(_say("Report: {place}", place=address))
     reasons = frozenset(reason for reason, held in holds.items() if held)
     subject = "Drift alarm on {name}; its audit: {verdict}" if record.alarm else "Audit of {name}: {verdict}"
-    subject = _say(subject, name=record.name, verdict=_VERDICTS[record.verdict])
+    if back_fill:
+        subject = "Audit of {name}, looking back to {as_of:day}: {verdict}"
+    subject = _say(subject, name=record.name, as_of=as_of, verdict=_VERDICTS[record.verdict])
     return Notice(subject, "\n".join(lines), reasons, run.report)
 
 
@@ -157,7 +178,7 @@ def _figures(record: Record) -> list[str]:
     if cost.bounds_only:
         of_cost = "Cost per row: {cost:value}, from {n:,} test rows. These are bounds: some outcomes could not be seen."
     lines = [_say(of_cost, cost=cost, ends=interval(cost), n=record.rows.test)]
-    if record.feedback and (record.feedback.outcomes_in_doubt or record.feedback.revealing_costs):
+    if record.as_past_run().cost_in_doubt:
         lines.append("That cost is in doubt; the report says why.")
     lines += [_say(_UNMET[gate.status], metric=gate.metric) for gate in unmet]
     if record.running and any(gate.since for gate in record.running.gates):

@@ -17,6 +17,7 @@ from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.in_force import policy_path, read_in_force
 from decision_tasks.archive.provenances import provenances
 from decision_tasks.archive.runs import SPEC, ModelArchive, Run
+from decision_tasks.delivery.publishing import refresh_indexes
 
 
 def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime) -> str | None:
@@ -27,7 +28,10 @@ def take_alert(spec: Spec, archive: ModelArchive, alert: Alert, as_of: datetime)
             return f"Run {run.run_id} answered this alert."
     with review_lock(archive):
         in_force = read_in_force(archive)
+        before = in_force and read_alarm(archive, in_force.adoption.sha256)
         alarm = _open_alarm(archive, in_force.adoption.sha256, alert) if in_force else None
+    if alarm != before:  # a re-audit may take long, or prove needless
+        refresh_indexes(archive.out, spec.review.publish)
     if alarm and silenced_by(archive, alarm):
         return "The alarm has been closed or snoozed."
     if alarm and (answer := answer_to(archive, alarm)):

@@ -34,6 +34,11 @@ def test_reviews_that_are_each_inconclusive_add_up_to_a_breach(command):
     assert all(since in text and "o date" in text for text in shown)
     assert "on 7,500 rows from 2025-06-06 to 2025-11-02, each counted once" in shown[1]
 
+    Path("trial.yaml").write_text(yaml.safe_dump(spec | {"rule": "current"}))
+    command("run", "trial.yaml", "--direct", "--as-of", after(22, 1).isoformat())
+    shown = command("history").out, Path("audits/index.html").read_text("utf-8")
+    assert all("olicy in force" in text and f"{since}." in text and "o date" in text for text in shown)
+
     changed = archive.runs()[10]
     (changed.folder / "days.json").write_text("{}")
     assert "days.json was changed" in command("verify", changed.folder).err
