@@ -15,7 +15,7 @@ def listed(shown, name="pumps", sign_offs=(APPROVED,), **settings):
     """The sign-offs are those of the latest run."""
     earlier = (ListedRun(past, f"{name}/{n}/report.html") for n, past in enumerate(shown.history))
     runs = (*earlier, ListedRun(shown.as_past_run(), f"{name}/latest/report.html", sign_offs))
-    return ListedModel(name, runs, shown, **settings)
+    return ListedModel(name, runs, shown, shown.about, **settings)
 
 
 def index_of(*models):

@@ -55,7 +55,7 @@ def test_a_sign_off_shows_on_its_own_run_only(tmp_path, command):  # noqa: F811
 
 
 def test_damage_is_shown_and_an_older_pass_does_not_stand_in(tmp_path):
-    spec, out = write_audit(tmp_path, gates=PASSING_GATE), tmp_path / "out"
+    spec, out = write_audit(tmp_path, gates=PASSING_GATE, about={"owner": "Maintenance"}), tmp_path / "out"
     older, newer = (run_directly(spec, out) for _ in range(2))
     (newer.folder / "audit.json").write_text("[]")
     (older.folder / "sign-offs").mkdir()
@@ -63,7 +63,9 @@ def test_damage_is_shown_and_an_older_pass_does_not_stand_in(tmp_path):
     refresh_index(out)
 
     assert "Unreadable" in model_rows(out)[0] and "Pass" not in model_rows(out)[0]
-    assert (out / "index.html").read_text().count(">Unreadable<") == 2
+    assert "record has changed" in model_rows(out)[0] and "policy in force cannot be confirmed" in model_rows(out)[0]
+    assert "Owner: Maintenance" in model_rows(out)[0]
+    assert (out / "index.html").read_text().split('id="recent"')[1].count(">Unreadable<") == 1
 
 
 def test_a_broken_run_shows_until_one_finishes(tmp_path):

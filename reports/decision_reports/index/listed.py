@@ -1,10 +1,11 @@
 """What the index is told of a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun, SignOff
+from decision_lib.spec.model import About
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class ListedModel:
     """Oldest data first."""
     latest: Record | None = None
     """The record of the last of them."""
+    about: About = field(default_factory=About)
+    """From the latest record that can be read, so that an owner finds a damaged model too."""
     latest_unreadable: bool = False
     broke: tuple[datetime, str] | None = None
     """When and why a run broke, if none has taken its place."""

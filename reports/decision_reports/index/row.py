@@ -9,7 +9,6 @@ from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun, SignOff
 from decision_lib.record.verdict import Verdict
 from decision_lib.redaction import redact
-from decision_lib.spec.model import About
 from decision_reports.changes import apart, cost_cell, cost_change, unlike
 from decision_reports.dating import last_day
 from decision_reports.index import figures
@@ -92,7 +91,7 @@ class Row(Value):
     def of(cls, model: ListedModel, now: datetime) -> Self:
         model = _redacted(model)
         latest = model.latest
-        about, words = (latest.about, PageWords.of(latest)) if latest else (About(), PageWords({}))
+        about, words = model.about, PageWords.of(latest) if latest else PageWords({}, model.about.cost_unit)
         changes = (model.next_review and model.next_review + OVERDUE_AFTER, model.alarm and model.alarm.snoozed_until)
         return cls(
             name=model.name,

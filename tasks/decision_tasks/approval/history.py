@@ -39,6 +39,7 @@ _say = PageWords({}).say
 class _Entry(NamedTuple):
     """What is kept of each record, since a model's may not all fit in memory."""
 
+    place: tuple[str, str]
     run: Run
     past: PastRun | None = None  # None where the record has changed, or cannot be read
     started_by: str | None = None
@@ -46,35 +47,34 @@ class _Entry(NamedTuple):
 
 
 def history_lines(archive: ModelArchive) -> list[str]:
-    entries = _entries([archive])
+    timeline = Timeline.kept_in(archive)
+    entries = _entries(archive, timeline)
     latest = next((entry.past for entry in reversed(entries) if entry.past), None)
     columns = zip(_HEADINGS, *(_row(entry, latest) for entry in entries), strict=True)
     shown = [column for column in columns if column[0] != "across reviews" or any(column[1:])]
     widths = [max(map(len, column)) for column in shown]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*shown, strict=True)]
-    return [archive.name, *table, *_added_up(archive), *standing_lines(archive)]
+    return [archive.name, *table, *_added_up(archive, timeline), *standing_lines(archive)]
 
 
 def history_values(archives: Iterable[ModelArchive]) -> list[dict[str, Any]]:
     """Return one list for all the models. What a damaged record cannot tell is null."""
-    return [_values(entry) for entry in _entries(archives)]
+    entries = (entry for archive in archives for entry in _entries(archive, Timeline.kept_in(archive)))
+    return [_values(entry) for entry in sorted(entries, key=lambda entry: entry.place)]
 
 
-def _entries(archives: Iterable[ModelArchive]) -> list[_Entry]:
-    placed = []
-    for archive in archives:
-        # Later records know the time of one that is damaged.
-        times = {past.run_id: past.data_time for past in Timeline.kept_in(archive).runs}
-        placed += [(place_in_time(run.run_id, times.get(run.run_id)), _entry(run)) for run in archive.runs()]
-    return [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+def _entries(archive: ModelArchive, timeline: Timeline) -> list[_Entry]:
+    """The timeline may know the time of a damaged record, from a later one."""
+    times = {past.run_id: past.data_time for past in timeline.runs}
+    return sorted(_entry(place_in_time(run.run_id, times.get(run.run_id)), run) for run in archive.runs())
 
 
-def _entry(run: Run) -> _Entry:
+def _entry(place: tuple[str, str], run: Run) -> _Entry:
     try:
         record = unchanged_record(run)
     except InputError:
-        return _Entry(run)
-    return _Entry(run, record.as_past_run(), record.provenance.trigger.kind, _across_reviews(record))
+        return _Entry(place, run)
+    return _Entry(place, run, record.as_past_run(), record.provenance.trigger.kind, _across_reviews(record))
 
 
 def _values(entry: _Entry) -> dict[str, Any]:
@@ -125,9 +125,9 @@ def _across_reviews(record: Record) -> str:
     return running.standing(*pairs[0], PageWords.of(record))
 
 
-def _added_up(archive: ModelArchive) -> list[str]:
+def _added_up(archive: ModelArchive, timeline: Timeline) -> list[str]:
     """Speak of the latest run's policy, and of the policy in force where that run does not."""
-    timeline, review = Timeline.kept_in(archive), None
+    review = None
     with suppress(InputError):  # `standing_lines` tells of that
         review = (adoption := adoption_in_force(archive)) and timeline.last_review_of(adoption.sha256)
     headings = {review.run_id: "As of run {run}, for the policy in force:"} if review else {}

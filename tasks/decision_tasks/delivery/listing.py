@@ -11,6 +11,7 @@ from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun
 from decision_lib.spec.loading import load_spec
+from decision_lib.spec.model import About
 from decision_reports.index import ListedAlarm, ListedModel, ListedRun
 from decision_tasks.approval.alarms import read_alarm, silenced_by
 from decision_tasks.approval.in_force import Adoption, adoption_in_force, approved_policies, policy_path
@@ -25,10 +26,12 @@ def describe_model(archive: ModelArchive, run_ids: Sequence[str], read: Callable
     """Describe some of a model's runs, wherever their records are; all else comes from the archive."""
     timeline = Timeline.of(run_ids, read)
     latest = timeline.record(timeline.latest_id) if timeline.latest_id else None
+    readable = filter(None, (timeline.record(past.run_id) for past in reversed(timeline.runs)))
     listed = ListedModel(
         name=archive.name,
         runs=tuple(_list_run(archive, past) for past in timeline.runs[-HISTORY_LENGTH:]),
         latest=latest,
+        about=next((record.about for record in readable), About()),
         latest_unreadable=bool(run_ids) and latest is None,
         broke=_unmended_breakage(archive, timeline),
     )
