@@ -74,10 +74,7 @@ def nearest_limit(record: Record, words: PageWords) -> TableCell:
     elif gate.compare == "gap":
         told = "{result}: {figure:points} apart" if gate.of_a_rate else "{result}: {figure} apart"
     elif gate.by and not gate.compare:
-        some_withheld = record.redaction and record.redaction.groups
-        told = (
-            "{result}: {figure} in the worst group shown" if some_withheld else "{result}: {figure} in the worst group"
-        )
+        told = "{result}: {figure} in one group"  # a smaller one, or one that is withheld, may seem worse
     figure = estimate and with_interval(estimate, rate=gate.of_a_rate or gate.compare == "ratio")
     return TableCell(words.limit(gate), [words.say(told, result=RESULTS[gate.status], figure=figure)], nearness(gate))
 

@@ -44,6 +44,6 @@ def test_the_history_the_index_and_the_notice_give_bounds(run, command, tmp_path
     finished, _ = run("hides", "hides", 1)
     cost = finished.record().policies["audited"].cost
     bounds = f"{cost.low:.2f} to {cost.high:.2f}"
-    assert f"Cost per row: {bounds}," in notice_of_run(finished, None, published=None, publication_failed=False).body
+    assert f"Cost per row: {bounds}," in notice_of_run(finished, None, address="", publication_failed=False).body
     assert f"{bounds} (bounds)" in command("history", "payments").out
     assert f"{bounds} <small>bounds only" in (tmp_path / "audits" / "index.html").read_text(encoding="utf-8")
