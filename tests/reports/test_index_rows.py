@@ -38,7 +38,7 @@ def test_models_are_ranked_by_need_and_each_says_why():
     critical = Finding(code="inverted_model", severity="critical", message="")
     why = {
         "The window holds no rows.": listed(sound(), broke=(NOW, "The window holds no rows.")),
-        "Limit broken Cost at most 1 EUR": listed(sound(gate(2, "fail", metric="cost", max=1), verdict="fail")),
+        "Limit broken “Cost at most 1 EUR": listed(sound(gate(2, "fail", metric="cost", max=1), verdict="fail")),
         "over its limit since week 10 of 2026": listed(in_breach()),
         title_of(critical.code): listed(sound(findings=(critical,))),
         "open since 2026-06-01": listed(sound(), alarm=ListedAlarm(NOW)),

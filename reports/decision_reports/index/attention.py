@@ -76,7 +76,8 @@ def _of_damage(model: ListedModel, words: PageWords) -> Iterator[Reason]:
 
 def _of_record(record: Record, words: PageWords) -> Iterator[Reason]:
     def limits(status: str) -> list[str]:
-        return [sentence(words.limit(gate)) for gate in record.gates if gate.status == status]
+        """They are quoted, or "Saving at least 0" would read as a result."""
+        return [words.say("“{limit}”.", limit=words.limit(gate)) for gate in record.gates if gate.status == status]
 
     if record.verdict == "fail":
         yield Reason("failed", _first_few(limits("fail"), words))

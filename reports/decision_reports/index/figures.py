@@ -98,12 +98,12 @@ def _room(gate: GateResult, estimate: Estimate | None) -> float:
     return side * (gate.limit - figure) / (max(abs(gate.limit), abs(figure)) or math.inf)
 
 
-class Trend(NamedTuple):
+class Sparkline(NamedTuple):
     costs: list[float]
     points: list[tuple[float, float]]
 
 
-def trend(runs: Sequence[PastRun]) -> Trend | None:
+def trend(runs: Sequence[PastRun]) -> Sparkline | None:
     """Return a point per run that compares with the latest. The scale spans the intervals, so noise looks flat."""
     drawn = [run for run in comparable(runs) if point(run.cost) is not None]
     if len(drawn) < 2 or drawn[-1] is not runs[-1]:
@@ -112,7 +112,9 @@ def trend(runs: Sequence[PastRun]) -> Trend | None:
     ends = [end for run in drawn for end in (run.cost.low, run.cost.high) if end is not None]
     low, high = min(costs + ends), max(costs + ends)
     heights = [(cost - low) / (high - low) if high > low else 0.5 for cost in costs]
-    return Trend(costs, [(_place(n / (len(costs) - 1), WIDTH), _place(1 - y, HEIGHT)) for n, y in enumerate(heights)])
+    return Sparkline(
+        costs, [(_place(n / (len(costs) - 1), WIDTH), _place(1 - y, HEIGHT)) for n, y in enumerate(heights)]
+    )
 
 
 def _place(share: float, length: int) -> float:

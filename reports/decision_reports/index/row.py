@@ -50,7 +50,7 @@ class LatestFigures(Value):
     to_date: str
     limit: TableCell
     change: str
-    trend: figures.Trend | None
+    trend: figures.Sparkline | None
 
     @classmethod
     def of(cls, model: ListedModel, latest: Record, words: PageWords) -> Self:

@@ -70,14 +70,14 @@ def test_bad_usage_gets_one_message(tmp_path, command, flags, words):
 
 
 def test_a_fault_of_the_program_is_not_passed_off_as_bad_input(tmp_path, command, monkeypatch):
-    monkeypatch.setattr("decision_tasks.stages.render_report", lambda record: 1 / 0)
+    monkeypatch.setattr("decision_tasks.stages.render_report", lambda record, index: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         command("run", write_audit(tmp_path), "--direct")
     assert left_in(tmp_path / "audits") == []
 
 
 def test_a_terminated_run_clears_up(tmp_path, command, monkeypatch):
-    def terminate(record):
+    def terminate(record, index):
         assert callable(signal.getsignal(signal.SIGTERM))  # Or the signal would end the tests.
         signal.raise_signal(signal.SIGTERM)
 

@@ -6,7 +6,8 @@ def test_a_new_copy_shows_the_sign_offs_and_the_signed_files_stay(tmp_path, comm
     run = run_directly(write_audit(tmp_path), tmp_path / "audits")
     copy = tmp_path / f"pumps-{run.run_id}.html"
     assert command("report", run.folder)[:2] == (0, f"Report: {copy.name}\n")
-    assert copy.read_bytes() == run.report.read_bytes()
+    link = f' <a id="to-index" href="../../index.html" data-run="{run.run_id}">All models</a>'
+    assert copy.read_bytes() == run.report.read_bytes().replace(link.encode(), b"")
 
     command("approve", run.folder, "--by", "reviewer-a")
     command("report", run.folder)
