@@ -95,6 +95,12 @@ class BatchEvaluation:
     def challengers(self) -> dict[str, Choices]:
         return {name: self._challenge(name) for name in self.plan.fitted.challengers}
 
+    @cached_property
+    def entrants(self) -> dict[str, Choices]:
+        """All that is compared: by the policy's name, `challenger NAME`, or `proposal`."""
+        challengers = {f"challenger {name}": choices for name, choices in self.challengers.items()}
+        return self.policies | challengers | ({"proposal": self.proposed.final} if self.proposed else {})
+
     def _by(self, rule: Rule) -> Choices:
         policy = self.fitted.policy
         if rule == policy.rule and policy.decision == self.plan.spec.decision:

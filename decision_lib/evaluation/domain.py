@@ -17,13 +17,17 @@ from decision_lib.tables.groups import GroupCodes
 SIDES = ("inside", "outside")
 
 
+def sides_of(batch: BatchEvaluation) -> GroupCodes | None:
+    return GroupCodes(flags.outside.astype(np.intp), SIDES) if (flags := batch.steps.flags) else None
+
+
 class DomainSides(Topic[DomainSummary | None]):
     def start(self) -> None:
         self._overall, self._by_side = Breakdown(), Breakdown()
         self._flags = Totals[tuple[str, str | None]]()
 
     def add(self, batch: BatchEvaluation) -> None:
-        if (flags := batch.steps.flags) is None:
+        if (flags := batch.steps.flags) is None or (sides := sides_of(batch)) is None:
             return
         problem, forecast = batch.inputs.problem, batch.inputs.forecast
         measures = under("audited", batch.figures(batch.audited)) | batch.yardstick
@@ -32,9 +36,7 @@ class DomainSides(Topic[DomainSummary | None]):
             expected, unlikely = batch.steps.by_rule.expected, partial(problem.confidently_wrong, forecast)
             wrong = Rate(lambda outcome: expected(lambda own: unlikely(own.action, outcome)))
             measures["confident_and_wrong"] = batch.outcomes.rate(wrong)
-        self._by_side.add(
-            Measured(batch.rows, measures, GroupCodes(flags.outside.astype(np.intp), SIDES), batch.periods)
-        )
+        self._by_side.add(Measured(batch.rows, measures, sides, batch.periods))
         self._overall.add(batch.measured(batch.flagged))
         self._flags.merge(flags.counts())
 

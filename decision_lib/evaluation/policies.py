@@ -23,11 +23,8 @@ class PolicySums(Topic[dict[str, PolicyFigures]]):
         self._overall, self._actions = Breakdown(), Totals[str]()
 
     def add(self, batch: BatchEvaluation) -> None:
-        entrants = batch.policies | {f"challenger {name}": choices for name, choices in batch.challengers.items()}
-        if batch.proposed:
-            entrants["proposal"] = batch.proposed.final
         measures: dict[str, Measure] = {}
-        for name, choices in entrants.items():
+        for name, choices in batch.entrants.items():
             figures = dict(batch.figures(choices))
             if name not in ("audited", "bayes"):  # only these two rest on the recalibrated forecast
                 figures.pop("promised_service_level", None)

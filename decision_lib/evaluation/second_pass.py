@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from decision_lib.core.census import Overlaps
 from decision_lib.core.threads import one_blas_thread
 from decision_lib.evaluation.accounts import Account, Accounts
 from decision_lib.evaluation.batch import BatchEvaluation
@@ -24,6 +25,7 @@ from decision_lib.evaluation.holdout import HoldoutEvidence, HoldoutSums
 from decision_lib.evaluation.inversion import Inversion
 from decision_lib.evaluation.margins import NearestRows
 from decision_lib.evaluation.outcomes import Unlabelled, UnlabelledRows
+from decision_lib.evaluation.overlaps import OverlapCounts
 from decision_lib.evaluation.policies import PolicySums
 from decision_lib.evaluation.selective import CoverageSums
 from decision_lib.evaluation.sensitivity import CostRatios, Fees
@@ -85,6 +87,7 @@ class Evidence:
     gates: dict[str, list[GateEvidence]]
     days: DayEvidence
     drift: Drift | None
+    overlaps: Overlaps | None
 
 
 class SecondPass(Accumulator[BatchEvaluation, Evidence]):
@@ -113,6 +116,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.gates = GateMetrics(plan, overview)
         self.days = Days(plan, overview)
         self.drift = DriftSums(plan, overview)
+        self.overlaps = OverlapCounts(plan, overview)
 
     def add(self, batch: BatchEvaluation) -> None:
         for topic in vars(self).values():

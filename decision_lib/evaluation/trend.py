@@ -9,6 +9,7 @@ from decision_lib.record.model import Trend
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import under
 from decision_lib.stats.measure import Measured
+from decision_lib.tables.groups import GroupCodes
 
 
 class Periods(Topic[Trend | None]):
@@ -16,9 +17,8 @@ class Periods(Topic[Trend | None]):
         self._breakdown = Breakdown()
 
     def add(self, batch: BatchEvaluation) -> None:
-        if (span := self.overview.span) is None:
+        if (periods := trend_periods(batch)) is None:
             return
-        periods = periods_of(batch.rows.batch.times[str(batch.plan.spec.columns.time)], span, _length(span))
         measures = under("figures", batch.figures(batch.audited) | batch.flagged) | batch.yardstick
         self._breakdown.add(Measured(batch.rows, measures, periods))
 
@@ -30,6 +30,12 @@ class Periods(Topic[Trend | None]):
         undated = figures.pop("", {"rows": 0})["rows"]
         periods = tuple(Period(start=start, **fields) for start, fields in figures.items())
         return Trend(period=_length(span), periods=periods, undated_rows=undated)
+
+
+def trend_periods(batch: BatchEvaluation) -> GroupCodes | None:
+    if (span := batch.overview.span) is None:
+        return None
+    return periods_of(batch.rows.batch.times[str(batch.plan.spec.columns.time)], span, _length(span))
 
 
 def _length(span: Span) -> Length:

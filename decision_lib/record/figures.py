@@ -7,6 +7,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import AfterValidator, Field
 
+from decision_lib.core.census import Key
 from decision_lib.core.confidence import TAIL
 from decision_lib.core.value import Value
 
@@ -81,6 +82,9 @@ class Estimate(Value):
         return self.negated().clearly_above(-limit, among)
 
 
+WITHHELD = Estimate(reason=Undefined.WITHHELD)
+
+
 class Figures(Value):
     """A figure that the kind of decision lacks is null."""
 
@@ -130,6 +134,10 @@ class GroupName(Value):
     by: tuple[str, ...]
     level: tuple[str | None, ...]
     """Null is an empty cell."""
+
+    @property
+    def key(self) -> Key:
+        return frozenset(zip(self.by, self.level, strict=True))
 
 
 class GroupCalibration(Value):

@@ -2,6 +2,8 @@
 
 from typing import Any, ClassVar, Literal
 
+from pydantic import Field
+
 from decision_lib.core.value import Stored, Value
 from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.calibration import CalibrationSummary
@@ -14,6 +16,7 @@ from decision_lib.record.figures import Estimate, Group, Number, Period, PolicyF
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts
 from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult, Proposal, Verdict
+from decision_lib.record.withholding import Redaction, Withholding
 from decision_lib.spec.model import About, ReportSettings
 
 
@@ -35,13 +38,6 @@ class Trend(Value):
     undated_rows: int = 0
     within_chance: bool = False
     """The periods' costs differ by no more than so many would by chance."""
-
-
-class Redaction(Value):
-    """What was withheld from a record that is to be shared."""
-
-    min_group_rows: int
-    groups: int
 
 
 class Record(Stored):
@@ -84,6 +80,8 @@ class Record(Stored):
     running: Running | None = None
     """This review and the earlier ones of its policy, added up. Null in a first run."""
     alarm: OpenAlarm | None = None
+    withholding: Withholding | None = Field(default=None, exclude_if=lambda value: value is None)
+    """Under `report.min_group_rows`, from format 2 on. A shared copy has `redaction` in its place."""
     redaction: Redaction | None = None
 
     @classmethod

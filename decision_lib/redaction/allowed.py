@@ -1,7 +1,8 @@
 """The fields that a shared record may show. Any other falls to its default.
 
-List a new field in `SHOWN` if it can give no small group away, or once `screen.py` takes out of it what could.
-Otherwise list it in `NEVER_SHOWN`. Each class lists the fields that it declares, and not those that it inherits.
+List a new field in `SHOWN` if it can give no small group away, or once `screen.py` or `whole_audit.py` takes out of
+it what could. Otherwise list it in `NEVER_SHOWN`. Each class lists the fields that it declares, and not those that it
+inherits.
 """
 
 from collections.abc import Iterable, Mapping
@@ -22,6 +23,7 @@ from decision_lib.record import (
     provenance,
     running,
     verdict,
+    withholding,
 )
 from decision_lib.spec.gates import Gate
 from decision_lib.spec.model import About, ReportSettings
@@ -32,7 +34,7 @@ _PLAIN = frozenset({type(None), bool, int, float, str})
 SHOWN: dict[type[Value], str] = {
     model.MissingOutcomes: "known known_by_action selective estimated_cost assumption",
     model.Trend: "period periods undated_rows within_chance",
-    model.Redaction: "min_group_rows groups",
+    withholding.Redaction: "min_group_rows groups shortages parts",
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
         proposal summary_error history running alarm redaction""",
@@ -115,6 +117,8 @@ SHOWN: dict[type[Value], str] = {
     ReportSettings: "min_group_rows names",
 }
 NEVER_SHOWN: dict[type[Value], str] = {
+    model.Record: "withholding",  # it names the groups
+    withholding.Withholding: "min_group_rows groups shortages periods sides actions policies parts",
     decision.DecisionSummary: "candidates",  # each is a group of one
     decision.RankedRow: "id file row action chance expected_gain",
     drift.DriftCheck: "new_levels",  # exact, it would give a small level away by subtraction; `summary` rounds it

@@ -4,70 +4,73 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
+from decision_lib.core.census import Key
 from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.decision import Certificate, Selective
 from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift, DriftCheck
-from decision_lib.record.figures import Estimate, Figures, Group, GroupName, Undefined
-from decision_lib.record.model import Record, Redaction, Trend
+from decision_lib.record.figures import WITHHELD, Figures, Group, GroupName
+from decision_lib.record.model import Record, Trend
 from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult
-from decision_lib.redaction.allowed import only_shown
-from decision_lib.redaction.suppression import Key, groups_to_withhold
+from decision_lib.record.withholding import Withholding
+from decision_lib.redaction.suppression import groups_to_withhold
+from decision_lib.redaction.whole_audit import RATES
 from decision_lib.text.redaction import withheld_comparison, withheld_finding, withheld_gate_reason, withheld_mix
 from decision_lib.text.words import Words
 
-WITHHELD = Estimate(reason=Undefined.WITHHELD)
-
 _ABOUT_THE_SIDES = ("worse_outside_domain", "confident_and_wrong")
+# By part or policy: the findings that quote its figures.
+_QUOTING = {
+    "rates": "guarantee_broken service_level_missed group_error_rate group_false_negative_rate "
+    "group_false_positive_rate",
+    "comparisons": "abstention_costs_more capacity_binds fragile_cost_ratio miscalibrated recalibration_hurts",
+    "reliability": "decides_on_miscalibrated",
+    "logged": "effectiveness_differs",
+    "current": "worse_than_current group_worse_off",
+    "bayes": "cheaper_rule challenger_better",
+    "challenger": "challenger_better",
+    "proposal": "refit_saves challenger_better",
+}
 _Named = TypeVar("_Named", bound=GroupName)
 
 
-def redact(record: Record) -> Record:
-    """Withhold the groups under `report.min_group_rows`, and enough others that subtraction reveals none.
-
-    The copy holds only the fields that `allowed.SHOWN` lists. Without a minimum, the record is returned whole.
-    """
-    minimum = record.report.min_group_rows
-    if not minimum or record.redaction:
-        return record
-    gates = record.gates + (record.proposal.gates if record.proposal else ())
-    rows = {_key(check): check.rows for gate in gates for check in gate.groups}
-    rows |= {_key(group): group.rows for group in record.groups}
-    hidden = groups_to_withhold(rows, minimum)
-    return only_shown(_Screen(minimum, hidden, rows.keys() - hidden, Words(record.report.names)).record(record))
-
-
-def _key(group: GroupName) -> Key:
-    return frozenset(zip(group.by, group.level, strict=True))
-
-
-def _level(column: str, level: str | None) -> Key:
-    return frozenset({(column, level)})
+def puts_rows_outside(domain: DomainSummary, hidden: Collection[Key]) -> bool:
+    """Where a group's column puts rows outside, the outside less the groups shown may be a withheld one."""
+    columns = {column for key in hidden for column, _ in key}
+    return any(
+        flag.feature in columns for flag in domain.flags if flag.rule not in ("mahalanobis", "nearest_neighbour")
+    )
 
 
 @dataclass(frozen=True)
-class _Screen:
+class Screen:
     """Each method returns one part of the record without what is hidden."""
 
-    minimum: int
+    withholding: Withholding
     hidden: Collection[Key]
     shown: Collection[Key]
     words: Words
 
+    @property
+    def minimum(self) -> int:
+        return self.withholding.min_group_rows
+
     def record(self, record: Record) -> Record:
-        gates, proposal, calibration = self.gates(record.gates), record.proposal, record.calibration
+        gates, proposal, calibration = self.gates(record.gates, "audited"), record.proposal, record.calibration
         reasons = {old.reason: new.reason for old, new in zip(record.gates, gates, strict=True) if old != new}
-        findings = record.findings
-        if record.domain and self.hides_sides(record.domain):
-            findings = tuple(finding for finding in findings if finding.code not in _ABOUT_THE_SIDES)
+        findings = (each for each in record.findings if not (self.withholding.sides and each.code in _ABOUT_THE_SIDES))
+        parts = record.redaction.parts if record.redaction else ()
+        lost = (*parts, *(name.split()[0] for name in self.withholding.policies))
+        quoting = {code for name in lost for code in _QUOTING.get(name, "").split()}
+        if record.selective and record.selective.caseload and record.selective.caseload.saving == WITHHELD:
+            quoting.add("abstention_costs_more")
         return record.replace(
-            redaction=Redaction(min_group_rows=self.minimum, groups=len(self.hidden)),
             verdict_reasons=tuple(_reworded(reason, reasons) for reason in record.verdict_reasons),
-            findings=tuple(self.finding(finding, reasons) for finding in findings),
+            findings=tuple(self.finding(finding, reasons, quoting) for finding in findings),
             groups=self.groups(record.groups),
             gates=gates,
-            proposal=proposal and proposal.replace(gates=self.gates(proposal.gates)),
+            proposal=proposal and proposal.replace(gates=self.gates(proposal.gates, "proposal")),
             # A calibrator per group lists the groups of the validation rows, and counts the rows of the thin ones.
             calibration=calibration.replace(parameters={}, pooled_rows=None) if calibration.by else calibration,
             selective=record.selective and self.selective(record.selective),
@@ -75,17 +78,17 @@ class _Screen:
             drift=record.drift and self.drift(record.drift),
             alarm=record.alarm and self.alarm(record.alarm),
             trend=record.trend and self.trend(record.trend),
-            running=record.running and self.running(record.running),
+            running=record.running and self.running(record.running, record.policies["audited"].cost.n),
         )
 
     def visible(self, groups: Iterable[_Named]) -> tuple[_Named, ...]:
-        return tuple(group for group in groups if _key(group) in self.shown)
+        return tuple(group for group in groups if group.key in self.shown)
 
     def groups(self, groups: tuple[Group, ...]) -> tuple[Group, ...]:
         """A rate relative to the highest group's gives that group's rate away, so it goes where that group does."""
         kept = self.visible(groups)
         anchored = {group.by for group in kept if group.relative_action_rate and group.relative_action_rate.value == 1}
-        unanchored = {group.by for group in groups if _key(group) in self.hidden} - anchored
+        unanchored = {group.by for group in groups if group.key in self.hidden} - anchored
         return tuple(
             group.replace(relative_action_rate=WITHHELD)
             if group.relative_action_rate and group.by in unanchored
@@ -93,19 +96,29 @@ class _Screen:
             for group in kept
         )
 
-    def finding(self, finding: Finding, reasons: Mapping[str, str]) -> Finding:
-        if self.visible(finding.groups) == finding.groups:
+    def finding(self, finding: Finding, reasons: Mapping[str, str], quoting: Collection[str]) -> Finding:
+        if finding.code not in quoting and self.visible(finding.groups) == finding.groups:
             return finding.replace(message=_reworded(finding.message, reasons))
         return withheld_finding(finding, self.words)
 
-    def gates(self, gates: tuple[GateResult, ...]) -> tuple[GateResult, ...]:
-        return tuple(self.gate(gate) if self.hides_part_of(gate.by) else gate for gate in gates)
+    def gates(self, gates: tuple[GateResult, ...], policy: str) -> tuple[GateResult, ...]:
+        return tuple(self.gate(gate, policy) for gate in gates)
+
+    def hides_metric(self, gate: GateResult, policy: str) -> bool:
+        policies = self.withholding.policies
+        if gate.metric in RATES and policy == "audited":
+            return "rates" in self.withholding.parts
+        return (gate.needs_outcomes and policy in policies) or (gate.metric == "saving" and "current" in policies)
 
     def hides_part_of(self, by: tuple[str, ...]) -> bool:
         return any({column for column, _ in key} == set(by) for key in self.hidden)
 
-    def gate(self, gate: GateResult) -> GateResult:
+    def gate(self, gate: GateResult, policy: str) -> GateResult:
         """The status stands. A gap, a bound or the rows needed may be a withheld group's own, so they go."""
+        if self.hides_metric(gate, policy):
+            gate = gate.replace(estimate=WITHHELD, groups=tuple(own.replace(estimate=WITHHELD) for own in gate.groups))
+        elif not self.hides_part_of(gate.by):
+            return gate
         return gate.replace(
             reason=withheld_gate_reason(gate, self.words),
             estimate=WITHHELD if gate.compare else gate.estimate,
@@ -114,8 +127,12 @@ class _Screen:
             groups=self.visible(gate.groups),
         )
 
-    def running(self, running: Running) -> Running:
-        return running.replace(gates=tuple(gate.replace(groups=self.visible(gate.groups)) for gate in running.gates))
+    def running(self, running: Running, known: int) -> Running:
+        """The saving to date may rest on a few days, or on this audit's rows give or take a few."""
+        compared = running.saving.saving.n if running.saving else 0
+        few = any(0 < rows < self.minimum for rows in (compared, abs(compared - known)))
+        gates = tuple(gate.replace(groups=self.visible(gate.groups)) for gate in running.gates)
+        return running.replace(gates=gates, saving=None if few else running.saving)
 
     def selective(self, selective: Selective) -> Selective:
         return selective.replace(
@@ -125,24 +142,17 @@ class _Screen:
 
     def guarantee(self, guarantee: Certificate) -> Certificate:
         """Its groups are of validation rows, and have sizes of their own."""
-        hidden = groups_to_withhold({_key(group): group.rows for group in guarantee.groups}, self.minimum, self.hidden)
-        return guarantee.replace(groups=tuple(group for group in guarantee.groups if _key(group) not in hidden))
-
-    def hides_sides(self, domain: DomainSummary) -> bool:
-        """Where a group's column puts rows outside, the outside less the groups shown may be a withheld one."""
-        columns = {column for key in self.hidden for column, _ in key}
-        by_group = any(
-            flag.feature in columns and flag.rule not in ("mahalanobis", "nearest_neighbour") for flag in domain.flags
-        )
-        return by_group or any(0 < side.rows < self.minimum for side in (domain.inside, domain.outside))
+        hidden = groups_to_withhold({group.key: group.rows for group in guarantee.groups}, self.minimum, self.hidden)
+        return guarantee.replace(groups=tuple(group for group in guarantee.groups if group.key not in hidden))
 
     def domain(self, domain: DomainSummary) -> DomainSummary:
         """Inside and outside add up to the total, so neither is shown without the other. Their sizes stay."""
-        if not self.hides_sides(domain):
+        if self.withholding.sides or "rates" in self.withholding.parts:
+            withheld = withheld_comparison(self.words)
+            statement = tuple(withheld if each == domain.comparison else each for each in domain.statement)
+            domain = domain.replace(statement=statement, comparison=withheld)
+        if not self.withholding.sides:
             return domain
-        withheld = withheld_comparison(self.words)
-        statement = tuple(withheld if each == domain.comparison else each for each in domain.statement)
-        domain = domain.replace(statement=statement, comparison=withheld)
         inside, outside = (
             Figures(rows=side.rows, cost=WITHHELD, error_rate=WITHHELD, reject_rate=WITHHELD)
             for side in (domain.inside, domain.outside)
@@ -169,7 +179,7 @@ class _Screen:
         def small(before: float, after: float) -> bool:
             return any(0 < round(rows) < self.minimum for rows in (before * drift.reference_rows, after * drift.rows))
 
-        allowed = [shift for shift in check.shifts if _level(check.name, shift.level) not in self.hidden]
+        allowed = [shift for shift in check.shifts if frozenset({(check.name, shift.level)}) not in self.hidden]
         kept = [shift for shift in allowed if not small(shift.before, shift.after)]
         if kept and any(small(shift.before, shift.after) for shift in allowed):
             kept.remove(min(kept, key=lambda shift: shift.after))
@@ -178,12 +188,10 @@ class _Screen:
         return check.replace(shifts=tuple(kept))
 
     def trend(self, trend: Trend) -> Trend:
-        undated = _level("period", None)
-        rows = {_level("period", period.start): period.rows for period in trend.periods}
-        hidden = groups_to_withhold(rows | ({undated: trend.undated_rows} if trend.undated_rows else {}), self.minimum)
+        hidden = self.withholding.periods
         return trend.replace(
-            periods=tuple(p for p in trend.periods if _level("period", p.start) not in hidden),
-            undated_rows=0 if undated in hidden else trend.undated_rows,
+            periods=tuple(period for period in trend.periods if period.start not in hidden),
+            undated_rows=0 if None in hidden else trend.undated_rows,
         )
 
 

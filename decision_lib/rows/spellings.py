@@ -36,7 +36,10 @@ class Spellings:
         return by_key
 
     def name(self, grouping: Sequence[GroupColumn], key: str) -> GroupName:
-        parts = zip(grouping, level_keys(key), strict=True)
+        return self.named(grouping, level_keys(key))
+
+    def named(self, grouping: Sequence[GroupColumn], keys: Sequence[str]) -> GroupName:
+        parts = zip(grouping, keys, strict=True)
         levels = tuple(self._by_key[group.column, part][0] if part else None for group, part in parts)
         return GroupName(by=tuple(group.column for group in grouping), level=levels)
 

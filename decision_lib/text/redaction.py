@@ -1,9 +1,17 @@
 """What a shared copy says in place of what it withholds."""
 
+from decision_lib.record.figures import WITHHELD
 from decision_lib.record.verdict import Finding, GateResult
 from decision_lib.text.gates import deferral
 from decision_lib.text.words import METRICS, Words
 
+WHY_LEFT_OUT = "the comparison would give a small group away, and is withheld from this copy"
+
+_UNMEASURED = {
+    "pass": "The limit on the {metric} is met. The figure is withheld from this copy.",
+    "fail": "The limit on the {metric} is broken. The figure is withheld from this copy.",
+    "inconclusive": "The limit on the {metric} is not settled. The figure is withheld from this copy.",
+}
 _GATE_REASONS = {
     "pass": "The limit on the {metric} by {by:grouping} is met, counting groups that are withheld from this copy.",
     "fail": "The limit on the {metric} by {by:grouping} is broken, counting groups that are withheld from this copy.",
@@ -14,7 +22,8 @@ _GATE_REASONS = {
 
 
 def withheld_gate_reason(gate: GateResult, words: Words) -> str:
-    result = words.say(_GATE_REASONS[gate.status], metric=METRICS[gate.metric].lower(), by=gate.by)
+    sentences = _UNMEASURED if gate.estimate == WITHHELD else _GATE_REASONS
+    result = words.say(sentences[gate.status], metric=METRICS[gate.metric].lower(), by=gate.by)
     return f"{result} {deferral(gate, words)}".rstrip()
 
 

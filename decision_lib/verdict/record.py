@@ -14,6 +14,7 @@ from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, PolicyFigures
 from decision_lib.record.provenance import RowCounts
 from decision_lib.record.verdict import Proposal
+from decision_lib.redaction import withholding_for
 from decision_lib.rows.versions import has_version
 from decision_lib.spec.caps import counted
 from decision_lib.text import rules as said
@@ -81,7 +82,8 @@ def judge(
     )
     record = with_contrasts(record)
     findings = find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words))
-    return record.replace(findings=findings), days
+    withholding = evidence.overlaps and withholding_for(record, evidence.overlaps)
+    return record.replace(findings=findings, withholding=withholding), days
 
 
 def _obstacles(

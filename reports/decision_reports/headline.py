@@ -133,7 +133,9 @@ def _answer(record: Record, words: PageWords) -> str:
         own = words.say("It gains {cost:per_row}." if gains else "It costs {cost:per_row}.", cost=cost)
         return joined(words.say("This is today's rule."), own, _alternative(record, words))
     claim = say_saving("This rule", saving, words.policy(name), words)
-    stand_in = "" if name == "current" else words.say("Today's rule was not given, so it is not compared.")
+    absent = "Today's rule was not given, so it is not compared."
+    withheld = "The comparison with today's rule is withheld from this copy."
+    stand_in = "" if name == "current" else words.say(withheld if "current" in record.policies else absent)
     return joined(claim, _in_all(record, other, saving, words) if sign(saving) > 0 else "", stand_in)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from decision_lib.record.figures import Estimate
+from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.text.numerals import UNDEFINED, aligned, interval, value
 from decision_reports.blocks import Block
 from decision_reports.charts.axis import Axis, Tick
@@ -103,6 +103,10 @@ def rates(title: str, items: Iterable[Estimate | None], note: str = "") -> Table
 def rates_if_any(title: str, items: Sequence[Estimate | None]) -> TableColumn | None:
     """A column of rates, unless it would be all zeros."""
     return rates(title, items) if any(estimate and estimate.value for estimate in items) else None
+
+
+def unless_withheld(column: TableColumn) -> TableColumn | None:
+    return None if all(Undefined.WITHHELD in cell.notes for cell in column.cells) else column
 
 
 def uncounted(rate: Estimate | None) -> Estimate | None:

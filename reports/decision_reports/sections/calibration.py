@@ -76,7 +76,8 @@ def _conclusion(record: Record, words: PageWords) -> list[str]:
         return [
             words.say("That cannot be told from outcomes that look changed: the gaps below may be the actions' doing.")
         ]
-    said = [_as_given(summary, words)]
+    withheld = record.redaction and "reliability" in record.redaction.parts
+    said = [words.say("How they compare with what happened is withheld.") if withheld else _as_given(summary, words)]
     if summary.method == "none":
         return [*said, words.say("They are used as they are, with no recalibration.")]
     if cost and cost.value is not None:

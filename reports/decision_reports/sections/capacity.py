@@ -1,6 +1,7 @@
 """The part of the decisions' section about caps, and about the rows that a budget is spent on."""
 
 from decision_lib.record.decision import Capacity, DecisionSummary, RankedRow
+from decision_lib.record.figures import WITHHELD
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Heading, Paragraph
 from decision_reports.comparing import expected_yield
@@ -38,6 +39,8 @@ def _use(cap: Capacity, words: PageWords) -> str:
 def _price(cap: Capacity, words: PageWords) -> str:
     if not cap.binding:
         return words.say("The cap did not bind when the rule was fitted.") if cap.max_rate else ""
+    if cap.cost == WITHHELD:
+        return words.say("What the cap costs is withheld from this copy.")
     if cap.cost.value is None:
         return words.say("What the cap costs cannot be measured without outcomes.")
     return words.say("Against no cap, it changes the cost by {cost:per_row}.", cost=cap.cost)

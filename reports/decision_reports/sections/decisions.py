@@ -2,7 +2,7 @@
 
 from decision_lib.record import Record
 from decision_lib.record import decision as recorded
-from decision_lib.record.figures import PolicyFigures
+from decision_lib.record.figures import WITHHELD, PolicyFigures
 from decision_lib.text.numerals import number, percent
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Section, aside, present
@@ -73,6 +73,8 @@ def _conclusion(record: Record, words: PageWords) -> str:
         return _reach(audited.tried, audited.found, audited, words)
     if (errors := audited.error_rate).value is not None:
         return words.say("Of the {rows} that the rule decides, it gets {share:rate_and_interval} wrong.", share=errors)
+    if errors == WITHHELD:
+        return words.say("How often the rule errs is withheld from this copy, since it would give a small group away.")
     if audited.reject_rate.value == 1:
         return words.say("The rule decides none of the {rows} itself.")
     text = "The rule was applied to {n:rows}, but no outcome is known to judge its decisions by."
@@ -99,7 +101,12 @@ def _rates(record: Record, words: PageWords) -> list[Fact]:
         facts.append(Fact("Gain in all" if gains else "Cost in all", words.amount(abs(audited.total_cost))))
     for key, with_counts in _RATES.items():
         misleads = key == "error_rate" and record.decision.has_tiers
-        if (rate := getattr(audited, key)) and (key != "reject_rate" or rate.value) and not misleads:
+        if (
+            (rate := getattr(audited, key))
+            and (key != "reject_rate" or rate.value)
+            and not misleads
+            and rate != WITHHELD
+        ):
             text = "{rate:rate_and_interval}" if rate.count is None or rate.value is None else with_counts
             reviewed = key in ("recall", "precision") and audited.reject_rate.value
             label = words.say(
@@ -143,6 +150,10 @@ def _cells(record: Record, words: PageWords) -> list[Block]:
     some = "Of {n:,} combinations, these {shown} weigh most."
     reading = [] if all_costs else [words.say("A negative cost is a gain.")]
     reading.append("" if shown == used else words.say(some, n=len(used), shown=len(shown)))
+    if record.redaction and "small_actions" in record.redaction.parts:
+        reading.append(
+            words.say("An action that goes to under {n:rows} is left out.", n=record.redaction.min_group_rows)
+        )
     listing = TableBlock("cells", "Where the cost arises", columns, " ".join(reading))
     if shown == used or len(record.decision.outcomes) > _GRID_COLUMNS:
         return [listing]
@@ -151,7 +162,8 @@ def _cells(record: Record, words: PageWords) -> list[Block]:
 
 def _grid(record: Record, words: PageWords, *, shares: bool) -> TableBlock:
     cells = {(cell.action, cell.outcome): cell for cell in record.decision.cells if cell.rows}
-    actions = list(dict.fromkeys([*record.decision.actions, *(action for action, _ in cells)]))
+    listed = () if record.redaction and "small_actions" in record.redaction.parts else record.decision.actions
+    actions = list(dict.fromkeys([*listed, *(cell.action for cell in record.decision.cells)]))
 
     def entry(cell: recorded.Cell | None) -> TableCell:
         if cell is None:

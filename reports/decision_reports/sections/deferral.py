@@ -125,11 +125,11 @@ def _deferred_groups(record: Record, words: PageWords) -> TableBlock | None:
 
 def _table(selective: Selective, words: PageWords) -> TableBlock:
     risks = table.rates if selective.risk == "error_rate" else table.amounts
-    columns = [
+    columns = table.filled(
         table.texts("Aim to decide", (percent(row.coverage) for row in selective.table)),
         table.numbers("Decided", (row.achieved for row in selective.table), rate=True),
-        risks(capital(_risk(selective, words)), (row.risk for row in selective.table)),
-    ]
+        table.unless_withheld(risks(capital(_risk(selective, words)), (row.risk for row in selective.table))),
+    )
     reading = words.say("Equally certain {rows} stay together, so more may be decided than aimed for.")
     return TableBlock("coverage", "The cost-based rule on its most certain share", columns, reading)
 

@@ -4,20 +4,32 @@ from collections.abc import Sequence
 
 from decision_lib.record import Record
 from decision_lib.record.figures import Group
-from decision_lib.record.model import Redaction
+from decision_lib.record.withholding import Part, Redaction
 from decision_reports import table
 from decision_reports.blocks import Block, Section, aside, caution, folded, present
 from decision_reports.comparing import is_todays_rule, point
 from decision_reports.table import TableBlock, TableColumn
-from decision_reports.words import PageWords, capital, sentence
+from decision_reports.words import PageWords, capital, joined, sentence
+
+_SHORTAGES = {
+    "subjects": "A group also counts as small if it has fewer than {least:,} subjects.",
+    "outcomes": "A group also counts as small if outcomes are known for fewer than {least:,}.",
+}
+_PARTS: dict[Part, str] = {
+    "small_actions": "the figures of rare actions",
+    "rates": "the rule's error rates",
+    "comparisons": "the comparisons with variants of the rule",
+    "logged": "the events by what was done at the time",
+    **dict.fromkeys(("reliability", "histogram", "curve", "coverage"), "some charts of the predictions"),
+}
 
 
 def section(record: Record, words: PageWords) -> Section:
     title, redaction = "Who bears the cost", record.redaction
-    withheld = _withheld(redaction, words) if redaction and redaction.groups else ""
+    withheld = _withheld(redaction, words) if redaction else ""
     if not record.groups:
         absent = words.say("To compare groups, list columns under “columns.groups” in the spec.")
-        return Section("groups", title, [withheld or absent])
+        return Section("groups", title, [withheld] if redaction and redaction.groups else [joined(absent, withheld)])
     groupings: dict[tuple[str, ...], list[Group]] = {}
     for group in record.groups:
         groupings.setdefault(group.by, []).append(group)
@@ -28,7 +40,8 @@ def section(record: Record, words: PageWords) -> Section:
         "Among many groups a few stand out by chance alone. The conclusion above allows for that, and the tables' "
         "intervals do not. A higher cost may reflect a group's own risk, not its treatment by the rule."
     )
-    return Section("groups", title, _conclusion(record, bool(withheld), words), present([*blocks, aside(chance)]))
+    conclusion = _conclusion(record, bool(redaction and redaction.groups), words)
+    return Section("groups", title, conclusion, present([*blocks, aside(chance)]))
 
 
 def _withheld(redaction: Redaction, words: PageWords) -> str:
@@ -37,7 +50,10 @@ def _withheld(redaction: Redaction, words: PageWords) -> str:
         "This copy withholds {groups}: those under {least:rows}, and enough others that subtraction reveals none. "
         "They still count in every total and in the verdict."
     )
-    return words.say(text, groups=groups, least=redaction.min_group_rows)
+    said = [text] * bool(redaction.groups) + [_SHORTAGES[shortage] for shortage in redaction.shortages]
+    if parts := list(dict.fromkeys(words.say(_PARTS[part]) for part in redaction.parts)):
+        said.append("So that a few {rows} cannot be picked out, this copy lacks {parts:list}.")
+    return joined(*(words.say(each, groups=groups, least=redaction.min_group_rows, parts=parts) for each in said))
 
 
 def _worst_first(group: Group) -> tuple[bool, float]:
@@ -91,7 +107,7 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Pag
         table.interval_bars("Likely cost", costs, overall),
         table.amounts("Saving", (group.saving for group in groups), "against today's rule") if compared else None,
         table.rates(words.metric("action_rate"), (group.action_rate for group in groups)),
-        _errors(groups, words) if measured and not record.decision.has_tiers else None,
+        table.unless_withheld(_errors(groups, words)) if measured and not record.decision.has_tiers else None,
         *(() if measured else _outlook(groups, record, words)),
         table.rates_if_any(words.metric("reject_rate"), [group.reject_rate for group in groups]),
     )
@@ -128,14 +144,19 @@ def _errors(groups: Sequence[Group], words: PageWords) -> TableColumn:
 def _treatment(groups: Sequence[Group], words: PageWords) -> list[TableColumn]:
     among = "of those decided" if any(group.recall and group.reject_rate.value for group in groups) else ""
     relative = (table.uncounted(group.relative_action_rate) for group in groups)
+
+    def rate(metric: str, note: str = "") -> TableColumn | None:
+        column = table.rates(words.metric(metric), (getattr(group, metric) for group in groups), note)
+        return table.unless_withheld(column)
+
     return table.filled(
-        table.rates(words.metric("recall"), (group.recall for group in groups)),
-        table.rates(words.metric("precision"), (group.precision for group in groups)),
-        table.rates(words.metric("false_negative_rate"), (group.false_negative_rate for group in groups), among),
-        table.rates(words.metric("false_positive_rate"), (group.false_positive_rate for group in groups), among),
+        rate("recall"),
+        rate("precision"),
+        rate("false_negative_rate", among),
+        rate("false_positive_rate", among),
         table.rates("Acted on", relative, "relative to the highest group"),
         table.numbers("Service level", (group.promised_service_level for group in groups), rate=True, note="promised"),
-        table.rates(words.metric("shortfall_rate"), (group.shortfall_rate for group in groups)),
+        rate("shortfall_rate"),
         table.numbers("Average amount", (group.mean_quantity for group in groups)),
         table.rates_if_any(words.metric("flag_rate"), [group.flag_rate for group in groups]),
     )

@@ -184,7 +184,8 @@ def comparison(names: TableColumn, record: Record, others: list[PolicyFigures], 
 def _alike(record: Record) -> list[list[str]]:
     """Return the rules, the audited one first and then by cost, with those together whose figures are all the same."""
     alike: dict[object, list[str]] = {}
-    for key in sorted(record.policies, key=lambda key: (key != "audited", record.policies[key].cost.value or 0)):
+    shown = [key for key in record.policies if key not in record.decision.left_out]
+    for key in sorted(shown, key=lambda key: (key != "audited", record.policies[key].cost.value or 0)):
         rule = record.policies[key]
         figures = (rule.cost.value, rule.error_rate, rule.action_rate, rule.reject_rate, rule.mean_quantity)
         alike.setdefault(key if key == "current" else figures, []).append(key)

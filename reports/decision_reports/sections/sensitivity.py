@@ -23,6 +23,8 @@ _MARGINS = {
 
 def section(record: Record, words: PageWords) -> Section:
     title, sensitivity = "If the costs are different", record.sensitivity
+    if record.redaction and "comparisons" in record.redaction.parts:
+        return Section("sensitivity", title, [words.say("The figures at other costs are withheld from this copy.")])
     if sensitivity is None or not sensitivity.table or record.policies["audited"].cost.value is None:
         return Section("sensitivity", title, [words.say("Other costs can be tried only where outcomes are known.")])
     compared = baseline(record)
