@@ -13,7 +13,7 @@ from decision_lib.text.findings import title_of
 from decision_lib.text.numerals import with_interval
 from decision_reports.index import ListedAlarm
 from tests.reports.listed import APPROVED, NOW, index_of, listed, row_text
-from tests.reports.records import audited, logged, record, with_figures
+from tests.reports.records import KINDS, audited, frame, logged, record, with_figures
 
 DECLINED = APPROVED.replace(decision="declined", reason="Too dear")
 
@@ -101,3 +101,12 @@ def test_doubt_and_bounds_are_marked():
 def test_the_day_of_a_withheld_period_is_not_shown():
     assert "Newest row 2025-12-20" in row_text(listed(record("quantity")))
     assert "2025-12" not in row_text(listed(audited("quantity", report={"min_group_rows": 10})))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_thin_data_still_gives_a_whole_row(kind):
+    for rows in (frame(1).assign(failed=None, grade=None, y=float("nan")), frame(1).dropna().tail(1)):
+        shown = audited(kind, rows)
+        text = row_text(listed(shown.replace(history=(record(kind).as_past_run(),))))
+        assert ("Not measured" in text) == (len(rows) > 1) and not re.search(r"\b(None(?! set)|nan|inf)\b", text)

@@ -14,7 +14,7 @@ from decision_lib.spec.loading import load_spec
 from decision_lib.spec.model import About
 from decision_reports.index import ListedAlarm, ListedModel, ListedRun
 from decision_tasks.approval.alarms import read_alarm, silenced_by
-from decision_tasks.approval.in_force import Adoption, adoption_in_force, approved_policies, policy_path
+from decision_tasks.approval.in_force import Adoption, InForce, adoption_in_force, policy_of, policy_path
 from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.archive.breakages import last_breakage
 from decision_tasks.archive.checksums import read_if_unchanged
@@ -82,7 +82,9 @@ def _is_trial(record: Record, archive: ModelArchive, adoption: Adoption) -> bool
     judged = record.provenance
     if judged.policy_sha256 == adoption.sha256:
         return False
-    return not (judged.model_versions and any(judged.policy_sha256 == own.sha256 for own in approved_policies(archive)))
+    content = adoption.approved_content()
+    earlier = policy_of(archive, InForce(adoption, content)).earlier if content else ()
+    return all(judged.policy_sha256 != own.sha256 for own in earlier)
 
 
 def _last_reviewed(timeline: Timeline, adoption: Adoption) -> datetime:

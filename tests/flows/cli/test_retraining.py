@@ -1,5 +1,7 @@
 """A second version of the model: auditing it beside the first, the cut-over, and rolling back."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -74,3 +76,16 @@ def test_a_changed_policy_of_an_earlier_version_decides_nothing(operator):
     first, _ = both_approved(operator)
     (first.folder / "policy.json").write_text("{}")
     assert 'this row has model version "v1"' in operator.decide()
+
+
+def test_a_review_of_the_earlier_version_s_policy_is_no_trial(command):
+    operator, log = Operator(command), (days(0, 14), days(14, 20, version="v2"))
+    operator.set_up(*log)
+    operator.approve(7)
+    operator.set_up(*log, validation=days(-20, -10, version="v2"))
+    operator.approve(20)
+    operator.set_up(days(0, 30))
+    for arguments, is_trial in ((("--policy", IN_FORCE), False), ((), True)):
+        operator.run(21, *arguments)
+        assert ("Not of the policy in force" in Path("audits/index.html").read_text()) == is_trial
+        operator.set_up(days(0, 30), calibration="isotonic")
