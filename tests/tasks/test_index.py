@@ -99,7 +99,7 @@ def test_a_back_fill_mends_no_broken_run(tmp_path):
         ({}, "2025-03-03T00:00Z", "2025-03-10"),  # a Monday's run stands for that Monday's review
         ({}, "2025-03-02T23:00Z", "2025-03-03"),
         ({"timezone": "Asia/Seoul", "schedule": "0 12 * * 1"}, "2025-03-02T23:00Z", "2025-03-10"),
-        ({"schedule": "0 6 1 * *"}, "2025-03-03T00:00Z", "2025-04-01"),
+        ({"schedule": "@monthly"}, "2025-03-03T00:00Z", "2025-04-01"),
     ],
 )
 def test_a_review_is_overdue_by_the_spec_s_schedule_and_the_data_s_time(tmp_path, review, as_of, due):

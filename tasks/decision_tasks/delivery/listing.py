@@ -10,6 +10,7 @@ from cronsim import CronSim
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun
+from decision_lib.spec.cron import cron_expression
 from decision_lib.spec.loading import load_spec
 from decision_lib.spec.model import About
 from decision_reports.index import ListedAlarm, ListedModel, ListedRun
@@ -110,4 +111,5 @@ def _next_review(run: Run, reviewed: datetime) -> datetime | None:
     except InputError:  # another archive published the run
         return None
     zone = ZoneInfo(review.timezone)
-    return next(CronSim(review.schedule, datetime.combine(reviewed.astimezone(zone), time.max, zone)), None)
+    end_of_day = datetime.combine(reviewed.astimezone(zone), time.max, zone)
+    return next(CronSim(cron_expression(review.schedule), end_of_day), None)
