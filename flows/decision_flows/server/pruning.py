@@ -17,7 +17,7 @@ from decision_flows.deployments import SCHEDULE, TAG, WATCH
 _KEPT_FOR = timedelta(days=7)
 _SUPERSEDED_AFTER = timedelta(minutes=10)  # the longest time between two ticks
 _UNEVENTFUL = ("Completed", "Cancelled")
-_MOST_AT_ONCE = 1000  # so that no tick spends long on a backlog
+_MOST_AT_ONCE = 600  # so that no tick spends long on a backlog
 
 
 def prune_ticks(client: SyncPrefectClient) -> None:
