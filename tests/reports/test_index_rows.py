@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from decision_lib.record.figures import Estimate
+from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.record.running import Running, RunningGate, SavingToDate
 from decision_lib.record.verdict import Finding, GateResult
 from decision_lib.text.findings import title_of
@@ -90,6 +90,15 @@ def test_a_trial_hides_neither_the_breach_nor_the_saving_to_date_of_the_policy_i
     text = row_text(listed(sound(), is_trial=True, last_review=(review.runs[-1], review.latest)))
     assert "Lasting breach Policy in force" in text and "Saving to date of the policy in force: 0.25" in text
     assert "to date" not in row_text(listed(in_breach(), is_trial=True))
+
+
+def test_a_saving_that_is_withheld_is_not_called_unmeasured():
+    policies, withheld = sound().policies, Estimate(reason=Undefined.WITHHELD)
+    shared = {
+        "audited": policies["audited"],
+        "current": policies["current"].replace(cost=withheld, difference=withheld),
+    }
+    assert "Withheld" in row_text(listed(sound(policies=shared)))
 
 
 def test_doubt_and_bounds_are_marked():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decision_lib.record import Record
-from decision_lib.record.figures import Estimate
+from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.record.provenance import PastRun
 from decision_lib.record.verdict import GateResult
 from decision_lib.text.numerals import with_interval
@@ -26,7 +26,8 @@ def saving(record: Record, words: PageWords) -> TableCell:
     if is_todays_rule(record):
         return TableCell(words.say("This is today's rule"))
     if (compared := baseline(record)) is None:
-        return TableCell(words.say("Not measured"))
+        withheld = any(other.cost.reason == Undefined.WITHHELD for other in record.policies.values())
+        return TableCell(words.say("Withheld" if withheld else "Not measured"))
     other, _, estimate = compared
     loses, size = magnitude(estimate)
     text = "Loses {size:per_row}" if loses else "Saves {size:per_row}"
