@@ -15,14 +15,20 @@ from tests.prefect_server import free_port
 class Mailbox:
     def __init__(self):
         self.messages, self.recipients, self.refusals = [], [], 0
+        self.named = []
 
     async def handle_RCPT(self, server, session, envelope, address, options):
+        self.named.append(address)
+        if address.startswith("greylisted@") and self.named.count(address) == 1:
+            return "450 Try again later"
         if address.startswith("unknown@"):
             return "550 No such user"
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if b"spam" in envelope.content[:200]:
+            return "554 Refused"
         if self.refusals:
             self.refusals -= 1
             return "451 Try again later"

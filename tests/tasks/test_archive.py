@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import os
 import subprocess
 import sys
@@ -8,7 +10,7 @@ import pytest
 from filelock import Timeout
 
 from decision_lib.core.errors import InputError
-from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.files import replacing, write_whole
 from decision_tasks.archive.runs import ModelArchive, Run, run_id_at
 from decision_tasks.archive.staging import staging
 from tests.small_audit import left_in
@@ -62,6 +64,37 @@ def test_an_abandoned_draft_is_removed_and_a_live_one_is_not(tmp_path):
             assert not (tmp_path / ".staging-dead").exists()
             assert live.folder.is_dir()
     assert left_in(tmp_path) == []
+
+
+def test_the_draft_of_a_killed_writer_goes_with_the_next_file_in_its_folder(tmp_path):
+    writing = (
+        "import sys, pathlib; from decision_tasks.archive.files import replacing\n"
+        "with replacing(pathlib.Path(sys.argv[1])) as draft: draft.touch(); print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", writing, tmp_path / "monday.csv"]
+    (tmp_path / ".notes.decision-audit-todo").touch()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        alive = left_in(tmp_path)
+        write_whole(tmp_path / "tuesday.csv", b"")
+        assert len(alive) == 3 and left_in(tmp_path) == [*alive, "tuesday.csv"]
+        writer.kill()
+    write_whole(tmp_path / "tuesday.csv", b"")
+
+    assert left_in(tmp_path) == [".notes.decision-audit-todo", "tuesday.csv"]
+
+
+def test_without_file_locks_no_marker_stands_in_and_plain_files_are_still_written(tmp_path, monkeypatch):
+    def missing(*arguments):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    monkeypatch.setattr(fcntl, "flock", missing)
+    with replacing(tmp_path / "first.csv") as draft:
+        draft.touch()
+        write_whole(tmp_path / "second.csv", b"")
+    assert left_in(tmp_path) == ["first.csv", "second.csv"]
+    with pytest.raises(OSError, match="not implemented"):
+        ModelArchive(tmp_path, "pumps").lock().acquire()
 
 
 def test_a_half_written_part_stays_out_of_the_run(tmp_path):

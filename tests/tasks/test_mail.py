@@ -1,5 +1,6 @@
 import ipaddress
 import ssl
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -50,8 +51,8 @@ def guarded_mailbox(request, certificate, monkeypatch):
         yield mailbox
 
 
-def send(*recipients):
-    MailServer.from_environment().send(NOTICE, recipients or ["a@example.org"])
+def send(*recipients, notice=None):
+    MailServer.from_environment().send(notice or replace(NOTICE, replies={}), recipients or ["a@example.org"])
 
 
 def test_mail_needs_a_trusted_certificate_and_the_right_password(guarded_mailbox, certificate, monkeypatch):
@@ -60,7 +61,7 @@ def test_mail_needs_a_trusted_certificate_and_the_right_password(guarded_mailbox
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     send()
     monkeypatch.setenv("DECISION_AUDIT_SMTP_PASSWORD", "wrong-horse")
-    with pytest.raises(DeliveryError, match="SMTPAuthenticationError 535") as refusal:
+    with pytest.raises(InputError, match="SMTPAuthenticationError 535") as refusal:
         send()
 
     assert [message.get_content().strip() for message in guarded_mailbox.messages] == [NOTICE.body]
@@ -71,6 +72,31 @@ def test_one_refused_address_is_reported_and_the_others_get_the_mail(monkeypatch
     with mail_server(monkeypatch) as mailbox, pytest.raises(InputError, match="refused unknown@example"):
         send("a@example.org", "unknown@example.org")
     assert mailbox.recipients == [["a@example.org"]]
+
+
+@pytest.mark.parametrize("others", [[], ["a@example.org"]])
+def test_an_address_that_is_put_off_is_tried_again_and_nobody_else_is(monkeypatch, others):
+    notice, everyone = replace(NOTICE, replies={}), [*others, "greylisted@example.org", "unknown@example.org"]
+    with mail_server(monkeypatch) as mailbox:
+        with pytest.raises(DeliveryError, match=r"greylisted@example.org \(450\)"):
+            send(*everyone, notice=notice)
+        with pytest.raises(InputError, match=r"refused unknown@example.org \(550\)"):
+            send(*everyone, notice=notice)
+
+    assert [address for batch in mailbox.recipients for address in batch] == [*others, "greylisted@example.org"]
+    assert mailbox.named.count("unknown@example.org") == 1
+    assert mailbox.messages[-1]["To"] == ", ".join(everyone)
+
+
+def test_only_a_reply_that_may_pass_asks_for_another_try(monkeypatch):
+    with mail_server(monkeypatch) as mailbox:
+        with pytest.raises(InputError, match="550"):
+            send("unknown@example.org")
+        with pytest.raises(InputError, match="554"):
+            send(notice=Notice("spam", "", frozenset()))
+        mailbox.refusals = 1
+        with pytest.raises(DeliveryError, match="451"):
+            send()
 
 
 @pytest.mark.parametrize(

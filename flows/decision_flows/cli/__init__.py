@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, which keeps `--help` quick."""
 
+import errno
 import os
 import sys
 from typing import Annotated
@@ -69,6 +70,8 @@ def _explain(error: Exception) -> Exit:
         return Exit.BAD_INPUT
     if isinstance(error, OSError) and error.errno:
         place = f"{error.filename}: " if error.filename else ""
-        complain(f"{place}{os.strerror(error.errno)}.")
+        no_locks = error.errno in (errno.ENOSYS, errno.ENOLCK)
+        hint = " Runs must be kept on a file system that has file locks (flock)." if no_locks else ""
+        complain(f"{place}{os.strerror(error.errno)}.{hint}")
         return Exit.BROKEN
     raise error

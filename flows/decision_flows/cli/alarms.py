@@ -86,4 +86,4 @@ def tell_by_mail(review: Review, archive: ModelArchive) -> None:
         MailServer.from_environment().send(notice, channel.email or ())
 
     for failure in tell_of_alarm(review, archive, send, [channel for channel in review.notify if channel.email]):
-        complain(f"The notice of the alarm is left to the watch's next look. {failure}")
+        complain(f"The notice of the alarm did not reach everyone. {failure}")

@@ -1,17 +1,13 @@
 """Where a run is put together, out of sight, until one rename adds it to the archive."""
 
-import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import BaseFileLock, Timeout
-
 from decision_lib.core.errors import InputError
+from decision_tasks.archive.drafts import own_draft
 from decision_tasks.archive.files import flush_to_disk
-from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import DECISIONS, ModelArchive, Run
 
 PREFIX = ".staging-"
@@ -58,40 +54,13 @@ class Draft:
 @contextmanager
 def staging(archive: ModelArchive, run_id: str) -> Iterator[Draft]:
     """Yield an empty draft, and remove what is left of it however the block ends."""
-    draft = Draft(archive.out / f"{PREFIX}{secrets.token_hex(8)}", archive.folder / run_id)
-    lock = _claim(draft.root)
-    try:
-        remove_abandoned(archive.out)
-        for folder in (draft.folder, draft.scratch, draft.part(0).parent):
-            folder.mkdir(parents=True)
+    with own_draft(archive.out, PREFIX, kind=f"{PREFIX}*") as root:
+        draft = Draft(root, archive.folder / run_id)
+        try:
+            for folder in (draft.folder, draft.scratch, draft.part(0).parent):
+                folder.mkdir(parents=True)
+        except OSError as error:
+            raise InputError(
+                f"{archive.out}: cannot keep runs here ({error.strerror}). Choose another --out."
+            ) from None
         yield draft
-    finally:
-        _remove(draft.root)
-        lock.release()
-
-
-def remove_abandoned(out: Path) -> None:
-    """Remove the drafts of killed runs. A draft is locked before it is made, so one that can be locked has no owner."""
-    for root in out.glob(f"{PREFIX}*/"):
-        with suppress(Timeout, PermissionError), lock_on(_lock_file(root)).acquire(blocking=False):
-            _remove(root)
-
-
-def _claim(root: Path) -> BaseFileLock:
-    lock = lock_on(_lock_file(root))
-    try:
-        root.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except OSError as error:
-        raise InputError(f"{root.parent}: cannot keep runs here ({error.strerror}). Choose another --out.") from None
-    return lock
-
-
-def _lock_file(root: Path) -> Path:
-    return root.with_suffix(".lock")
-
-
-def _remove(root: Path) -> None:
-    shutil.rmtree(root, ignore_errors=True)
-    with suppress(OSError):
-        _lock_file(root).unlink()

@@ -18,6 +18,7 @@ from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.delivery.errors import DeliveryError
 from decision_tasks.delivery.index import INDEX
+from decision_tasks.delivery.mail import ACCEPTED
 from decision_tasks.delivery.notices import Notice, address_of
 
 _REASONS: frozenset[Reason] = frozenset({"every_run", "change", "alarm"})
@@ -35,7 +36,7 @@ class AlarmsTold(Stored):
 def tell_of_alarm(
     review: Review, archive: ModelArchive, send: Callable[[Notify, Notice], None], channels: Sequence[Notify]
 ) -> list[str]:
-    """Tell the channels of what they have not heard yet, and return what failed. Those are tried again next time."""
+    """Tell the channels of what they have not heard yet, and return what failed. Those that nobody got are kept."""
     channels, failures = [channel for channel in channels if _REASONS.intersection(channel.when)], []
     if not (channels and archive.folder.exists()):
         return []
@@ -47,11 +48,13 @@ def tell_of_alarm(
             key = channel.block or " ".join(channel.email or ())
             if (alarm and alarm.opened) == (told[key].opened if key in told else None):
                 continue
+            notice = _opening(review, archive, alarm) if alarm else _closing(review, archive, told[key])
             try:
-                send(channel, _opening(review, archive, alarm) if alarm else _closing(review, archive, told[key]))
+                send(channel, notice)
             except (DeliveryError, InputError, OSError) as error:
                 failures.append(str(error))
-                continue
+                if ACCEPTED not in notice.replies.values():  # Else one bad address would mail the rest at every look.
+                    continue
             told = told | {key: alarm} if alarm else {other: own for other, own in told.items() if other != key}
             write_whole(path, AlarmsTold(open=told).content)
     return failures

@@ -4,6 +4,7 @@ import os
 import smtplib
 import ssl
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
@@ -16,6 +17,7 @@ from decision_tasks.delivery.notices import Notice
 PREFIX = "DECISION_AUDIT_SMTP_"
 PORTS = {"starttls": 587, "tls": 465, "none": 25}
 TIMEOUT_SECONDS = 30
+ACCEPTED, _UNTRIED = 250, 421
 
 
 @dataclass(frozen=True)
@@ -46,25 +48,45 @@ class MailServer:
         return cls(host, int(port or PORTS[security]), security, sender, user, password)
 
     def send(self, notice: Notice, recipients: Sequence[str]) -> None:
-        message = _message(notice, self.sender, recipients)
+        """A reply of 4xx may pass, and one of 5xx is final. Another try goes only to those who got the first kind."""
+        if waiting := [each for each in recipients if _may_pass(notice.replies.get(each, _UNTRIED))]:
+            refused = self._hand_over(_message(notice, self.sender, recipients), waiting)
+            notice.replies.update({each: refused[each][0] if each in refused else ACCEPTED for each in waiting})
+        if codes := {each: code for each in recipients if (code := notice.replies[each]) != ACCEPTED}:
+            listed = ", ".join(f"{each} ({code})" for each, code in codes.items())
+            if any(map(_may_pass, codes.values())):
+                raise DeliveryError(f"The mail server did not take the notice for {listed}.")
+            raise InputError(f"review.notify: the mail server refused {listed}. Check the address.")
+
+    def _hand_over(self, message: EmailMessage, recipients: Sequence[str]) -> dict[str, tuple[int, bytes]]:
+        """Return the reply for each recipient who was refused."""
+        failed = f"Could not send e-mail through {self.host}:{self.port}"
         try:
-            with self._connect() as connection:
+            with closing(self._connect()) as connection:
                 if self.security == "starttls":
                     connection.starttls(context=ssl.create_default_context())
                 if self.user:
                     connection.login(self.user, self.password)
-                refused = connection.send_message(message)
+                refused = connection.send_message(message, to_addrs=recipients)
+                with suppress(OSError):  # The mail is taken, whatever the answer to a goodbye.
+                    connection.quit()
+                return refused
+        except smtplib.SMTPRecipientsRefused as error:  # A 421 ends the talk before the others are named.
+            return dict.fromkeys(recipients, (_UNTRIED, b"")) | error.recipients
+        except smtplib.SMTPResponseException as error:
+            kind = DeliveryError if _may_pass(error.smtp_code) else InputError
+            raise kind(f"{failed} ({type(error).__name__} {error.smtp_code}).") from None
         except (OSError, UnicodeError) as error:
-            code = f" {error.smtp_code}" if isinstance(error, smtplib.SMTPResponseException) else ""
-            place = f"{self.host}:{self.port}"
-            raise DeliveryError(f"Could not send e-mail through {place} ({type(error).__name__}{code}).") from None
-        if refused:  # The others have it, and another try would send it to them again.
-            raise InputError(f"review.notify: the mail server refused {', '.join(refused)}. Check the address.")
+            raise DeliveryError(f"{failed} ({type(error).__name__}).") from None
 
     def _connect(self) -> smtplib.SMTP:
         if self.security == "tls":
             return smtplib.SMTP_SSL(self.host, self.port, timeout=TIMEOUT_SECONDS, context=ssl.create_default_context())
         return smtplib.SMTP(self.host, self.port, timeout=TIMEOUT_SECONDS)
+
+
+def _may_pass(code: int) -> bool:
+    return code != ACCEPTED and code < 500
 
 
 def _message(notice: Notice, sender: str, recipients: Sequence[str]) -> EmailMessage:

@@ -5,7 +5,7 @@ service could take for markup.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Self
@@ -44,6 +44,8 @@ class Notice:
     body: str
     reasons: frozenset[Reason]
     report: Path | None = None
+    replies: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+    """By address, what the mail server last said. With it, another try sends nobody a second copy."""
 
 
 class Standing(Stored):
