@@ -18,8 +18,8 @@ from decision_tasks.approval.in_force import policy_path
 from decision_tasks.archive.runs import ModelArchive
 
 
-def pump_rows(seed, *, heat=0.0, days_ago=(8, 20), n=1500):
-    """Hotter pumps fail more often. The model knows that, but overstates every risk."""
+def pump_rows(seed, *, heat=0.0, days_ago=(8, 20), n=1500, version="v1"):
+    """Hotter pumps fail more often. The model knows that, but overstates every risk; its next version understates."""
     random = np.random.default_rng(seed)
     temperature = random.normal(25 + heat, 3, n)
     log_odds = (temperature - 25) / 3 - 2
@@ -29,7 +29,8 @@ def pump_rows(seed, *, heat=0.0, days_ago=(8, 20), n=1500):
             "time": times.strftime("%Y-%m-%dT%H:%M:%SZ"),
             "temperature": temperature.round(3),
             "pressure": random.normal(5, 1, n).round(3),
-            "p_fail": expit(log_odds + 1).round(5),
+            "version": version,
+            "p_fail": expit(log_odds + (1 if version == "v1" else -1)).round(5),
             "failed": (random.random(n) < expit(log_odds)).astype(int),
         }
     )

@@ -1,4 +1,4 @@
-"""prefect.yaml on a real server with a process worker, from the first review to the adoption of a refit."""
+"""prefect.yaml on a real server with a process worker, from a model's first review to its retraining."""
 
 import subprocess
 import sys
@@ -14,6 +14,7 @@ from aiosmtpd.controller import Controller
 from decision_flows.cli import main
 from decision_flows.deployments import REVIEW, SCHEDULE, TAG, WATCH, WORK_POOL
 from decision_flows.server.processes import Child
+from decision_tasks.approval.alarms import review_lock
 from decision_tasks.approval.in_force import current_alarm
 from tests.deployed import ROOT, Api, wait_for
 from tests.listeners import Mailbox
@@ -21,6 +22,8 @@ from tests.prefect_server import free_port, isolated_environment
 from tests.pumps import Pumps, pump_rows
 
 pytestmark = pytest.mark.slow
+
+ENDED = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 
 
 @pytest.fixture(scope="module")
@@ -44,22 +47,32 @@ def site(tmp_path_factory):
         "schedule": f"0 6 {due.day} {due.month} *",
         "timezone": "Asia/Tokyo",
         "publish": str(root / "www"),
+        "base_url": "https://audits.example.org",
         "notify": [{"email": ["reviewer-a@example.org"]}],
     }
-    pumps = Pumps(root).create(window={"last": "30 days", "lag": "2 days"}, review=review)
+    columns = {"outcome": "failed", "time": "time", "model_version": "version", "features": ["temperature", "pressure"]}
+    pumps = Pumps(root).create(window={"last": "30 days", "lag": "2 days"}, columns=columns, review=review)
     (pumps.folder / "broken.yaml").write_text("name: [")
     prefect = [sys.executable, "-m", "prefect"]
     with ExitStack() as cleanup:
         mail.start()
         cleanup.callback(mail.stop)
-        cleanup.callback(Child([*prefect, "server", "start", "--port", str(port)], environment).stop)
-        wait_for(api.is_up, "the server")
+        server = cleanup.enter_context(ExitStack())
+
+        def start_server():
+            server.close()
+            server.callback(Child([*prefect, "server", "start", "--port", str(port)], environment).stop)
+            wait_for(api.is_up, "the server")
+
+        start_server()
         for command in (["work-pool", "create", WORK_POOL, "--type", "process"], ["deploy", "--all"]):
             subprocess.run([*prefect, *command], env=environment, cwd=ROOT, stdin=subprocess.DEVNULL, check=True)
         api.stop_the_clock(WATCH)
         worker = Child([*prefect, "worker", "start", "--pool", WORK_POOL], environment)
         cleanup.callback(worker.stop)
-        yield SimpleNamespace(api=api, pumps=pumps, inbox=inbox.messages, www=root / "www", due=due)
+        yield SimpleNamespace(
+            api=api, pumps=pumps, inbox=inbox.messages, www=root / "www", due=due, restart=start_server
+        )
     assert worker.status() == 0, "the worker had to be killed"
 
 
@@ -69,13 +82,13 @@ def command(*arguments):
     assert not ended.value.code
 
 
-def start(api, name, /, **parameters):
-    """Run a deployment now, and return the run once it has ended."""
+def start(api, name, /, until=ENDED, **parameters):
+    """Run a deployment now, and return its state once it has ended."""
     run = api.call("POST", f"/deployments/{api.deployment(name)['id']}/create_flow_run", {"parameters": parameters})
 
     def look():
         state = api.call("GET", f"/flow_runs/{run['id']}")["state"]
-        return state["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and state
+        return state["type"] in until and state
 
     return wait_for(look, f"a run of {name}")
 
@@ -87,13 +100,17 @@ def bring_the_next_tick_forward(api):
         api.call("POST", f"/flow_runs/{tick['id']}/set_state", {"state": now, "force": True})
 
 
-def decided(pumps):
-    table = pumps.write("today.csv", pump_rows(9, n=20).drop(columns="failed"))
+def decided(pumps, **rows):
+    table = pumps.write("today.csv", pump_rows(9, **{"n": 20} | rows).drop(columns="failed"))
     command("decide", pumps.in_force, table, "-o", pumps.root / "decided.csv")
-    return set(pd.read_csv(pumps.root / "decided.csv")["action"])
+    return pd.read_csv(pumps.root / "decided.csv")["action"]
 
 
-def test_from_a_scheduled_review_through_drift_to_an_adopted_proposal(site):
+def subjects(site):
+    return [message["Subject"] for message in site.inbox]
+
+
+def test_a_models_life_through_approval_drift_refit_a_server_restart_and_retraining(site):
     api, pumps = site.api, site.pumps
 
     bring_the_next_tick_forward(api)
@@ -106,7 +123,7 @@ def test_from_a_scheduled_review_through_drift_to_an_adopted_proposal(site):
 
     (pumps.folder / "broken.yaml").unlink()
     command("approve", review.folder, "--by", "reviewer-a")
-    assert decided(pumps) == {"act", "leave"}
+    assert set(decided(pumps)) == {"act", "leave"}
 
     pumps.heat_up()
     assert start(api, WATCH)["name"] == "Drift"
@@ -120,24 +137,44 @@ def test_from_a_scheduled_review_through_drift_to_an_adopted_proposal(site):
     again, alert_id = reaudit.record().provenance, events[0]["payload"]["id"]
     assert again.frozen_policy and again.policy_sha256 == provenance.policy_sha256
     assert (again.trigger.kind, again.trigger.alert_id) == ("alert", alert_id)
-    assert decided(pumps) == {"measure"}
+    assert set(decided(pumps)) == {"measure"}
 
     published = site.www / pumps.name / reaudit.run_id
     assert {path.name for path in published.iterdir()} == {"report.html", "audit.json"}
     assert alert_id in (published / "report.html").read_text()
-    _, message = site.inbox
+    _, opening, message = site.inbox
+    assert opening["Subject"] == "Drift alarm on pump-faults: open" and message["Subject"].startswith("Drift alarm")
+    assert f"https://audits.example.org/{pumps.name}/{reaudit.run_id}/report.html" in message.get_body().get_content()
     [attachment] = message.iter_attachments()
     assert message["To"] == "reviewer-a@example.org" and alert_id in attachment.get_payload(decode=True).decode()
 
     command("approve", reaudit.folder, "--by", "reviewer-b", "--proposal")
     assert pumps.in_force.read_bytes() == (reaudit.folder / "proposal.json").read_bytes()
     assert pumps.in_force.read_bytes() != (review.folder / "policy.json").read_bytes()
-    assert current_alarm(pumps.archive) is None and "measure" not in decided(pumps)
+    assert current_alarm(pumps.archive) is None and "measure" not in set(decided(pumps))
     assert "reviewer-b" in (site.www / "index.html").read_text()
+
+    with review_lock(pumps.archive):  # which keeps a look under way while the server goes
+        assert start(api, WATCH, until=("RUNNING", *ENDED))["type"] == "RUNNING"
+        site.restart()
+    assert start(api, WATCH)["name"] == "Completed"
+    assert subjects(site)[3:] == ["Drift alarm on pump-faults: closed"]
+
+    by_version_1 = decided(pumps, heat=5, n=2000)
+    pumps.write("validation.csv", pump_rows(5, heat=5, days_ago=(8, 10), version="v2"))
+    logs = [pump_rows(6, heat=5), pump_rows(7, heat=5, days_ago=(3, 7), version="v2")]
+    pumps.write("test.csv", pd.concat(logs))
+    retrained = pumps.audit()
+    command("approve", retrained.folder, "--by", "reviewer-a")
+    assert start(api, WATCH)["name"] == start(api, REVIEW, name=pumps.name)["name"] == "Completed"
+    record = pumps.archive.runs()[-1].record()
+    assert record.provenance.frozen_policy and (record.rows.test, record.rows.other_version) == (1500, 1500)
+    assert decided(pumps, heat=5, n=2000).equals(by_version_1)
+    assert (decided(pumps, heat=5, n=2000, version="v2") == by_version_1).mean() > 0.95  # the same pumps, scored anew
 
     pumps.in_force.write_bytes((review.folder / "policy.json").read_bytes())
     assert start(api, REVIEW, name=pumps.name)["name"] == "BadInput"
-    assert len(pumps.archive.runs()) == 2 and "the run broke" in site.inbox[2]["Subject"]
+    assert len(pumps.archive.runs()) == 4 and "the run broke" in subjects(site)[-1]
 
 
 @pytest.fixture

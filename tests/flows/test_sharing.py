@@ -51,7 +51,7 @@ def test_a_run_is_published_then_mailed_with_its_report_and_posted(tmp_path, mai
     assert (
         next(message.iter_attachments()).get_payload(decode=True) == run.report.read_bytes() == published.read_bytes()
     )
-    assert f"Report: {published}" in post["body"] and "Gate on cost: fail." in post["body"]
+    assert f"Report: {published}" in post["body"] and "The limit on “Cost” is broken." in post["body"]
 
 
 def test_each_channel_hears_only_what_it_asked_for(tmp_path, mailbox):

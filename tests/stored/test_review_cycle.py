@@ -1,7 +1,8 @@
 """A review cycle that release 0.1.0 began goes on.
 
 That release wrote `format-1/valves/`: a fitted run, approved; then, on the tables beside it, a run of a minified copy
-of its policy, with a proposal, approved too; and then `decided.csv` and `history.txt`.
+of its policy, with a proposal, approved too; and then `decided.csv` and `history.txt`. It also wrote
+`format-1/alarm.json`, on that policy.
 """
 
 import hashlib
@@ -54,6 +55,15 @@ def test_the_report_command_writes_a_copy_and_leaves_each_run_as_it_was(archive,
 def test_its_policy_in_force_decides_as_it_did(archive, command):
     assert command("decide", IN_FORCE, "test.csv", "-o", "again.csv").status == 0
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("decided.csv"), rtol=1e-9)
+
+
+def test_its_alarm_stays_open_until_it_is_closed(archive, command):
+    shutil.copy(STORED.parent / "alarm.json", archive.folder)
+    decide = ("decide", IN_FORCE, "test.csv", "-o", "again.csv")
+    assert "Sensor 3 was replaced" in command("alarm", "valves").out and "alarm is open" in command(*decide).err
+
+    assert command("alarm", "valves", "--close", "--by", "reviewer-a", "--reason", "Expected").status == 0
+    assert command(*decide).err == ""
 
 
 def test_its_policy_is_reviewed_again_and_stays_the_same_policy(archive, command):
