@@ -94,8 +94,15 @@ class _Destination:
         self.files.makedirs(path.rpartition("/")[0], exist_ok=True)
         self.files.pipe_file(path, content)
 
-    def _content_type(self, name: str) -> dict[str, str]:
+    def _content_type(self, name: str) -> dict[str, Any]:
+        """Each store's client has a keyword of its own for it."""
         kind = "text/html; charset=utf-8" if name.endswith(".html") else "application/json"
+        if "abfs" in self.files.protocol:
+            from azure.storage.blob import ContentSettings
+
+            return {"content_settings": ContentSettings(content_type=kind)}
+        if "gcs" in self.files.protocol:
+            return {"content_type": kind}
         return {"ContentType": kind} if "s3" in self.files.protocol else {}
 
     def runs(self) -> dict[str, list[str]]:
