@@ -81,7 +81,7 @@ def test_the_page_agrees_with_a_quick_run(part):
 
 @pytest.mark.slow
 def test_the_page_misses_no_target_of_intervals_or_gates_but_the_exceptions_and_needs_each_of_those():
-    text = "".join(map(on_the_page, (*BY_SETTING, "running")))
+    text = "".join(map(on_the_page, (*BY_SETTING, "running", "watch")))
     assert cells_of(text)
     assert not [place for place, cell in cells_of(text).items() if "short" in cell]
     assert not [excuse for excuse in EXCEPTIONS if f"{excuse.setting}.** {excuse.reason}" not in text]

@@ -46,6 +46,12 @@ class Claim:
         return cls(subject, setting, test.statistic, *test.proportion_ci(), len(hits), **target)
 
     @classmethod
+    def of_rare_events(cls, subject: str, setting: str, events: int, runs: int, **target: float) -> "Claim":
+        """Their number in a run, with a Poisson interval: to see none does not show that there are none."""
+        low, high = np.nan_to_num(stats.gamma.ppf([0.025, 0.975], [events, events + 1])) / runs
+        return cls(subject, setting, events / runs, float(low), float(high), runs, unit="", **target)
+
+    @classmethod
     def of_mean(cls, subject: str, setting: str, values: Floats, unit: Unit = "%", **target: float) -> "Claim":
         """A table of values has a row of runs for each scenario. The scenarios are fixed, so they add no error."""
         table = np.atleast_2d(values)

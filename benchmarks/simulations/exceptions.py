@@ -17,6 +17,17 @@ class Excuse(NamedTuple):
 
 EXCEPTIONS = [
     Excuse(
+        "a day effect of 0.5",
+        "False alarms",
+        "Ordinary days then differ by twice what counts as a large drift. Some false alarms come in the first days, "
+        "before the watch has seen that. The rest come from the mean prediction, whose days have a long tail.",
+    ),
+    Excuse(
+        "a day effect of 0.2, a window of 1 day",
+        "Opened again for 0.5",
+        "A single day can hide so small a drift, and the alarm then closes. A window of 3 days does not let it.",
+    ),
+    Excuse(
         "weights: events only in the heavy twentieth, 30 rows",
         "covered",
         "One sample in five has no heavy row, and nothing in it shows that there are any. No gate can pass there.",

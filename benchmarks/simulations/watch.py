@@ -111,8 +111,8 @@ def claims(quick: bool) -> Iterator[Claim]:
     rng, (years, drifts) = np.random.default_rng(16), (2, 3) if quick else (10, 20)
     for name in QUICK if quick else LOGS:
         log, start = LOGS[name], QUIET_DAYS * LOOKS_A_DAY
-        false = np.array([openings(log.alarms(rng, np.zeros(YEAR))) for _ in range(years)])
-        yield Claim.of_mean("False alarms a year", name, false, unit="", at_most=1)
+        false = sum(openings(log.alarms(rng, np.zeros(YEAR))) for _ in range(years))
+        yield Claim.of_rare_events("False alarms a year", name, false, years, at_most=1)
         for size in (1.5,) if quick else (0.5, 1.5):
             runs = [log.alarms(rng, np.repeat([0, size], [QUIET_DAYS, DRIFT_DAYS]))[start:] for _ in range(drifts)]
             yield Claim.of_share(f"A drift of {size} found", name, [run.any() for run in runs])
