@@ -76,9 +76,9 @@ def hold_a_slot(api, name):
 
 
 @contextmanager
-def behind_a_proxy(environment, variable):
+def behind_a_proxy(environment, variable, scheme="http"):
     """Yield the environment with a proxy that takes no connection, and an exception for another host only."""
     with socket.socket() as proxy:
         proxy.bind(("127.0.0.1", 0))
         others = {key: value for key, value in environment.items() if not key.lower().endswith("_proxy")}
-        yield others | {variable: f"http://127.0.0.1:{proxy.getsockname()[1]}", "NO_PROXY": "intranet.example.org"}
+        yield others | {variable: f"{scheme}://127.0.0.1:{proxy.getsockname()[1]}", "NO_PROXY": "intranet.example.org"}

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def proxied(tmp_path):
     plain = isolated_environment(tmp_path / "home")
-    with behind_a_proxy(plain, "http_proxy") as one, behind_a_proxy(plain, "ALL_PROXY") as other:
+    with behind_a_proxy(plain, "http_proxy") as one, behind_a_proxy(plain, "ALL_PROXY", "socks5") as other:
         yield one, other
 
 

@@ -46,7 +46,8 @@ def periods(record: Record, words: PageWords) -> Section:
         blocks.append(aside(say("Not shown: {n:rows} with no date.", n=trend.undated_rows)))
     if record.redaction and periods_withheld(record):
         least = record.redaction.min_group_rows
-        blocks.append(aside(say("Periods under {n:rows} are withheld, with others to cover them.", n=least)))
+        text = "Periods with under {n} {rows}, subjects or known outcomes are withheld, with others to cover them."
+        blocks.append(aside(say(text, n=least)))
     return Section("periods", title, [_range_of(trend, words), *_clustering(record, words)], blocks)
 
 
