@@ -46,7 +46,7 @@ class Loaded:
     training: Batch | None
     model_version: str | None  # that of the rows to fit on
     test_versions: tuple[str, ...]  # those that the judged rows have
-    left_out: Mapping[str, int]  # the test rows of other versions than the policy's
+    left_out: Mapping[str, int]  # the test rows of other versions than the policy's; of none, under the empty name
     cross_fit: bool
     groups_left_out: int  # by the split of one table, since all their subjects fell on the other side
     frozen: Policy | None
@@ -71,9 +71,9 @@ class Loaded:
 
     @property
     def refit_lacks_rows(self) -> bool:
-        """Whether a refit would be of a model version that no judged row has."""
+        """Whether a refit would be of another model version than some judged rows."""
         version = self.validation.model_version if self.validation else None
-        return bool(self.frozen and version and self.test_versions) and not has_version(version, self.test_versions)
+        return bool(self.frozen and version) and not all(has_version(version, [own]) for own in self.test_versions)
 
     def nothing_to_judge(self, no_prediction: int) -> InputError:
         """Return the error that says why there is no test row with a prediction."""
@@ -145,8 +145,8 @@ def load(
     version = validation.model_version if validation else model_version(spec, (r for p in test for r in p.rows()))
     validation = validation if outcome_count else None
     column, own = spec.columns.model_version, policy.model_version if policy else version
-    versions, left_out = rows_by_version(tables[judged], column) if column else {}, {}
-    if column and own and len(versions) > 1 and has_version(own, versions):
+    versions, left_out = dict(rows_by_version(tables[judged], column) if column else {}), {}
+    if column and own and len(versions.keys() - {""}) > 1 and has_version(own, versions):
         left_out = {name: n for name, n in versions.items() if not has_version(name, [own])}
         tables[judged] = of_version(tables[judged], column, own)
         test = [replace(part, shares_table=test[0].shares_table, split=test[0].split) for part in parts(judged, wanted)]
@@ -160,7 +160,7 @@ def load(
         validation=validation,
         training=_read_training(spec, tables.get("training")),
         model_version=version,
-        test_versions=tuple(name for name in versions if name not in left_out),
+        test_versions=tuple(name for name in versions if name and name not in left_out),
         left_out=left_out,
         cross_fit=cross_fit and outcome_count > 0,
         groups_left_out=groups_left_out,

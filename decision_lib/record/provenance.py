@@ -95,6 +95,11 @@ class RowCounts(Value):
     cross_fitted: bool = False
     """The same rows count as validation and test, each judged by a policy fitted without it."""
 
+    @property
+    def leaves_many_out(self) -> bool:
+        """Whether over a tenth of the test rows were of other model versions."""
+        return self.other_version > (self.test + self.other_version) / 10
+
 
 class PastRun(Dated):
     """What later reports show of an earlier run."""

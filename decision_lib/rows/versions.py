@@ -12,13 +12,13 @@ from decision_lib.tables.selection import OneOf
 
 
 def rows_by_version(table: Table, column: str) -> Counter[str]:
-    """Each version has the first of its spellings. Rows without one are left out."""
+    """Each version has the first of its spellings. Rows without one are under the empty name."""
     spellings: dict[str, str] = {}
     rows = Counter[str]()
     for batch in table.batches(Wanted(labels=(column,))):
         versions = batch.labels[column]
-        for code, n in zip(*np.unique(versions.codes[versions.codes >= 0], return_counts=True), strict=True):
-            rows[spellings.setdefault(versions.keys[code], versions.levels[code])] += int(n)
+        for code, n in zip(*np.unique(versions.codes, return_counts=True), strict=True):
+            rows["" if code < 0 else spellings.setdefault(versions.keys[code], versions.levels[code])] += int(n)
     return rows
 
 
@@ -37,4 +37,5 @@ def check_versions(batch: Batch, column: str, known: Sequence[str]) -> None:
         found = "no model version" if code < 0 else f'model version "{versions.levels[code]}"'
         owners = "the policy belongs" if len(known) == 1 else "the approved policies belong"
         complaint = f"this row has {found}, and {owners} to {quoted_list(known, 8)}"
-        raise batch.refusal(other, column, complaint, "Audit the new version to get a policy of its own.")
+        mend = "Audit the new version to get a policy of its own. If it had one, restore the run that was approved."
+        raise batch.refusal(other, column, complaint, mend)

@@ -496,14 +496,24 @@ WORDINGS = {
     ),
     "refit_of_other_version": Wording(
         "The refit is for a model version that was not audited",
-        "The validation rows are of model version “{version}”, which no audited {row} has, so no refit is proposed.",
+        "The validation rows are of model version “{version}”, and some or all audited {rows} are not, so no "
+        "refit is proposed.",
         "Once the test rows have that version, audit it by itself: run the spec without “--policy”.",
     ),
     "mixed_versions": Wording(
-        "Rows of other model versions were left out",
+        "The rows are of several model versions",
         {
             "fitting": "Fitting left out {n:,} validation {n:noun} of other model versions.",
             "judging": "This audit leaves out {n:rows} of {found:quoted_list}, for which another policy is approved.",
+            "sharing": "This audit leaves out {n:rows} of {found:quoted_list}, for which another policy is approved. "
+            "It gives the audited {rows} the whole capacity, which in production they share with those.",
+            "unversioned": "The policy names no model version, and is judged on {rows} of {found:quoted_list} alike.",
+        },
+        {
+            "none": "",
+            "review_them": "They are not watched for drift either. While they matter, audit them too, with their own "
+            "policy as “--policy”.",
+            "refit_one": "Audit each version without “--policy”, and approve it, so that each has a policy of its own.",
         },
     ),
     "prevalence_shift": Wording(

@@ -176,10 +176,10 @@ class Words:
         return ", ".join(parts)
 
     def drifting(self, check: DriftCheck) -> str:
-        """Name what a drift check looks at."""
-        if check.kind == "group":
-            return f"the mix of {self.quoted(check.name)}"
-        return _DRIFTING.get(check.kind) or self.quoted(check.name)
+        return self.checked_for_drift(check.kind, check.name)
+
+    def checked_for_drift(self, kind: str, name: str) -> str:
+        return f"the mix of {self.quoted(name)}" if kind == "group" else _DRIFTING.get(kind) or self.quoted(name)
 
     def causes(self, drift: Drift) -> str:
         """List what drifted. A column that is both an input and a group is named once, as the input."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +48,7 @@ class Watched:
         """Those of the watch's window that are later than all that the policy was fitted on."""
         window, time, fitted = self.source.window, self.spec.columns.time, self.policy.fitted_on.last_time
         table = self._table(self.spec.review.watch.last or (window.last if window else None), as_of)
-        if time and fitted:
+        if time and fitted and in_utc(fitted) < max(in_utc(as_of), in_utc(datetime.now(UTC))):  # or else it is a typo
             first = in_utc(fitted) + timedelta(microseconds=1)
             table = table.where(TimeRange(time, f"{time} is after {first:%Y-%m-%d %H:%M:%S}", first, datetime.max))
         return self._rows(table, as_of)
@@ -72,7 +72,10 @@ class Watched:
             raise EmptyWindow(
                 f"{table.name}: the watch has no rows to look at. None has {table.partitions[0].selection}."
             )
-        for part in row_partitions(table, self._reader(table, as_of), self.source.prevalence):
+        reader, prevalence = self._reader(table, as_of), self.source.prevalence
+        if prevalence and not any(rows.labelled.any() for part in table.partitions for rows in reader.read(part)):
+            prevalence = None  # rows that have no outcome yet cannot have been sampled by it
+        for part in row_partitions(table, reader, prevalence):
             for rows in part.rows():
                 if len(predicted := rows.take(has_prediction(self.policy.prediction, rows.batch))):
                     yield replace(predicted, outcome=np.full(len(predicted), np.nan))

@@ -381,6 +381,8 @@ CHANGE = {
     "mixed_versions": (
         of_versions("v1", np.where(FIRST, "v0", "v1")),
         of_versions(np.where(FIRST, "v0", "v1"), "v1", approved=("V0",)),
+        of_versions(np.where(FIRST, "v0", "v1"), "v1", approved=("V0",), **costs(capacity=100)),
+        of_versions(np.where(FIRST, "v0", "v1"), frozen=PLAIN),
         FIRST_VERSION,
     ),
     "refit_of_other_version": (

@@ -20,6 +20,7 @@ ASSUMED_SPREAD, ASSUMED_STEPS = 0.8, 6
 # Steps of an effect that has no sign would have 2(1 − 2/π) of a day's variance. In simulations they have half of that,
 # since the noise of a day's rows keeps a small distance from nearing 0.
 STEP_VARIANCE = 1 - 2 / np.pi
+MOST_STEPS_LEFT_OUT = 4  # so that a drift which came and went does not hide the next
 LARGEST_EFFECT = 10  # a cost that rose from nothing has no size
 ENOUGH_TO_CLOSE = 200  # rows; or half of those that opened the alarm
 
@@ -28,8 +29,9 @@ def key_of(test: DriftTest) -> str:
     return f"{test.check.kind} {test.check.measure} {test.check.name}"
 
 
-def name_in(key: str) -> str:
-    return key.split(" ", 2)[2]
+def kind_and_name_in(key: str) -> tuple[str, str]:
+    kind, _, name = key.split(" ", 2)
+    return kind, name
 
 
 def effects_of(evidence: Sequence[DriftTests]) -> dict[str, float]:
@@ -104,7 +106,7 @@ class DaysApart(NamedTuple):
         """
         key = key_of(test)
         steps = np.sort(np.diff([day[key] for day in self.earlier if key in day]) ** 2)
-        kept = steps[: -2 if len(steps) > 3 else -1]
+        kept = steps[: -np.clip(len(steps) // 2, 1, MOST_STEPS_LEFT_OUT)]
         share = len(kept) / max(len(steps), 1)
         seen = kept.sum() * share / special.chdtr(3, special.chdtri(1, 1 - share)) / STEP_VARIANCE if share else 0
         assumed = ASSUMED_STEPS * (ASSUMED_SPREAD * test.floor) ** 2

@@ -3,8 +3,11 @@
 import numpy as np
 
 from decision_lib.methods.domain.flags import TIMES_CHANCE
+from decision_lib.policy.contents import caps_of
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.record.verdict import Severity
+from decision_lib.spec.caps import counted
+from decision_lib.text.words import level_name
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
 
 WIDE_ODDS_RATIO = 2.0
@@ -12,17 +15,22 @@ WIDE_ODDS_RATIO = 2.0
 
 def model_version(audit: FindingContext) -> Findings:
     version, found = audit.plan.policy.model_version, audit.record.provenance.model_versions
-    left_out = {"n": audit.record.rows.other_version, "found": sorted(audit.loaded.left_out)}
+    rows, others = audit.record.rows, [level_name(name or None) for name in sorted(audit.loaded.left_out)]
+    left_out = {"n": rows.other_version, "found": others}
     if audit.obstacles.other_version and audit.loaded.left_out:
         yield finding("model_version", "critical", "left_out", "no_refit", version=version, **left_out)
     elif audit.loaded.left_out:
-        yield finding("mixed_versions", "note", "judging", **left_out)
+        shared = counted(caps_of(audit.plan.policy).values())
+        severity: Severity = "warning" if shared or rows.leaves_many_out else "note"
+        yield finding("mixed_versions", severity, "sharing" if shared else "judging", "review_them", **left_out)
+    elif version is None and len(audit.loaded.test_versions) > 1:
+        yield finding("mixed_versions", "warning", "unversioned", "refit_one", found=audit.loaded.test_versions)
     elif audit.obstacles.other_version:
         seen = "all_missing" if not found else "some_missing" if audit.count("no_version") else "others"
         refit = "refit" if audit.plan.proposal and audit.plan.proposal.model_version != version else "no_refit"
         yield finding("model_version", "critical", seen, refit, version=version, found=found)
     if n := audit.record.rows.validation_other_version:
-        yield finding("mixed_versions", "note", "fitting", n=n)
+        yield finding("mixed_versions", "note", "fitting", "none", n=n)
     if audit.loaded.refit_lacks_rows:
         yield finding("refit_of_other_version", "warning", version=audit.loaded.model_version)
 

@@ -58,7 +58,7 @@ def alarm(
     from decision_lib.spec.loading import load_spec
     from decision_lib.tables.window import parse_duration
     from decision_tasks.approval.alarms import silence_alarm
-    from decision_tasks.approval.in_force import adoption_in_force
+    from decision_tasks.approval.in_force import adoption_in_force, last_run_in_force
     from decision_tasks.approval.standing import alarm_lines
     from decision_tasks.archive.runs import SPEC, find_archives
     from decision_tasks.delivery.publishing import refresh_indexes
@@ -69,7 +69,8 @@ def alarm(
     if close or snooze is not None:
         adoption, length = adoption_in_force(archive), None if snooze is None else parse_duration(snooze)
         silence_alarm(archive, adoption.sha256 if adoption else "", by, reason, length)
-        review = load_spec(archive.runs()[-1].folder / SPEC).review
+        assert adoption  # or there was no alarm
+        review = load_spec(last_run_in_force(archive, adoption).folder / SPEC).review
         refresh_indexes(archive.out, review.publish)
         tell_by_mail(review, archive)
     say("\n".join(alarm_lines(archive) or ["No alarm is open."]))

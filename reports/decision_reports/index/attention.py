@@ -32,6 +32,7 @@ NEEDS = {
     "overdue": Need("Review overdue", "warning"),
     "unsettled": Need("Not settled", "warning"),
     "snoozed": Need("Alarm snoozed", "warning"),
+    "unwatched": Need("Not watched", "warning"),
     "drifted": Need("Drifted", "warning"),
     "older": Need("Older data", "warning"),
     "unsigned": Need("Not signed", "note"),
@@ -86,6 +87,9 @@ def _of_record(record: Record, words: PageWords) -> Iterator[Reason]:
     critical = dict.fromkeys(own.code for own in record.findings if own.severity == "critical")
     if titles := [sentence(title_of(code)) for code in critical if code != "gate_failed"]:
         yield Reason("critical", _first_few(titles, words))
+    if record.rows.leaves_many_out:
+        text = "The review and the watch leave out {n:rows} of other model versions."
+        yield Reason("unwatched", words.say(text, n=record.rows.other_version))
     if record.verdict == "inconclusive":
         of_gates = {gate.reason for gate in record.gates}
         obstacles = [sentence(reason) for reason in record.verdict_reasons if reason not in of_gates]
@@ -106,6 +110,9 @@ def _of_rows(model: ListedModel, words: PageWords) -> Iterator[Reason]:
 
 
 def _of_alarm(model: ListedModel, words: PageWords) -> Iterator[Reason]:
+    if model.unwatched_since:
+        text = "Since {time:day}, the watch has found no new {rows} that it can read."
+        yield Reason("unwatched", words.say(text, time=model.unwatched_since))
     if (alarm := model.alarm) and alarm.snoozed_until:
         text = "Opened on {alarm.since:day}, and snoozed until {alarm.snoozed_until:day} by {alarm.snoozed_by}: {why}"
         yield Reason("snoozed", sentence(words.say(text, alarm=alarm, why=alarm.reason)))

@@ -46,4 +46,5 @@ class ListedModel:
     """Of the policy in force, where that is not the latest run."""
     alarm: ListedAlarm | None = None
     """One that is open or snoozed."""
+    unwatched_since: datetime | None = None
     next_review: datetime | None = None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from filelock import BaseFileLock
 
-from decision_lib.core.errors import InputError
+from decision_lib.core.errors import InputError, NewerFormat
 from decision_lib.core.value import Stored
 from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.register import SignOffFolder, update_register
@@ -75,6 +75,11 @@ def read_alarm(archive: ModelArchive, policy_sha256: str) -> Alarm | None:
         alarm = Alarm.from_json(path.read_bytes(), str(path))
     except FileNotFoundError:
         return None
+    except NewerFormat:
+        raise
+    except InputError as error:
+        mend = "Restore it from a backup. Or delete it: the watch opens the alarm again if the drift lasts."
+        raise InputError(f"{error}\n{mend}") from None
     return alarm if alarm.policy_sha256 == policy_sha256 else None
 
 
@@ -101,6 +106,8 @@ def silence_alarm(archive: ModelArchive, policy_sha256: str, by: str, reason: st
     by, reason = by.strip(), reason.strip()
     if not (by and reason):
         raise InputError('Say who does this, and why: add --by NAME and --reason "…".')
+    if snooze is not None and not snooze:
+        raise InputError('A snooze of no length does nothing. Give one such as "7 days".')
     with review_lock(archive):
         alarm, now = read_alarm(archive, policy_sha256), datetime.now(UTC)
         if alarm is None or is_closed(archive, alarm):

@@ -5,6 +5,7 @@ The sign-offs say which that is. The file at the fixed path is a copy for produc
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -89,16 +90,42 @@ def was_cut_short(archive: ModelArchive) -> bool:
 def approved_policies(archive: ModelArchive) -> list[Policy]:
     """Return the latest approved policy of each model version, the newest first.
 
-    One whose file has changed ends the list: an older policy of its version must not take its place.
+    Where that was changed or removed, an older policy of its version must not take its place.
     """
-    policies: dict[str, Policy] = {}
+    removed = _removed(archive)
+    return [policy for version, (policy, _) in _by_version(archive).items() if version not in removed]
+
+
+def runs_by_version(archive: ModelArchive, sign_off: StoredSignOff) -> dict[str, str]:
+    """Return what the register is to hold after a sign-off. Only an approval of its version replaces a removed run."""
+    standing = {version: adoption for version, (_, adoption) in _by_version(archive).items()}
+    renewed = {version: own.run.run_id for version, own in standing.items() if own.sign_off == sign_off}
+    return {version: own.run.run_id for version, own in standing.items()} | _removed(archive) | renewed
+
+
+def _by_version(archive: ModelArchive) -> dict[str, tuple[Policy, Adoption]]:
+    latest: dict[str, tuple[Policy, Adoption]] = {}
     for adoption in _standing(archive):
         if (content := adoption.approved_content()) is None:
             break
         policy = Policy.from_json(content, str(adoption.source))
         if policy.model_version:
-            policies.setdefault(label_key(policy.model_version), policy)
-    return list(policies.values())
+            latest.setdefault(label_key(policy.model_version), (policy, adoption))
+    return latest
+
+
+def _removed(archive: ModelArchive) -> dict[str, str]:
+    runs = read_register(archive).by_version
+    return {version: run_id for version, run_id in runs.items() if not (archive.folder / run_id / RECORD).exists()}
+
+
+def last_run_in_force(archive: ModelArchive, adoption: Adoption) -> Run:
+    """Return the newest run of an adopted policy. Unlike a trial's, its spec says who is to be told."""
+    for run in reversed(archive.runs()):
+        with suppress(InputError):
+            if run == adoption.run or run.record().provenance.policy_sha256 == adoption.sha256:
+                return run
+    return adoption.run
 
 
 def policy_of(archive: ModelArchive, in_force: InForce) -> Policy:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from decision_lib.core.errors import InputError, NewerFormat
 from decision_lib.core.value import Stored
@@ -19,11 +19,19 @@ _NUMBERED = "[0-9][0-9][0-9][0-9].json"
 
 class Register(Stored):
     NOUN: ClassVar[str] = "register of sign-offs"
+    NEWEST_FORMAT: ClassVar[int] = 2
 
+    format: int = NEWEST_FORMAT
     sign_offs: dict[str, dict[str, str]] = {}
     """The SHA-256 of each, by what was signed, which is a run or the `alarm`, and file name."""
     in_force: str | None = None
     """The run whose policy was last put in force."""
+    by_version: dict[str, str] = {}
+    """The run whose policy decides each model version's rows."""
+
+    @classmethod
+    def migrated(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        return fields | {"format": cls.NEWEST_FORMAT}
 
 
 def read_register(archive: ModelArchive) -> Register:
@@ -46,7 +54,7 @@ def unregistered(archive: ModelArchive) -> list[Path]:
     return [path for path in paths if path.name not in listed.get(path.parents[1].name, {})]
 
 
-def update_register(archive: ModelArchive, **changes: str | None) -> None:
+def update_register(archive: ModelArchive, **changes: object) -> None:
     """List the sign-offs that it lacks. The caller holds the model's review lock."""
     register = read_register(archive)
     hashes = {signed: dict(own) for signed, own in register.sign_offs.items()}

@@ -15,6 +15,7 @@ from decision_tasks.approval.in_force import (
     adoption_in_force,
     adoptions,
     policy_path,
+    runs_by_version,
     was_cut_short,
 )
 from decision_tasks.approval.register import update_register
@@ -123,7 +124,8 @@ def _enter(run: Run, sign_off: StoredSignOff) -> StoredSignOff:
             sign_offs_of(run).append(sign_off)
     if (before and before.sha256) != (after and after.sha256):
         clear_alarm(archive)
-    update_register(archive, **{"in_force": after.run.run_id if after else None} if changes else {})
+    in_force = {"in_force": after.run.run_id if after else None} if changes else {}
+    update_register(archive, by_version=runs_by_version(archive, sign_off), **in_force)
     return sign_off
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from decision_lib.core.errors import InputError
 from decision_lib.core.value import Stored
-from decision_lib.methods.drift.repeated import name_in
+from decision_lib.methods.drift.repeated import kind_and_name_in
 from decision_lib.spec.review import Notify, Reason, Review
 from decision_lib.tables.window import in_utc
 from decision_lib.text.words import Words
@@ -63,10 +63,11 @@ def tell_of_alarm(
 def _opening(review: Review, archive: ModelArchive, alarm: Alarm) -> Notice:
     """The alarm's note stays out: another monitor may have put anything in it."""
     since = "A drift alarm is open on {name} since {time:%Y-%m-%d %H:%M} UTC."
-    causes = list(dict.fromkeys(re.sub(r"[^\w -]", " ", name_in(key)) for key in alarm.causes))
+    checks = ((kind, re.sub(r"[^\w -]", " ", name)) for kind, name in map(kind_and_name_in, alarm.causes))
+    causes = list(dict.fromkeys(Words({}).checked_for_drift(*check) for check in checks))
     lines = [
         _say(since, name=archive.name, time=in_utc(alarm.since)),
-        _say("The watch saw a shift in {causes:quoted_list}.", causes=causes) if causes else "An alert opened it.",
+        _say("The watch saw a shift in {causes:list}.", causes=causes) if causes else "An alert opened it.",
         _say("To see it, or to close or snooze it: decision-audit alarm {name}", name=archive.name),
     ]
     return _notice(review, archive, _say("Drift alarm on {name}: open", name=archive.name), lines)

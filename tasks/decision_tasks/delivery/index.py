@@ -39,7 +39,7 @@ class KeptRow(Stored):
 def refresh_index(out: Path) -> None:
     """Rebuild OUT/index.html. Listing under the lock means that the last to write has seen every run."""
     with lock_on(out / ".index.lock"):
-        for abandoned in out.glob(f".{INDEX}.*"):
+        for abandoned in out.glob(f".{INDEX}.????????"):  # as version 0.1 named its drafts
             abandoned.unlink()
         names = {archive.name for archive in archives_in(out)} | breakages_in(out).keys()
         write_whole(out / INDEX, render_index([_list_archived(ModelArchive(out, name)) for name in names]).encode())

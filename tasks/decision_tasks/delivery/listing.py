@@ -19,6 +19,7 @@ from decision_tasks.approval.in_force import Adoption, InForce, adoption_in_forc
 from decision_tasks.approval.sign_offs import read_sign_offs
 from decision_tasks.archive.breakages import last_breakage
 from decision_tasks.archive.checksums import read_if_unchanged
+from decision_tasks.archive.looks import blind_since
 from decision_tasks.archive.runs import REPORT, SPEC, ModelArchive, Run, run_id_at
 from decision_tasks.archive.timeline import HISTORY_LENGTH, Timeline
 
@@ -75,6 +76,7 @@ def _with_policy_in_force(
         is_trial=listed.latest is not None and _is_trial(listed.latest, archive, adoption),
         last_review=(_list_run(archive, past), record) if past and record else None,
         alarm=_list_alarm(archive, adoption),
+        unwatched_since=blind_since(archive, adoption.sha256),
     )
 
 

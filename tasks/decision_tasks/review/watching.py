@@ -29,6 +29,7 @@ from decision_tasks.approval.alarms import (
 from decision_tasks.approval.alerts import Alert
 from decision_tasks.approval.in_force import adoption_in_force, policy_path, read_in_force
 from decision_tasks.archive.files import write_whole
+from decision_tasks.archive.looks import TimedLook, last_live_look, note_blindness, note_live_look
 from decision_tasks.archive.runs import ModelArchive
 from decision_tasks.delivery.publishing import refresh_indexes
 from decision_tasks.review.reaudits import answer_to
@@ -57,7 +58,7 @@ def watch(
         return Sighting("no policy in force", note="No policy is in force, so there is nothing to compare with.")
     policy, now = Policy.from_json(in_force.content, str(policy_path(archive))), as_of or began
     try:
-        signs = _look(spec, archive, policy, now)
+        signs = _noted_look(spec, archive, policy, now)
     except EmptyWindow as error:  # which is no reason to clear an alarm
         return Sighting("no rows", open_alarm(archive, policy.sha256, now), note=str(error))
     with review_lock(archive):
@@ -86,6 +87,22 @@ def alarm_to_show(
         return shown
 
 
+def _noted_look(spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime) -> Signs:
+    """A watch that sees nothing looks like one that sees no drift, unless the index says so."""
+    signs = None
+    try:
+        return (signs := _look(spec, archive, policy, as_of))
+    finally:
+        if not _looks_back(archive, policy.sha256, as_of):
+            this = TimedLook(policy_sha256=policy.sha256, time=as_of)
+            if note_blindness(archive, this, blind=signs is None):
+                refresh_indexes(archive.out, spec.review.publish)
+
+
+def _looks_back(archive: ModelArchive, sha256: str, as_of: datetime) -> bool:
+    return as_of < (last_live_look(archive, sha256) or as_of)
+
+
 def _look(spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime) -> Signs:
     known, path = RecentDays(), archive.folder / _RECENT_DAYS
     with suppress(InputError):
@@ -99,8 +116,11 @@ def _look(spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime) ->
 
 def _settle(archive: ModelArchive, sha256: str, signs: Signs, began: datetime, as_of: datetime | None) -> None:
     alarm, now = read_alarm(archive, sha256), as_of or began
-    if alarm and (alarm.opened > began or now < (alarm.last_look or alarm.since)):
-        return  # a look at older rows says nothing of it
+    earlier = as_of and alarm and as_of < (alarm.last_look or alarm.since)
+    if earlier or _looks_back(archive, sha256, now) or (alarm and alarm.opened > began):
+        return  # a look at older rows says nothing of today
+    if as_of is None:
+        note_live_look(archive, TimedLook(policy_sha256=sha256, time=now))
     if signs.causes and (alarm is None or (is_closed(archive, alarm) and signs.causes.keys() - alarm.causes.keys())):
         alert = Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", watch_note(signs.drifting, signs.rows))
         alarm = Alarm.opened_by(alert, sha256).replace(as_of=as_of, causes=alarm.causes if alarm else {})

@@ -14,6 +14,7 @@ from tests.listeners import mail_server
 from tests.reports.test_page import assert_whole, text_of
 
 pytestmark = pytest.mark.slow
+TODAY = (datetime.now(UTC).date() - date.fromisoformat(on(0))).days
 WATCH = {"watch": {"last": "2 days"}}
 
 
@@ -86,13 +87,12 @@ def test_a_closed_alarm_stays_closed_until_something_else_drifts(operator):
 
 
 def test_a_snoozed_alarm_opens_again_in_time(operator):
-    today = (datetime.now(UTC).date() - date.fromisoformat(on(0))).days
-    operator.set_up(days(today - 12, today - 3), days(today - 3, today + 9, heat=1.5), review=WATCH)
-    operator.approve(today - 4)
-    assert operator.alarm(today)
+    operator.set_up(days(TODAY - 12, TODAY - 3), days(TODAY - 3, TODAY + 9, heat=1.5), review=WATCH)
+    operator.approve(TODAY - 4)
+    assert operator.alarm(TODAY)
     snoozed = operator.command("alarm", "pumps", "--snooze", "7 days", "--by", "b", "--reason", "Being repaired").out
     assert f"Snoozed until {datetime.now(UTC) + timedelta(7):%Y-%m-%d}" in snoozed and current_alarm(ARCHIVE) is None
-    assert [operator.alarm(today + day) for day in (7, 8)] == [False, True]
+    assert [operator.alarm(TODAY + day) for day in (7, 8)] == [False, True]
 
 
 def test_an_audit_leads_with_the_alarm_and_shows_the_rows_that_its_lag_hides(operator):
@@ -115,3 +115,49 @@ def test_an_audit_leads_with_the_alarm_and_shows_the_rows_that_its_lag_hides(ope
     notice = notice_of_run(run, None, address="", publication_failed=False)
     assert notice.subject.startswith("Drift alarm on pumps") and notice.body.startswith("A drift alarm is open")
     assert operator.run(12, "--policy", IN_FORCE).record().alarm is None, "A back-fill is from before it."
+
+
+def test_a_look_at_another_time_does_not_overrule_the_live_watch(operator):
+    log = days(TODAY - 20, TODAY - 10), days(TODAY - 10, TODAY - 6, heat=1.5), days(TODAY - 6, TODAY + 1)
+    operator.set_up(*log, days(TODAY + 1, TODAY + 5, heat=1.5), review=WATCH)
+    operator.approve(TODAY - 12)
+    assert operator.command("watch", "audit.yaml").status == 0
+    assert not operator.alarm(TODAY - 7) and operator.alarm(TODAY + 4)
+    assert operator.command("watch", "audit.yaml").status == 0
+
+
+def test_the_index_says_while_the_watch_has_no_rows(operator):
+    def unwatched(day):
+        operator.alarm(day)
+        return "found no new rows" in (ARCHIVE.out / "index.html").read_text()
+
+    operator.set_up(days(0, 10), days(20, 24), review=WATCH)
+    operator.approve(7)
+    assert [unwatched(day) for day in (9, 15, 22)] == [False, True, False]
+
+
+def test_neither_a_mistyped_date_nor_a_down_sampled_source_without_outcomes_blinds_the_watch(operator):
+    validation = days(-60, -40, rows=200)
+    validation.loc[0, "day"] = "2205-01-01"
+    test = {"path": "log.csv", "window": {"last": "7 days", "lag": "3 days"}, "prevalence": 0.13}
+    log = days(0, 10), days(10, 12).assign(y=None), days(12, 14, heat=2).assign(y=None)
+    operator.set_up(*log, validation=validation, data=SPEC["data"] | {"test": test}, review=WATCH)
+    operator.approve(10)
+    assert [operator.alarm(day) for day in (12, 14)] == [False, True]
+
+
+def test_a_damaged_alarm_has_a_remedy_and_a_trial_does_not_change_who_is_told(operator, monkeypatch):
+    log = days(0, 10), days(10, 14, heat=3)
+    operator.set_up(*log, review=WATCH | {"notify": [{"email": "a@example.org"}]})
+    operator.approve(7)
+    with mail_server(monkeypatch) as mailbox:
+        assert operator.alarm(12)
+        (ARCHIVE.folder / "alarm.json").write_text("{")
+        assert "Or delete it" in operator.decide()
+        (ARCHIVE.folder / "alarm.json").unlink()
+        assert operator.alarm(13)
+        operator.set_up(*log, calibration="isotonic")
+        operator.run(13)
+        operator.command("alarm", "pumps", "--close", "--by", "reviewer-a", "--reason", "Known")
+    assert "the share outside the domain" in mailbox.messages[0].get_content()
+    assert mailbox.messages[-1]["Subject"] == "Drift alarm on pumps: closed"

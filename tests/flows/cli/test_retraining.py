@@ -1,5 +1,6 @@
 """A second version of the model: auditing it beside the first, the cut-over, and rolling back."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -89,3 +90,39 @@ def test_a_review_of_the_earlier_version_s_policy_is_no_trial(command):
         operator.run(21, *arguments)
         assert ("Not of the policy in force" in Path("audits/index.html").read_text()) == is_trial
         operator.set_up(days(0, 30), calibration="isotonic")
+
+
+def test_rows_without_a_version_are_counted_and_bar_a_pass(operator):
+    both_approved(operator)
+    operator.set_up(LOG, days(10, 14).assign(version=None), validation=RETRAINED)
+    record = operator.run(14).record()
+    assert (record.rows.other_version, record.verdict) == (5500, "inconclusive")
+    assert "“(empty)”" in record.findings[0].message
+
+
+def test_a_removed_run_does_not_bring_back_the_policy_that_it_replaced(operator):
+    operator.set_up(LOG, calibration="isotonic")
+    operator.approve(6)
+    first, second = both_approved(operator)
+    shutil.rmtree(first.folder)
+    assert "restore the run that was approved" in operator.decide()
+    operator.sign("approve", second)
+    assert 'this row has model version "v1"' in operator.decide()
+
+    operator.set_up(LOG)
+    operator.approve(8)
+    assert len(operator.decide()) == len(LOG)
+
+
+def test_a_policy_without_a_version_gets_no_refit_that_is_judged_on_two(operator):
+    operator.set_up(LOG, columns=SPEC["columns"] | {"model_version": None})
+    operator.approve(7)
+    operator.set_up(LOG, validation=RETRAINED)
+    record = operator.run(14, "--policy", IN_FORCE).record()
+    assert record.proposal is None and {"mixed_versions", "refit_of_other_version"} <= codes(record)
+
+
+def test_the_index_says_when_many_rows_are_of_a_version_that_is_not_reviewed(operator):
+    _, second = both_approved(operator)
+    assert "leave out 3,500 rows of other model versions" in Path("audits/index.html").read_text()
+    assert [own.severity for own in second.record().findings if own.code == "mixed_versions"] == ["warning"]
