@@ -13,6 +13,7 @@ from decision_lib.policy.choices import Choices
 from decision_lib.policy.contents import PolicyContents, caps_of, problem_of
 from decision_lib.policy.fitted_rows import FittedOn
 from decision_lib.policy.output import action_labels
+from decision_lib.policy.rationing import DEFER
 from decision_lib.policy.rules import Bayes, Cut, FromColumn
 from decision_lib.policy.steps import apply_policy, rule_inputs
 from decision_lib.record.decision import Band, RawCut
@@ -31,9 +32,17 @@ def threshold_of(policy: PolicyContents) -> float | None:
     threshold = policy.rule.threshold(problem)
     if policy.min_priority is None or threshold is None:
         return threshold
+    if isinstance(policy.rule, Bayes) and _is_capped_against_deferring(policy):
+        return None
     if isinstance(policy.rule, Bayes):
         return threshold_to_save(policy.min_priority, problem)
     return cut.value if (cut := raw_cut(policy)) else None
+
+
+def _is_capped_against_deferring(policy: PolicyContents) -> bool:
+    """A cutoff is then on what an action saves over deferring too, and means something else once that is taken away."""
+    on_actions = any(cutoff.option != DEFER for cutoff in policy.cutoffs)
+    return bool(on_actions and policy.abstention and policy.abstention.competes)
 
 
 def threshold_to_save(saving: float, problem: Problem) -> float:
@@ -51,8 +60,9 @@ def raw_cut(policy: PolicyContents) -> RawCut | None:
             column=column, comparison=policy.rule.comparison, value=policy.rule.edge, action=problem.actions[1]
         )
         return cut if usable else None
-    bands = bands_of(policy.replace(abstention=None)) if problem.two_way and policy.classes else None
-    if not bands or len(bands) != 2:
+    answering = policy if _is_capped_against_deferring(policy) else policy.replace(abstention=None)
+    bands = bands_of(answering) if problem.two_way and policy.classes else None
+    if not bands or sorted(band.action for band in bands) != sorted(problem.actions):
         return None
     rising = bands[1].action == problem.actions[1]
     comparison = "above" if rising else "at_most"
@@ -68,6 +78,8 @@ def exact_bands(policy: PolicyContents) -> tuple[Band, ...] | None:
 def stated_bands(policy: PolicyContents) -> tuple[Band, ...] | None:
     """Return the bands to state a policy by. They leave out the deferring where that depends on more."""
     if policy.abstention and (counted(caps_of(policy).values()) or not _reads_one_number(policy)):
+        if _is_capped_against_deferring(policy):
+            return None
         policy = policy.replace(abstention=None)
     return bands_of(policy) if policy.classes else None
 

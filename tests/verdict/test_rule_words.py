@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import expit, logit
@@ -71,6 +71,7 @@ def by_the_words(sentence, p):
 
 @pytest.mark.parametrize("method", ["none", "auto", "platt", "beta", "isotonic"])
 @settings(max_examples=12)
+@example(1, "votes", DECISIONS[1], ABSTAINS[2])  # both caps bind, and the ties leave no row to be deferred
 @given(st.integers(0, 2**32), *map(st.sampled_from, (list(SHAPES), DECISIONS, ABSTAINS)))
 @pytest.mark.slow
 def test_the_words_the_bands_and_the_policy_agree_on_every_row(method, seed, shape, decision, abstain):
