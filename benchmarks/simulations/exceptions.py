@@ -25,7 +25,7 @@ EXCEPTIONS = [
     Excuse(
         "a day effect of 0.2, a window of 1 day",
         "Opened again for 0.5",
-        "A single day can hide so small a drift, and the alarm then closes. A window of 3 days does not let it.",
+        "A single day can hide so small a drift, and the alarm then closes. In a window of 3 days that is rare.",
     ),
     Excuse(
         "weights: events only in the heavy twentieth, 30 rows",
