@@ -21,7 +21,7 @@ from decision_lib.policy.holdout import before_the_draw
 from decision_lib.policy.ledger import Ledger, reviewers_of
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.rules import Constant, FromColumn, Rule, RuleInputs
-from decision_lib.policy.steps import DecisionSteps, apply_policy, rule_inputs, steps_of
+from decision_lib.policy.steps import DecisionSteps, apply_policy, flags_of, rule_inputs
 from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.stats.accumulator import Accumulator, Result
@@ -38,21 +38,27 @@ class BatchEvaluation:
     overview: Overview
     fitted: FittedPolicies
     rows: Rows
+    flags: Flags | None = None  # the audited policy's, where they are known already
     _figures: dict[int, tuple[Choices, dict[str, Measure]]] = field(default_factory=dict)
     _groups: dict[Grouping, GroupCodes] = field(default_factory=dict)
+
+    def narrowed(self, rows: Mask) -> "BatchEvaluation":
+        flags = self.steps.flags and Flags(self.steps.flags.outside[rows])
+        return BatchEvaluation(self.plan, self.overview, self.fitted, self.rows.take(rows), flags)
 
     # What the policies do
 
     @cached_property
     def steps(self) -> DecisionSteps:
-        return self._steps_of(self.fitted.policy, "audited")
+        return self._steps_of(self.fitted.policy, "audited", self.flags)
 
     @cached_property
     def proposed(self) -> DecisionSteps | None:
         return self._steps_of(self.plan.proposal, "proposal") if self.plan.proposal else None
 
-    def _steps_of(self, policy: Policy, name: str) -> DecisionSteps:
-        steps = steps_of(policy, self.rows.batch, self.overview.rationing.get(name))
+    def _steps_of(self, policy: Policy, name: str, flags: Flags | None = None) -> DecisionSteps:
+        batch = self.rows.batch
+        steps = self.applied(name, Variant.of(policy, rule_inputs(policy, batch), flags or flags_of(policy, batch)))
         if not self._repeats_the_log(policy.rule):
             return steps
         own = self._before_the_draw(steps.by_rule, steps.inputs)  # no step may follow it
@@ -148,6 +154,11 @@ class BatchEvaluation:
         return Ledger(
             self.inputs.problem, self.outcomes, reviewers_of(self.inputs, self.plan.abstain, self.plan.measure)
         )
+
+    @cached_property
+    def net_ledger(self) -> Ledger:
+        """For a change to some rows alone: each that takes a capped option pays for the row that it displaces."""
+        return replace(self.ledger, tolls=self.steps.shadow_prices())
 
     def figures(self, choices: Choices) -> dict[str, Measure]:
         if id(choices) not in self._figures:

@@ -10,7 +10,9 @@ from decision_lib.core.arrays import Floats
 from decision_lib.core.threads import one_blas_thread
 from decision_lib.evaluation.periods import busy_days, rows_by_day
 from decision_lib.evaluation.scores import Scored, Scorer, Scores, scorer_for
+from decision_lib.evaluation.searched_rows import SearchedRows
 from decision_lib.fitting import Plan
+from decision_lib.fitting.leads import Search, search
 from decision_lib.loading import RowPartition
 from decision_lib.methods.forecasts.reading import has_prediction
 from decision_lib.policy.abstention import doubt_of
@@ -23,7 +25,7 @@ from decision_lib.policy.reviewer import Reviewer
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.policy.steps import rule_inputs
 from decision_lib.record.decision import CoveragePoint
-from decision_lib.rows.wanted import for_groups, named, union
+from decision_lib.rows.wanted import for_drift, for_groups, for_identity, named, union
 from decision_lib.stats.accumulator import Accumulator, Collected, Each, Totals
 from decision_lib.stats.ranks import Blocks, Ranks, block_reaching
 from decision_lib.tables import Wanted
@@ -66,6 +68,8 @@ class Overview:
     busy_days: int  # that span in days, without a few strays at either end
     bare_dates: bool  # no row has a time of day
     best_constant: int | None  # the action that is cheapest in hindsight, or None if abstaining is
+    search: Search | None  # of a share of these rows, for blind spots
+    searched_share: float
     rationing: Mapping[Hashable, Rationing] = field(default_factory=dict)  # by variant; `ranking` adds it
 
     @property
@@ -85,6 +89,7 @@ class FirstPass(Accumulator[Rows, Overview]):
         self._rows, self._costs = Totals[str](), Totals[str]()
         self._doubts = Ranks()
         self._moments, self._rows_by_day = Collected[np.datetime64](), Totals[int]()
+        self._searched = SearchedRows()
 
     def add(self, rows: Rows) -> None:
         plan = self.settings
@@ -95,6 +100,8 @@ class FirstPass(Accumulator[Rows, Overview]):
             outcomes = KnownOutcomes(own, inputs)
             self._score(inputs, outcomes)
             self._price(inputs, outcomes)
+        if plan.searches_test_rows:
+            self._searched.add(predicted)
         if (column := plan.spec.columns.time) and len(times := (t := predicted.batch.times[column])[~np.isnat(t)]):
             self._moments += [times.min(), times.max()]
             self._rows_by_day.merge(rows_by_day(times))
@@ -130,6 +137,18 @@ class FirstPass(Accumulator[Rows, Overview]):
             busy_days=busy_days(self._rows_by_day),
             bare_dates=not self._rows["timed"],
             best_constant=self._best_constant() if self.settings.problem.discrete else None,
+            search=self._search(),
+            searched_share=self._searched.share,
+        )
+
+    @one_blas_thread()
+    def _search(self) -> Search | None:
+        plan, rows = self.settings, self._searched.result()
+        earlier = plan.search.leads if plan.search else ()
+        return (
+            search(plan.spec, plan.problem, rows, plan.policy.calibration, refit=True, earlier=earlier)
+            if rows
+            else None
         )
 
     def _best_constant(self) -> int | None:
@@ -143,6 +162,7 @@ class FirstPass(Accumulator[Rows, Overview]):
 @one_blas_thread()
 def survey_partition(plan: Plan, partition: RowPartition) -> FirstPass:
     sums, fee = FirstPass(plan), Wanted(numbers=named(plan.abstain and plan.abstain.cost))
-    for rows in partition.narrowed(union(for_groups(plan.policy.calibration.by), fee)).rows():
+    searched = (for_drift(plan.spec.columns), for_identity(plan.spec.columns)) if plan.searches_test_rows else ()
+    for rows in partition.narrowed(union(for_groups(plan.policy.calibration.by), fee, *searched)).rows():
         sums.add(rows)
     return sums

@@ -10,6 +10,7 @@ from decision_lib.core.census import Overlaps
 from decision_lib.core.threads import one_blas_thread
 from decision_lib.evaluation.accounts import Account, Accounts
 from decision_lib.evaluation.batch import BatchEvaluation
+from decision_lib.evaluation.blind_spots import BlindSpotEvidence, BlindSpots
 from decision_lib.evaluation.calibration import ReliabilitySums
 from decision_lib.evaluation.candidates import Shortlist
 from decision_lib.evaluation.cells import ActionsByOutcomes
@@ -77,6 +78,7 @@ class Evidence:
     inverted: bool
     selective: Selective | None
     groups: tuple[Group, ...]
+    blind_spots: BlindSpotEvidence
     domain: DomainSummary | None
     unlabelled: Unlabelled
     corrections: Feedback | None
@@ -106,6 +108,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.inverted = Inversion(plan, overview)
         self.selective = CoverageSums(plan, overview)
         self.groups = Groups(plan, overview)
+        self.blind_spots = BlindSpots(plan, overview)
         self.domain = DomainSides(plan, overview)
         self.unlabelled = UnlabelledRows(plan, overview)
         self.corrections = LoggedRows(plan, overview)

@@ -15,6 +15,7 @@ from decision_lib.core.hashing import is_among
 from decision_lib.core.threads import one_blas_thread
 from decision_lib.fitting.calibrators import Recalibrated, fit_calibration
 from decision_lib.fitting.comparisons import FittedPolicies, fit_comparisons
+from decision_lib.fitting.leads import Search, search, searched_features
 from decision_lib.fitting.policies import fit_domain, fit_policy, with_drift_reference
 from decision_lib.fitting.rules import margin_for
 from decision_lib.fitting.splits import cross_fold
@@ -63,6 +64,8 @@ class Plan:
     log: LogReader | None  # of the test rows
     resampled: bool  # their weights restore a `prevalence`
     other_half: int  # where one table was split: the rows that are not judged
+    search: Search | None  # of the validation rows, for blind spots
+    searches_test_rows: bool
 
     @property
     def policy(self) -> Policy:
@@ -113,7 +116,9 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     folds = _cross_fitted(loaded, fitted, rows) if rows is not None and loaded.cross_fit else {}
     if problem.amounts and rows is None:
         fitted = fitted.with_rule("fixed_margin", margin_for(spec, problem, loaded.partitions))
-    test = loaded.partitions[0]
+    test, searching = loaded.partitions[0], _can_search(spec, fitted.policy)
+    apart = searching and not loaded.cross_fit and not loaded.refit_lacks_rows
+    refit = spec.calibration.method == "none"
     return Plan(
         spec=spec,
         problem=problem,
@@ -127,7 +132,15 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
         log=test.reader.log,
         resampled=test.reader.class_weights is not None,
         other_half=len(rows) if test.split and rows is not None else 0,
+        search=search(spec, problem, rows, recalibrated.calibration, refit=refit) if rows and apart else None,
+        searches_test_rows=searching and (frozen is not None or loaded.cross_fit),
     )
+
+
+def _can_search(spec: Spec, policy: Policy) -> bool:
+    """A cap on a bare score sets no price on the rows that a mended slice would displace."""
+    bare = spec.prediction.form == "score" and policy.calibration.pooled.method == "none"
+    return bool(searched_features(spec)) and not (bare and policy.decision.caps)
 
 
 def _corrected(frozen: Policy) -> Policy:

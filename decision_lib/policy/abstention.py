@@ -11,7 +11,7 @@ from decision_lib.methods.problems.base import TIE
 from decision_lib.policy.reviewer import Reviewer
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.record.decision import Certificate
-from decision_lib.spec.columns import GroupColumn
+from decision_lib.spec.columns import GroupBy
 from decision_lib.spec.decision import Abstain
 from decision_lib.tables.groups import group_cells
 
@@ -29,7 +29,7 @@ class Abstention(Value):
     """As policies of format 1 do: take the fee for all that deferring costs, and ask for `min_saving` over it."""
     min_saving: float = 0.0
     max_doubt: float | None = None
-    by: tuple[GroupColumn, ...] = ()
+    by: tuple[GroupBy, ...] = ()
     max_doubts: dict[str, float] = {}
     """By the group's key; any other group gets `max_doubt`."""
     guarantee: Certificate | None = None

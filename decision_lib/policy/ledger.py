@@ -13,6 +13,7 @@ from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.capabilities import OfOutcome, Rate
 from decision_lib.policy.choices import Choices, Status
+from decision_lib.policy.claims import uses
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.reviewer import Reviewer, by_state
 from decision_lib.policy.rules import RuleInputs
@@ -38,6 +39,7 @@ class Ledger:
     problem: Problem  # with these rows' own costs
     outcomes: KnownOutcomes
     reviewers: Mapping[Status, Reviewer] = field(default_factory=dict)
+    tolls: Mapping[int, Floats] = field(default_factory=dict)  # on each use of an option
 
     def rescaled(self, factor: float) -> Ledger:
         """The reviewers go on deciding as they do, like any fixed policy."""
@@ -51,7 +53,8 @@ class Ledger:
     def priced(self, choices: Choices, outcome: Floats) -> Floats:
         """Return each row's cost under these outcomes."""
         answered = choices.expected(lambda own: self.problem.cost(own.action, outcome))
-        return self.with_reviews(choices, answered, lambda reviewer: reviewer.cost(outcome, self.problem))
+        costs = self.with_reviews(choices, answered, lambda reviewer: reviewer.cost(outcome, self.problem))
+        return sum((toll * choices.expected(partial(uses, option=own)) for own, toll in self.tolls.items()), costs)
 
     def expected_costs(self, choices: Choices, forecast: Forecast) -> Floats:
         answered = choices.expected(lambda own: self.problem.expected_cost(forecast, own.action))
@@ -103,6 +106,7 @@ class Ledger:
         if reviews := self._review_ends:
             low, high = self._range_with_reviews
             widest = max(widest, max(reviews) - low, high - min(reviews))
+        widest += max((float(toll.max()) for toll in self.tolls.values()), default=0)
         among = cost.among if cost.among is other.among else both(cost.among, other.among)
         first, second = (self._might_cost(own, [of, less]) for own in (of, less))
         might_be = None if first is None or second is None else first - second

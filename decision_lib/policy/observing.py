@@ -13,6 +13,7 @@ from decision_lib.methods.problems.capabilities import OfOutcome
 from decision_lib.policy.contents import PolicyContents, caps_of
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.steps import DecisionSteps
+from decision_lib.rows.wanted import for_groups
 from decision_lib.spec.caps import counted
 from decision_lib.tables import Labels
 from decision_lib.tables.groups import group_labels
@@ -30,11 +31,7 @@ def observe(policy: PolicyContents, steps: DecisionSteps, outcomes: KnownOutcome
     observed = Observed(
         numeric={f.column: batch.numbers[f.column] for f in features if not f.categorical},
         categorical={f.column: batch.labels[f.column] for f in features if f.categorical},
-        groups={
-            group.column: group_labels(group, batch)
-            for group in groups
-            if group.column in (batch.numbers if group.bins else batch.labels)
-        },
+        groups={group.column: group_labels(group, batch) for group in groups if batch.holds(for_groups([group]))},
         prediction=Labels(inputs.raw.point, policy.classes)
         if isinstance(inputs.raw, ClassForecast)
         else inputs.raw.point,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from decision_lib.core.arrays import Mask
+from decision_lib.core.arrays import Floats, Mask
 from decision_lib.methods.domain import Flags
 from decision_lib.methods.forecasts.reading import read_forecast
 from decision_lib.methods.problems import Problem
@@ -34,6 +34,15 @@ class DecisionSteps:
     with_abstention: Choices
     with_domain: Choices
     holdout: HoldoutRule | None
+    options: Options | None = None
+    bars: Sequence[Bars] = ()
+
+    def shadow_prices(self) -> dict[int, Floats]:
+        """Return, for each option that is short, what the last row to get it gains."""
+        if self.options is None:
+            return {}
+        prices = {own.option: own.look_up(own.advantage, self.options, 0.0) for own in self.bars}
+        return {option: np.nan_to_num(price, posinf=0).clip(min=0) for option, price in prices.items()}
 
     @cached_property
     def final(self) -> Choices:
@@ -101,7 +110,7 @@ def apply_policy(
     default = overruled.default_among([own.option for own in bars], inputs.problem)
     if options and rationing.strict and default is not None:
         final = final.with_action(overruled.rows, hand_out(options.insisting(overruled.rows, default), bars).action)
-    return DecisionSteps(inputs, flags, by_rule, capped, abstained, final, policy.holdout)
+    return DecisionSteps(inputs, flags, by_rule, capped, abstained, final, policy.holdout, options, bars)
 
 
 def by_the_rule(policy: PolicyContents, inputs: RuleInputs) -> Choices:

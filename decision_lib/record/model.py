@@ -6,6 +6,7 @@ from pydantic import Field
 
 from decision_lib.core.value import Stored, Value
 from decision_lib.record.alarm import OpenAlarm
+from decision_lib.record.blind_spots import BlindSpot, SliceSearch
 from decision_lib.record.calibration import CalibrationSummary
 from decision_lib.record.contrasts import contrasted_groups, contrasted_points
 from decision_lib.record.decision import Challenger, CurvePoint, DecisionSummary, Selective, Sensitivity, Step
@@ -65,6 +66,10 @@ class Record(Stored):
     calibration: CalibrationSummary
     selective: Selective | None = None
     groups: tuple[Group, ...] = ()
+    blind_spots: tuple[BlindSpot, ...] = ()
+    """Most at stake first."""
+    search: SliceSearch | None = None
+    """Null where there was no search for them."""
     domain: DomainSummary | None = None
     drift: Drift | None = None
     outcomes: MissingOutcomes

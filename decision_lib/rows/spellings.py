@@ -9,14 +9,14 @@ import numpy as np
 
 from decision_lib.core.labels import label_key
 from decision_lib.record.figures import GroupName
-from decision_lib.spec.columns import GroupColumn
+from decision_lib.spec.columns import GroupBy
 from decision_lib.stats.group_means import GroupMeans
 from decision_lib.tables import Batch
 from decision_lib.tables.groups import bin_names, group_labels, level_keys
 
 
 class Spellings:
-    def __init__(self, groups: Iterable[GroupColumn] = (), batch: Batch | None = None) -> None:
+    def __init__(self, groups: Iterable[GroupBy] = (), batch: Batch | None = None) -> None:
         self.rows = Counter[tuple[str, str]]()  # by column and spelling
         if batch is not None:
             for group in dict.fromkeys(groups):
@@ -35,18 +35,18 @@ class Spellings:
             by_key.setdefault((column, label_key(level)), []).append(level)
         return by_key
 
-    def name(self, grouping: Sequence[GroupColumn], key: str) -> GroupName:
+    def name(self, grouping: Sequence[GroupBy], key: str) -> GroupName:
         return self.named(grouping, level_keys(key))
 
-    def named(self, grouping: Sequence[GroupColumn], keys: Sequence[str]) -> GroupName:
+    def named(self, grouping: Sequence[GroupBy], keys: Sequence[str]) -> GroupName:
         parts = zip(grouping, keys, strict=True)
         levels = tuple(self._by_key[group.column, part][0] if part else None for group, part in parts)
         return GroupName(by=tuple(group.column for group in grouping), level=levels)
 
-    def arranged(self, grouping: Sequence[GroupColumn], table: GroupMeans) -> tuple[list[GroupName], GroupMeans]:
+    def arranged(self, grouping: Sequence[GroupBy], table: GroupMeans) -> tuple[list[GroupName], GroupMeans]:
         """Return the groups' names and means in a reader's order: bins and numbers rising, the empty cell last."""
 
-        def rank(group: GroupColumn, key: str) -> tuple[int, float, str]:
+        def rank(group: GroupBy, key: str) -> tuple[int, float, str]:
             if key and group.bins:
                 return 0, bin_names(group.bins).index(key), ""
             number = key.removeprefix("-").replace(".", "", 1).isdecimal()

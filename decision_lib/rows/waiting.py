@@ -14,7 +14,7 @@ from decision_lib.core.arrays import Floats, Hashes, Mask
 from decision_lib.core.hashing import draw
 from decision_lib.rows.wanted import for_groups, for_identity, named, union
 from decision_lib.spec import Spec
-from decision_lib.spec.columns import GroupColumn
+from decision_lib.spec.columns import GroupBy
 from decision_lib.tables.batch import Batch, Wanted
 from decision_lib.tables.groups import group_cells, grouping_named
 from decision_lib.tables.rows import Rows
@@ -26,7 +26,7 @@ DAY_BITS = 22
 class Strata:
     """The finest cells that the record reports on."""
 
-    groups: tuple[GroupColumn, ...]
+    groups: tuple[GroupBy, ...]
     time: str | None
     wanted: Wanted
 

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from decision_lib.methods.forecasts.reading import for_prediction
 from decision_lib.methods.problems import Problem, build_problem
 from decision_lib.spec import Spec
-from decision_lib.spec.columns import Columns, Feature, GroupColumn
+from decision_lib.spec.columns import Columns, Feature, GroupBy, NamedGroup
 from decision_lib.tables.batch import Wanted
 from decision_lib.tables.groups import grouping_named
+from decision_lib.tables.selection import conditions_of
 
 
 def union(*parts: Wanted) -> Wanted:
@@ -24,8 +25,13 @@ def named(*columns: object) -> tuple[str, ...]:
     return tuple(column for column in columns if isinstance(column, str))
 
 
-def for_groups(groups: Iterable[GroupColumn]) -> Wanted:
-    return union(*(Wanted(numbers=(g.column,)) if g.bins else Wanted(labels=(g.column,)) for g in groups))
+def for_groups(groups: Iterable[GroupBy]) -> Wanted:
+    def one(group: GroupBy) -> Wanted:
+        if isinstance(group, NamedGroup):
+            return union(*(condition.wanted for condition in conditions_of(group.where)))
+        return Wanted(numbers=(group.column,)) if group.bins else Wanted(labels=(group.column,))
+
+    return union(*map(one, groups))
 
 
 def for_features(features: Iterable[Feature]) -> Wanted:

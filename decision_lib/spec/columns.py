@@ -3,15 +3,24 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidatorFunctionWrapHandler, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from decision_lib.core.arrays import Floats, Ints
 from decision_lib.core.labels import label_key
 from decision_lib.core.rounding import slack
 from decision_lib.core.value import Value
+from decision_lib.spec.data import Bounds
 from decision_lib.spec.fields import Finite, Share, Text, Texts, as_list, one_of
 from decision_lib.spec.limits import MAX_CLASSES, MAX_FEATURES, MAX_GROUPINGS
 
@@ -44,6 +53,34 @@ class GroupColumn(_Named):
         return self
 
 
+class NamedGroup(Value):
+    """The rows that meet some conditions, against the rest. Its levels are `yes` and `no`."""
+
+    name: Text
+    """What `by` calls it."""
+    where: dict[Text, Bounds | Texts] = Field(min_length=1)
+    """As in a source: a cell is one of these values, or within these bounds."""
+    bins: ClassVar[tuple[float, ...]] = ()
+
+    @property
+    def column(self) -> str:
+        """It stands in for one."""
+        return self.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+def _kind_of_group(value: Any) -> str:
+    typed = isinstance(value, dict) and "column" not in value and value.keys() & {"name", "where"}
+    return "NamedGroup" if typed or isinstance(value, NamedGroup) else "GroupColumn"
+
+
+GroupBy: TypeAlias = Annotated[
+    Annotated[GroupColumn, Tag("GroupColumn")] | Annotated[NamedGroup, Tag("NamedGroup")], Discriminator(_kind_of_group)
+]
+
+
 class Feature(_Named):
     categorical: bool | None = None
     """Whether the values are names. Default: only where the column holds neither numbers nor dates."""
@@ -57,7 +94,7 @@ class Feature(_Named):
         return self
 
 
-Grouping: TypeAlias = Annotated[tuple[GroupColumn, ...], BeforeValidator(as_list)]
+Grouping: TypeAlias = Annotated[tuple[GroupBy, ...], BeforeValidator(as_list)]
 
 
 class Columns(Value):

@@ -8,7 +8,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from decision_lib.core.labels import label_key
 from decision_lib.core.value import Value
 from decision_lib.spec.caps import Cap, CountOfRows, caps_on
-from decision_lib.spec.fields import Chance, Cost, Finite, Share, Text, one_of
+from decision_lib.spec.fields import Chance, Cost, Finite, Share, Text, Texts, one_of
 from decision_lib.spec.limits import MAX_CAPS, MAX_CLASSES
 
 _CAPS = frozenset({"max_action_rate", "capacity"})
@@ -228,8 +228,8 @@ CalibrationMethod: TypeAlias = Literal[
 
 class Calibration(Value):
     method: CalibrationMethod = "auto"
-    by: Text | None = None
-    """Fit one calibrator for each level of this column."""
+    by: Text | Texts | None = None
+    """Fit one calibrator for each level of this column or named group; or of these, crossed."""
 
     @model_validator(mode="before")
     @classmethod

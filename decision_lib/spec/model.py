@@ -82,6 +82,8 @@ class SpecKeys(Value):
     """When to hand a row to a person."""
     domain: DomainSettings = DomainSettings()
     """Where the model may be used, and what happens elsewhere."""
+    blind_spots: bool = True
+    """Search the features and the groups for slices in which deciding otherwise would be cheaper."""
     gates: Annotated[tuple[Gate, ...], Field(max_length=MAX_GATES), BeforeValidator(as_list)] = ()
     """The limits that the audit must meet."""
     report: ReportSettings = ReportSettings()

@@ -9,13 +9,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from decision_lib.core.arrays import Hashes, Ints
+from decision_lib.core.arrays import Hashes, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_text
-from decision_lib.spec.columns import Columns, GroupColumn
+from decision_lib.core.labels import label_key
+from decision_lib.spec.columns import Columns, GroupBy, GroupColumn, NamedGroup
 from decision_lib.tables.batch import Batch, Labels
 from decision_lib.tables.names import MAX_LEVELS
+from decision_lib.tables.selection import conditions_of
 
+_MEMBERSHIP = ("no", "yes")
 _BETWEEN = "\x1f"  # joins the keys of an intersection's levels; an empty cell's key is ""
 
 
@@ -72,14 +75,25 @@ def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
     return (f"< {shown[0]}", *(f"[{low}, {high})" for low, high in pairwise(shown)), f"≥ {shown[-1]}")
 
 
-def group_labels(group: GroupColumn, batch: Batch) -> Labels:
+def in_named_group(group: NamedGroup, batch: Batch) -> Mask:
+    return np.asarray(np.logical_and.reduce([condition.holds(batch) for condition in conditions_of(group.where)]))
+
+
+def is_within_a_named_group(grouping: Sequence[GroupBy], key: str) -> bool:
+    parts = zip(grouping, level_keys(key), strict=True)
+    return any(isinstance(group, NamedGroup) and part == label_key(_MEMBERSHIP[True]) for group, part in parts)
+
+
+def group_labels(group: GroupBy, batch: Batch) -> Labels:
+    if isinstance(group, NamedGroup):
+        return Labels(in_named_group(group, batch).view(np.int8), _MEMBERSHIP)
     if not group.bins:
         return batch.labels[group.column]
     values = batch.numbers[group.column]
     return Labels(np.where(np.isnan(values), -1, group.bin_of(values)), bin_names(group.bins))
 
 
-def group_cells(grouping: Sequence[GroupColumn], batch: Batch) -> GroupCodes:
+def group_cells(grouping: Sequence[GroupBy], batch: Batch) -> GroupCodes:
     if not grouping:
         return GroupCodes.whole(len(batch))
     cells, *others = (GroupCodes.of(group_labels(group, batch)) for group in grouping)
@@ -88,14 +102,14 @@ def group_cells(grouping: Sequence[GroupColumn], batch: Batch) -> GroupCodes:
     return cells
 
 
-def grouping_named(names: str | Sequence[str] | None, columns: Columns) -> tuple[GroupColumn, ...]:
-    """Return the grouping that a `by` means: a column that `columns.groups` bins is binned here too."""
+def grouping_named(names: str | Sequence[str] | None, columns: Columns) -> tuple[GroupBy, ...]:
+    """Return the grouping that a `by` means: what `columns.groups` bins or names is so here too."""
     listed = {group.column: group for grouping in reversed(columns.groups) for group in grouping}
     names = (names,) if isinstance(names, str) else names or ()
     return tuple(listed.get(name) or GroupColumn(column=name) for name in names)
 
 
-def check_levels(grouping: Sequence[GroupColumn], levels: int, rows: int | None = None) -> None:
+def check_levels(grouping: Sequence[GroupBy], levels: int, rows: int | None = None) -> None:
     """Refuse a grouping that is really an identifier. `rows` is given once all have been counted."""
     nearly_unique = rows is not None and len(grouping) == 1 and levels > 100 and levels >= 0.9 * rows
     if levels > MAX_LEVELS or nearly_unique:

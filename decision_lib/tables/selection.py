@@ -1,6 +1,7 @@
-"""A source's `where` and `window`: which rows pass, and which parts of a file cannot hold any."""
+"""A `where`, and a source's `window`: which rows pass, and which parts of a file cannot hold any."""
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,13 +11,13 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from decision_lib.core.arrays import Mask
+from decision_lib.core.arrays import Array, Floats, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key, tidy
 from decision_lib.core.prose import quoted
 from decision_lib.core.rounding import rounded_label, widened
 from decision_lib.spec.data import Bounds, Source
-from decision_lib.tables.batch import Labels
+from decision_lib.tables.batch import Batch, Labels, Wanted
 from decision_lib.tables.cells import as_text, is_number, is_text, is_time
 from decision_lib.tables.grid import Chunk
 from decision_lib.tables.numbers import as_floats
@@ -45,7 +46,16 @@ class OneOf:
         return frozenset(map(self.key_of, self.values))
 
     def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
-        labels = self.labels(reading, chunk, column)
+        return self._among(self.labels(reading, chunk, column))
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(labels=(self.column,))
+
+    def holds(self, batch: Batch) -> Mask:
+        return self._among(batch.labels[self.column].rounded())
+
+    def _among(self, labels: Labels) -> Mask:
         return np.asarray(np.array([*(key in self.keys for key in labels.keys), False])[labels.codes])
 
     def may_pass(self, extremes: pa.Array) -> bool:
@@ -66,7 +76,16 @@ class NumberRange:
     high: float
 
     def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
-        numbers = reading.numbers(chunk, column)
+        return self._within(reading.numbers(chunk, column))
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(numbers=(self.column,))
+
+    def holds(self, batch: Batch) -> Mask:
+        return self._within(batch.numbers[self.column])
+
+    def _within(self, numbers: Floats) -> Mask:
         return (self.low <= numbers) & (numbers <= self.high)
 
     def may_pass(self, extremes: pa.Array) -> bool:
@@ -84,7 +103,16 @@ class TimeRange:
     last: datetime
 
     def passes(self, reading: Reading, chunk: Chunk, column: int) -> Mask:
-        times = reading.times(chunk, column)
+        return self._within(reading.times(chunk, column))
+
+    @property
+    def wanted(self) -> Wanted:
+        return Wanted(times=(self.column,))
+
+    def holds(self, batch: Batch) -> Mask:
+        return self._within(batch.times[self.column])
+
+    def _within(self, times: Array) -> Mask:
         return (np.datetime64(self.first) <= times) & (times <= np.datetime64(self.last))
 
     def may_pass(self, extremes: pa.Array) -> bool:
@@ -105,9 +133,8 @@ class Selection:
 
     @staticmethod
     def of(source: Source, role: str, time_column: str | None, as_of: datetime | None) -> "Selection":
-        conditions = [_condition(column, rule) for column, rule in source.where.items()]
         # Labels first: they refuse nothing, and rows that they leave out need not hold a number or a date.
-        where = tuple(sorted(conditions, key=lambda condition: not isinstance(condition, OneOf)))
+        where = tuple(sorted(conditions_of(source.where), key=lambda condition: not isinstance(condition, OneOf)))
         if source.window is None:
             return Selection(where)
         if time_column is None:
@@ -123,6 +150,10 @@ class Selection:
 
     def __str__(self) -> str:
         return "; ".join(condition.words for condition in self.conditions)
+
+
+def conditions_of(where: Mapping[str, Bounds | tuple[str, ...]]) -> list[Condition]:
+    return [_condition(column, rule) for column, rule in where.items()]
 
 
 def _condition(column: str, rule: Bounds | tuple[str, ...]) -> Condition:

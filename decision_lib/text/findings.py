@@ -560,6 +560,17 @@ WORDINGS = {
         "For “{group:group}” the rule costs {cost:per_row} more than today's.",
         "Decide whether that is acceptable, and look at the group's calibration.",
     ),
+    "blind_spot": Wording(
+        "The model has a blind spot",
+        {
+            "one": "The predictions are off where {where} ({n:rows}). Deciding otherwise there would save "
+            "{saving:per_row}.",
+            "several": "The predictions are off in {slices} slices. Most is at stake where {where} ({n:rows}): "
+            "deciding otherwise there would save {saving:per_row}.",
+        },
+        "Find out what the model misses there. Until it is retrained, the lines under “Blind spots” mend the rule, if "
+        "treating those {rows} differently is allowed.",
+    ),
     "group_miscalibrated": Wording(
         "The predictions are off for a group",
         {

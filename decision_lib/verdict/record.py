@@ -1,6 +1,7 @@
 """Putting the record together: the evidence, the words for it, the gates' results and the findings."""
 
 from decision_lib.evaluation import Evidence, Overview
+from decision_lib.evaluation.blind_spots import BlindSpotEvidence
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
 from decision_lib.methods.running.days import ReviewDays
@@ -18,6 +19,7 @@ from decision_lib.redaction import withholding_for
 from decision_lib.rows.versions import has_version
 from decision_lib.spec.caps import counted
 from decision_lib.text import rules as said
+from decision_lib.text.blind_spots import mending_lines
 from decision_lib.text.drift import with_summaries
 from decision_lib.text.kinds import decision_text
 from decision_lib.text.words import Words
@@ -48,6 +50,7 @@ def judge(
     verdict, reasons = conclude(gates, obstacles)
     trend = evidence.trend
     running, days = add_up_reviews(loaded, plan, evidence, obstacles, context)
+    spots, search = BlindSpotEvidence() if in_doubt or obstacles.revealing_costs else evidence.blind_spots
     record = Record(
         name=spec.name,
         verdict=verdict,
@@ -68,6 +71,10 @@ def judge(
         calibration=evidence.calibration.replace(checked=kind.promise),
         selective=_selective(plan, evidence, words),
         groups=evidence.groups,
+        blind_spots=tuple(spot.replace(mend=mending_lines([spot], search.settings)) for spot in spots)
+        if search
+        else (),
+        search=search,
         domain=evidence.domain and described(evidence.domain, spec, plan.policy, words),
         drift=evidence.drift and with_summaries(evidence.drift),
         outcomes=outcomes if outcomes.estimated_cost is None else outcomes.replace(assumption=said.ESTIMATED_COST),

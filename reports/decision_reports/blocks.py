@@ -28,6 +28,13 @@ class Bullets(Block):
     items: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Listing(Block):
+    """Lines to be copied."""
+
+    text: str
+
+
 class Fact(NamedTuple):
     label: str
     text: str

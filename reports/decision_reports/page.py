@@ -10,6 +10,7 @@ from decision_reports.environment import render
 from decision_reports.evidence import doubt
 from decision_reports.headline import Headline
 from decision_reports.sections import (
+    blind_spots,
     calibration,
     checklist,
     decisions,
@@ -39,6 +40,7 @@ _SECTIONS = (
     decisions.section,
     sensitivity.section,
     groups.section,
+    blind_spots.section,
     calibration.section,
     deferral.section,
     domain.section,

@@ -1,7 +1,7 @@
 """The interface of a calibrator, and the one that changes nothing."""
 
 from abc import abstractmethod
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import JsonValue
 
@@ -14,6 +14,7 @@ class Method(Value):
     """A map from forecasts to forecasts, fitted on labelled rows. Its fields are what a policy stores of it."""
 
     method: str
+    can_shift: ClassVar[bool] = True  # it can move all forecasts one way, and not only sharpen them
 
     @classmethod
     def suits(cls, forecast: Forecast, outcome: Floats) -> bool:
@@ -36,6 +37,7 @@ class Method(Value):
 
 class Unchanged(Method):
     method: Literal["none"] = "none"
+    can_shift = False
 
     @classmethod
     def suits(cls, forecast: Forecast, outcome: Floats) -> bool:

@@ -30,6 +30,7 @@ class Scale(Method):
     """
 
     method: Literal["scale"] = "scale"
+    can_shift = False
     factor: float
 
     @classmethod

@@ -42,3 +42,20 @@ def cautious_platt(forecast: BinaryForecast, outcome: Floats, weight: Floats) ->
     if loss_and_gradient(AS_IT_STANDS)[0] - fit.fun < LEAST_GAIN:
         return Unchanged()
     return Platt(slope=fit.x[0], intercept=fit.x[1], scale=scale)
+
+
+def shifted_platt(common: Platt, forecast: BinaryForecast, outcome: Floats, weight: Floats) -> Platt:
+    """Return a common line with an intercept of these rows' own, at its posterior mode under the same prior.
+
+    >>> half, one = BinaryForecast(np.full(100, 0.5), "probability"), np.ones(100)
+    >>> common = Platt.fit(half, np.arange(100) % 2, one)
+    >>> round(float(shifted_platt(common, half, 0 * one, one).apply(half).probability[0]), 3)
+    0.011
+    """
+    logits, counts = common.apply(forecast).logit, weight * weight.sum() / (weight @ weight)
+
+    def gradient(shift: float) -> float:
+        return float(counts @ (special.expit(logits + shift) - outcome) + PRECISION[1] * shift)
+
+    widest = float(counts @ np.maximum(outcome, 1)) / PRECISION[1] + 1
+    return common.replace(intercept=common.intercept + optimize.brentq(gradient, -widest, widest))

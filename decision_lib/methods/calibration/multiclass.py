@@ -61,6 +61,7 @@ class Temperature(_OnLogProbabilities):
     """
 
     method: Literal["temperature"] = "temperature"
+    can_shift = False
     temperature: float
 
     @classmethod

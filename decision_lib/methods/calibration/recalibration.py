@@ -7,14 +7,14 @@ from decision_lib.core.value import Value
 from decision_lib.methods.calibration.base import Unchanged
 from decision_lib.methods.calibration.choosing import Calibrator
 from decision_lib.methods.forecasts.base import Forecast
-from decision_lib.spec.columns import GroupColumn
+from decision_lib.spec.columns import GroupBy
 from decision_lib.tables.batch import Batch
 from decision_lib.tables.groups import GroupCodes, group_cells, rows_by_code
 
 
 class Recalibration(Value):
     pooled: Calibrator = Unchanged()
-    by: tuple[GroupColumn, ...] = ()
+    by: tuple[GroupBy, ...] = ()
     groups: dict[str, Calibrator] = {}
     """By the group's key. A thin or unseen group is not here, and uses the pooled calibrator."""
 

@@ -3,9 +3,11 @@
 from typing import cast
 
 from decision_lib.record.figures import Estimate, Figures, Group, GroupCalibration, GroupName
+from decision_lib.text.blind_spots import slice_in_words
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
 
 MATERIAL_RATIO = 1.5
+MATERIAL_SAVING = 0.01  # of the whole cost
 
 
 def _name(group: Group) -> GroupName:
@@ -97,9 +99,23 @@ def _rate(figures: Figures, metric: str) -> Estimate:
     return missed.replace(value=value, low=low, high=high)
 
 
+def blind_spots(audit: FindingContext) -> Findings:
+    if spots := audit.record.blind_spots:
+        at_stake = sum(spot.rows * (spot.saving.value or 0) for spot in spots) / audit.audited.rows
+        yield finding(
+            "blind_spot",
+            "warning" if at_stake >= MATERIAL_SAVING * abs(audit.audited.cost.value or 0) else "note",
+            "several" if spots[1:] else "one",
+            where=slice_in_words(spots[0].where, audit.words),
+            n=spots[0].rows,
+            saving=spots[0].saving,
+            slices=len(spots),
+        )
+
+
 def left_out(audit: FindingContext) -> Findings:
     if n := audit.loaded.groups_left_out:
         yield finding("groups_left_out", "warning", "frozen" if audit.plan.frozen else "fitted", n=n)
 
 
-CHECKS = (left_out, worse_off, miscalibrated, abstention, error_rates)
+CHECKS = (left_out, worse_off, blind_spots, miscalibrated, abstention, error_rates)

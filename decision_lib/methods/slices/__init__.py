@@ -1,0 +1,1 @@
+"""The search for slices of the rows in which a forecast is off."""
