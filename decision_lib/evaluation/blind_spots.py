@@ -103,14 +103,16 @@ class BlindSpots(Topic[BlindSpotEvidence]):
     def _search(self, tested: int) -> SliceSearch:
         """The last search is that of the newest rows, so its reach is the one that counts."""
         *_, (role, last) = self._searches.items()
-        searched, confirming = {role: own.reach.searched for role, own in self._searches.items()}, int(self._rows[role])
+        searched, confirming = {role: own.rows for role, own in self._searches.items()}, int(self._rows[role])
         return SliceSearch(
             columns=tuple(feature.column for feature in searched_features(self.plan.spec)),
             validation_rows=searched.get("validation", 0),
             test_rows=searched.get("test", 0),
             confirming_rows=confirming,
             tested=tested,
-            least_faults=tuple(LeastFault(share=s, odds=last.reach.least_odds(s, confirming)) for s in SHARES),
+            least_faults=tuple(
+                LeastFault(share=s, odds=last.reach.least_odds(s, confirming)) for s in SHARES if last.reach
+            ),
             settings=_settings(self.plan.spec),
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 import numpy as np
@@ -22,6 +22,7 @@ from decision_lib.methods.slices.columns import LevelColumn, OrderedColumn, Sear
 from decision_lib.methods.slices.reach import Reach
 from decision_lib.methods.slices.scan import Scan, Surprises
 from decision_lib.policy.outcomes import KnownOutcomes
+from decision_lib.policy.reviewer import by_state
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.record.blind_spots import Where
 from decision_lib.spec import Spec
@@ -33,7 +34,8 @@ from decision_lib.tables.rows import Rows
 MOST_ROWS = 100_000  # to search
 MOST_LEADS = 5  # from one search
 MOST_STATES, MOST_SIGNALS = 20, 3  # of many outcomes: the commonest are scanned, and those that show most are searched
-_TYPICAL_ROWS = 1000
+LEAST_SCORE = 3.0  # which pure noise seldom reaches
+_TYPICAL_ROWS, _MOST_COSTS = 500, 900
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ class Lead:
 class Search:
     leads: tuple[Lead, ...]
     common: Recalibration  # what is left to a lead is what this cannot mend, fitted as it is on the same rows
-    reach: Reach
+    rows: int
+    reach: Reach | None
 
 
 def searched_features(spec: Spec) -> tuple[Feature, ...]:
@@ -84,14 +87,16 @@ def search(
         free &= ~in_named_group(lead.group, searched.rows.batch)
     for turn in range(MOST_LEADS):
         score, state, where = searched.best_slice(free)
-        if not where or (turn and score < 0):  # The first is tested however weak: that costs a sound model nothing.
+        if not where or (
+            turn and score < LEAST_SCORE
+        ):  # The first is tested however weak: that costs a sound model nothing.
             break
         group = NamedGroup.model_validate({"name": _name(spec, leads), "where": _as_typed(where)})
         inside = in_named_group(group, searched.rows.batch)
         if (inside & free).sum() > inside.sum() / 2 and (new := searched.lead(where, group, state, leads)):
             leads.append(new)
         free &= ~inside
-    return Search(tuple(leads[len(earlier) :]), searched.common, searched.reach())
+    return Search(tuple(leads[len(earlier) :]), searched.common, len(searched.rows), searched.reach())
 
 
 def _name(spec: Spec, leads: Sequence[Lead]) -> str:
@@ -132,7 +137,7 @@ class _Searched:
             return -np.inf, None, {}
         best, state = max(slices, key=lambda each: each[0])
         where = {self._columns[n].name: self._columns[n].condition(bins) for n, bins, _ in best.conditions}
-        return best.score, state, where
+        return best.score - np.log(len(scans)), state, where
 
     def lead(self, where: Where, group: NamedGroup, state: int | None, earlier: Sequence[Lead]) -> Lead | None:
         """Fit what `calibration.by` would. Return nothing unless that changes a decision."""
@@ -149,20 +154,23 @@ class _Searched:
             return None
         return Lead(where, group, state, np.quantile(signal(problem, before, state)[0], [1 / 3, 2 / 3]), mended)
 
-    def reach(self) -> Reach:
-        state, surprises = next(iter(self._surprises.items()))
-        chance, problem = signal(self._inputs.problem, self._inputs.forecast, state)[0], self._inputs.problem
+    def reach(self) -> Reach | None:
+        problem, weights, state = self.problem, self.rows.weights, list(self._surprises)[:3][-1]
+        if len(problem.actions) * len(problem.outcomes) > _MOST_COSTS:
+            return None
+        chance, surprises = signal(self._inputs.problem, self._inputs.forecast, state)[0], self._surprises[state]
+        by_chance, middles = np.argsort(chance, kind="stable"), (np.arange(_TYPICAL_ROWS) + 0.5) / _TYPICAL_ROWS
+        typical = by_chance[np.searchsorted(np.cumsum(weights[by_chance]), middles * weights.sum())]
         spread = np.maximum(chance * (1 - chance), 1e-4)
-        worth = (self.rows.weights @ spread) ** 2 / surprises.variance.sum() / spread.sum() / surprises.clustering
-        by_chance = np.argsort(chance, kind="stable")
-        middles = (np.arange(_TYPICAL_ROWS) + 0.5) / _TYPICAL_ROWS * self.rows.weights.sum()
-        typical = by_chance[np.searchsorted(np.cumsum(self.rows.weights[by_chance]), middles)]
-        stakes = None
-        if two_way := problem.two_way:
-            waste, benefit = (np.broadcast_to(own, len(chance)) for own in (two_way.costs.waste, two_way.costs.benefit))
-            stakes = waste[typical], benefit[typical]
-        worth *= spread.mean() / spread[typical].mean()
-        return Reach(chance[typical].clip(1e-9, 1 - 1e-9), stakes, float(worth), len(self.rows), len(self._columns))
+        information = (weights @ spread) ** 2 / surprises.variance.sum() / surprises.clustering
+        worth = float(information / spread[typical].mean() / len(weights))
+        chances, costs = np.array([chance[typical], 1 - chance[typical]]), None
+        if discrete := (problem := problem.on(self.rows.batch.take(typical))).discrete:
+            order = np.roll(np.arange(len(problem.outcomes)), 0 if state is None else -1 - state)
+            actions = (np.full(_TYPICAL_ROWS, action) for action in range(len(problem.actions)))
+            costs = np.array([by_state(problem, partial(problem.cost, own), _TYPICAL_ROWS)[order] for own in actions])
+            chances = discrete.chances(self._inputs.forecast.take(typical))[order]
+        return Reach(chances.clip(1e-9), costs, worth, len(weights), len(self._columns))
 
     @cached_property
     def _inputs(self) -> RuleInputs:

@@ -97,17 +97,20 @@ class LevelColumn(SearchedColumn):
 
 
 def round_cuts(values: Floats) -> Floats:
-    """Return quantiles, each with no more digits than keep it apart from its neighbours.
+    """Return quantiles, each with no more digits than keep it apart from the one below.
 
-    >>> round_cuts(np.array([0, 0.25, 0.25, 0.75, 1200, 1200, np.nan])).tolist()
-    [0.2, 0.7, 1000.0]
+    A value that repeats stays above its cut.
+
+    >>> round_cuts(np.array([0, 0.27, 0.27, 0.78, 1200, 1200, np.nan])).tolist()
+    [0.2, 0.8, 1000.0]
     """
     known = np.sort(values[~np.isnan(values)])
     if not len(known):
         return known
     marks = np.unique([known[0], *known[(CUT_AT * len(known)).astype(np.intp)]])
     digits = -np.floor(np.log10(np.diff(marks)) + 1e-9).clip(min=-300)
-    rounded = np.floor(marks[1:] * 10**digits + 1e-9) / 10**digits
+    repeated = np.searchsorted(known, marks[1:], "right") - np.searchsorted(known, marks[1:]) > 1
+    rounded = np.floor(marks[1:] * 10**digits + np.where(repeated, 1e-9, 0.5)) / 10**digits
     return np.unique([float(f"{cut:.15g}") + 0.0 for cut in rounded])
 
 

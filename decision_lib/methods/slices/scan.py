@@ -81,7 +81,7 @@ class Scan:
         >>> columns = list(map(OrderedColumn.of_numbers, "abc", (a, b, c)))
         >>> found = Scan(columns, Surprises.of(0.1 * one, hits, one, one, None), 30).best()
         >>> {columns[n].name: columns[n].condition(bins).model_dump() for n, bins, _ in found.conditions}
-        {'a': {'min': 0.69}, 'c': {'max': 0.2}}
+        {'a': {'min': 0.7}, 'c': {'max': 0.21}}
         """
         beam = found = self.singles[: BEAM[0]]
         for width in BEAM[1:MOST_CONDITIONS]:

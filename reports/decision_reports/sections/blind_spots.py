@@ -50,6 +50,8 @@ def _searched(search: SliceSearch, words: PageWords) -> str:
 
 def _could_be_missed(search: SliceSearch, words: PageWords) -> str:
     faults = [fault for fault in search.least_faults if fault.odds]
+    if not search.least_faults:
+        return words.say("With so many outcomes, it cannot be said how large a fault could have been missed.")
     if not faults:
         return words.say("With so few {rows}, even a large fault could have been missed.")
     text = (
