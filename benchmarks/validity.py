@@ -21,7 +21,19 @@ from benchmarks.simulations.exceptions import excuse_for, reasons_for
 from benchmarks.simulations.grid import grids
 from decision_lib.core.threads import one_blas_thread
 
-PARTS = ("intervals", "certification", "gates", "running", "drift", "watch", "domain", "regret", "amounts", "feedback")
+PARTS = (
+    "intervals",
+    "certification",
+    "gates",
+    "running",
+    "drift",
+    "watch",
+    "slices",
+    "domain",
+    "regret",
+    "amounts",
+    "feedback",
+)
 BY_SETTING = ("intervals", "gates")  # their settings can be chosen, and have many figures each
 PAGE = Path(__file__).parents[1] / "docs" / "validity.md"
 

@@ -158,7 +158,7 @@ class BatchEvaluation:
     @cached_property
     def net_ledger(self) -> Ledger:
         """For a change to some rows alone: each that takes a capped option pays for the row that it displaces."""
-        return replace(self.ledger, tolls=self.steps.shadow_prices())
+        return replace(self.ledger, tolls=tolls) if (tolls := self.steps.shadow_prices()) else self.ledger
 
     def figures(self, choices: Choices) -> dict[str, Measure]:
         if id(choices) not in self._figures:

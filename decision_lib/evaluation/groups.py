@@ -79,7 +79,7 @@ def _own_saving(batch: BatchEvaluation, grouping: Grouping) -> Measure:
     choice = own.choice(batch.groups(grouping))
     inputs = steps.inputs._replace(forecast=own.apply_by(choice, steps.inputs.raw))
     own_choices = batch.applied("audited", Variant.of(batch.fitted.policy, inputs, steps.flags)).final
-    return batch.saving(own_choices, against=batch.audited).within(choice > 0)
+    return batch.net_ledger.difference(batch.audited, less=own_choices).within(choice > 0)
 
 
 def _calibrations(table: GroupMeans, columns: Columns) -> list[GroupCalibration]:

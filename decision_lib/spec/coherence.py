@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from decision_lib.core.labels import label_key
-from decision_lib.spec.columns import NamedGroup, Prediction
+from decision_lib.spec.columns import Prediction
 from decision_lib.spec.model import SpecKeys
 
 Conflict = tuple[tuple[str | int, ...], str]  # the path of the key to blame, and what is wrong
@@ -164,7 +164,7 @@ def _sources(spec: Spec) -> Iterator[Conflict]:
 def _named_groups(spec: Spec) -> Iterator[Conflict]:
     groups = {group for grouping in spec.columns.groups for group in grouping}
     names = [group.column for group in groups] + [feature.column for feature in spec.columns.features]
-    for group in sorted((group for group in groups if isinstance(group, NamedGroup)), key=lambda group: group.name):
+    for group in sorted(spec.columns.named_groups, key=lambda group: group.name):
         if names.count(group.name) > 1:
             yield ("columns", "groups"), f'another group or a feature is called "{group.name}" too; rename the group'
         if spec.columns.outcome in group.where:

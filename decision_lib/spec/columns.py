@@ -24,6 +24,8 @@ from decision_lib.spec.data import Bounds
 from decision_lib.spec.fields import Finite, Share, Text, Texts, as_list, one_of
 from decision_lib.spec.limits import MAX_CLASSES, MAX_FEATURES, MAX_GROUPINGS
 
+OUTSIDE, INSIDE = "no", "yes"  # the levels of a named group
+
 
 class _Named(Value):
     column: Text
@@ -54,7 +56,7 @@ class GroupColumn(_Named):
 
 
 class NamedGroup(Value):
-    """The rows that meet some conditions, against the rest. Its levels are `yes` and `no`."""
+    """The rows that meet some conditions, against the rest."""
 
     name: Text
     """What `by` calls it."""
@@ -114,6 +116,10 @@ class Columns(Value):
     """When the prediction was made."""
     model_version: Text | None = None
     """Which version of the model scored each row."""
+
+    @property
+    def named_groups(self) -> set[NamedGroup]:
+        return {group for grouping in self.groups for group in grouping if isinstance(group, NamedGroup)}
 
     @property
     def date_features(self) -> tuple[str, ...]:

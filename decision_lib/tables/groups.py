@@ -13,12 +13,11 @@ from decision_lib.core.arrays import Hashes, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_text
 from decision_lib.core.labels import label_key
-from decision_lib.spec.columns import Columns, GroupBy, GroupColumn, NamedGroup
+from decision_lib.spec.columns import INSIDE, OUTSIDE, Columns, GroupBy, GroupColumn, NamedGroup
 from decision_lib.tables.batch import Batch, Labels
 from decision_lib.tables.names import MAX_LEVELS
 from decision_lib.tables.selection import conditions_of
 
-_MEMBERSHIP = ("no", "yes")
 _BETWEEN = "\x1f"  # joins the keys of an intersection's levels; an empty cell's key is ""
 
 
@@ -81,12 +80,12 @@ def in_named_group(group: NamedGroup, batch: Batch) -> Mask:
 
 def is_within_a_named_group(grouping: Sequence[GroupBy], key: str) -> bool:
     parts = zip(grouping, level_keys(key), strict=True)
-    return any(isinstance(group, NamedGroup) and part == label_key(_MEMBERSHIP[True]) for group, part in parts)
+    return any(isinstance(group, NamedGroup) and part == label_key(INSIDE) for group, part in parts)
 
 
 def group_labels(group: GroupBy, batch: Batch) -> Labels:
     if isinstance(group, NamedGroup):
-        return Labels(in_named_group(group, batch).view(np.int8), _MEMBERSHIP)
+        return Labels(in_named_group(group, batch).view(np.int8), (OUTSIDE, INSIDE))
     if not group.bins:
         return batch.labels[group.column]
     values = batch.numbers[group.column]

@@ -560,6 +560,11 @@ WORDINGS = {
         "For “{group:group}” the rule costs {cost:per_row} more than today's.",
         "Decide whether that is acceptable, and look at the group's calibration.",
     ),
+    "empty_group": Wording(
+        "A named group is empty",
+        "No audited {row} is in the group “{name}”.",
+        "Check the values under its “where”.",
+    ),
     "blind_spot": Wording(
         "The model has a blind spot",
         {

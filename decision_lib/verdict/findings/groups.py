@@ -3,6 +3,7 @@
 from typing import cast
 
 from decision_lib.record.figures import Estimate, Figures, Group, GroupCalibration, GroupName
+from decision_lib.spec.columns import INSIDE
 from decision_lib.text.blind_spots import slice_in_words
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
 
@@ -113,9 +114,17 @@ def blind_spots(audit: FindingContext) -> Findings:
         )
 
 
+def empty(audit: FindingContext) -> Findings:
+    filled = {
+        by for group in audit.record.groups for by, level in zip(group.by, group.level, strict=True) if level == INSIDE
+    }
+    for name in sorted({group.name for group in audit.plan.spec.columns.named_groups} - filled):
+        yield finding("empty_group", "warning", name=name)
+
+
 def left_out(audit: FindingContext) -> Findings:
     if n := audit.loaded.groups_left_out:
         yield finding("groups_left_out", "warning", "frozen" if audit.plan.frozen else "fitted", n=n)
 
 
-CHECKS = (left_out, worse_off, blind_spots, miscalibrated, abstention, error_rates)
+CHECKS = (empty, left_out, worse_off, blind_spots, miscalibrated, abstention, error_rates)

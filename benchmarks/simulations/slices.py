@@ -116,7 +116,6 @@ def rows_where(rows: pd.DataFrame, where: Where) -> Mask:
     return np.asarray(np.all([meets(rows[column], own) for column, own in where.items()], axis=0))
 
 
-_RESTORED = {"prevalence": 0.121}
 FLEETS = {
     "a threshold": Fleet(),
     "overconfident everywhere, and not recalibrated": Fleet({"calibration": "none"}, overconfident),
