@@ -13,6 +13,7 @@ from decision_lib.evaluation.periods import CLUSTERS, length_for, periods_of
 from decision_lib.evaluation.variants import Variant
 from decision_lib.fitting import Plan
 from decision_lib.fitting.comparisons import FittedPolicies
+from decision_lib.fitting.parity import PARITY_POLICIES, with_rule
 from decision_lib.methods.domain import Flags
 from decision_lib.methods.forecasts.reading import has_prediction
 from decision_lib.policy import Policy
@@ -105,7 +106,25 @@ class BatchEvaluation:
     def entrants(self) -> dict[str, Choices]:
         """All that is compared: by the policy's name, `challenger NAME`, or `proposal`."""
         challengers = {f"challenger {name}": choices for name, choices in self.challengers.items()}
-        return self.policies | challengers | ({"proposal": self.proposed.final} if self.proposed else {})
+        parity = {name: steps.final for name, steps in self.parity_policies.items()}
+        return self.policies | parity | challengers | ({"proposal": self.proposed.final} if self.proposed else {})
+
+    @cached_property
+    def parity(self) -> dict[str, DecisionSteps]:
+        """The audited policy with other thresholds. A fold that could not fit some takes those of all rows."""
+        whole, policy = self.plan.fitted.parity, self.fitted.policy
+        own = self.fitted.parity.by_name if self.fitted.parity else {}
+        rules = {name: own.get(name, rule) for name, rule in whole.by_name.items()} if whole else {}
+        return {
+            name: self.steps
+            if rule == policy.rule
+            else apply_policy(with_rule(policy, rule), self.inputs, self.steps.flags)
+            for name, rule in rules.items()
+        }
+
+    @property
+    def parity_policies(self) -> dict[str, DecisionSteps]:
+        return {name: self.parity[name] for name in PARITY_POLICIES if name in self.parity}
 
     def _by(self, rule: Rule) -> Choices:
         policy = self.fitted.policy

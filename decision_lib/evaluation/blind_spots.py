@@ -15,7 +15,7 @@ from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.problems.capabilities import Rate
 from decision_lib.methods.slices.reach import SHARES
 from decision_lib.policy.choices import Choices, Status
-from decision_lib.policy.rules import Bayes
+from decision_lib.policy.rules import Bayes, Thresholds
 from decision_lib.policy.steps import Overruled
 from decision_lib.record.blind_spots import BlindSpot, LeastFault, SeenRate, SliceSearch
 from decision_lib.spec import Spec
@@ -61,6 +61,8 @@ class BlindSpots(Topic[BlindSpotEvidence]):
             batch, inside = batch.narrowed(inside), inside[inside]
         inputs, outcomes, as_it_is = batch.inputs, batch.outcomes, batch.steps.with_domain
         for_all, mended = (_deciding_by(calibration, batch) for calibration in (common, lead.calibration))
+        if isinstance(batch.fitted.policy.rule, Thresholds):  # or giving up parity would count as a saving
+            as_it_is = for_all
         savings = (batch.net_ledger.difference(other, less=mended) for other in (as_it_is, for_all))
         common_forecast = common.apply(inputs.raw, inputs.batch)
         forecast = inputs.forecast if inputs.forecast.is_distribution else common_forecast

@@ -28,7 +28,7 @@ class GateEvidence:
 
 
 class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
-    """For the `audited` policy, and for the `proposal` where there is one."""
+    """For the `audited` policy, and where there are such, for the `proposal` and the parity policies."""
 
     def start(self) -> None:
         self._overall, self._units = Each[tuple[str, int], Breakdown](), Each[tuple[str, int], UnitSums]()
@@ -38,7 +38,7 @@ class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
         spec = self.plan.spec
         self._spellings.merge(batch.spellings)
         policies = {"audited": batch.steps} | ({"proposal": batch.proposed} if batch.proposed else {})
-        for name, steps in policies.items():
+        for name, steps in (policies | batch.parity_policies).items():
             for place, gate in enumerate(spec.gates):
                 measure = {str(gate.metric): measure_of(batch, steps, gate.metric)}
                 grouping = grouping_named(gate.by, spec.columns)
@@ -56,7 +56,7 @@ class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
             names, table = self._spellings.arranged(grouping_named(gate.by, self.plan.spec.columns), groups.table)
             [overall] = self._overall[name, place].result().cells()
             deferred = (overall["deferred"].value or None) if "deferred" in overall else None
-            evidence[name].append(
+            evidence.setdefault(name, []).append(
                 GateEvidence(gate, overall[gate.metric], replace(groups, table=table), names, deferred)
             )
         return evidence

@@ -28,7 +28,7 @@ class PolicySums(Topic[dict[str, PolicyFigures]]):
             figures = dict(batch.figures(choices))
             if name not in ("audited", "bayes"):  # only these two rest on the recalibrated forecast
                 figures.pop("promised_service_level", None)
-            if name not in batch.policies:  # the audited model's forecast is no judge of another
+            if name not in (*batch.policies, *batch.parity):  # the audited model's forecast is no judge of another
                 figures.pop("expected_cost", None)
             if name != "audited":
                 figures |= {"difference": batch.saving(batch.audited, against=choices)} | batch.changed(choices)

@@ -27,6 +27,7 @@ from decision_lib.evaluation.inversion import Inversion
 from decision_lib.evaluation.margins import NearestRows
 from decision_lib.evaluation.outcomes import Unlabelled, UnlabelledRows
 from decision_lib.evaluation.overlaps import OverlapCounts
+from decision_lib.evaluation.parity import ParityPrices
 from decision_lib.evaluation.policies import PolicySums
 from decision_lib.evaluation.selective import CoverageSums
 from decision_lib.evaluation.sensitivity import CostRatios, Fees
@@ -56,6 +57,7 @@ from decision_lib.record.drift import Drift
 from decision_lib.record.feedback import EvidencePoint, Feedback
 from decision_lib.record.figures import Group, PolicyFigures
 from decision_lib.record.model import Trend
+from decision_lib.record.parity import Parity
 from decision_lib.stats.accumulator import Accumulator
 from decision_lib.tables.rows import Rows
 
@@ -87,6 +89,7 @@ class Evidence:
     suspected: Suspected
     trend: Trend | None
     gates: dict[str, list[GateEvidence]]
+    parity: Parity | None
     days: DayEvidence
     drift: Drift | None
     overlaps: Overlaps | None
@@ -117,6 +120,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.suspected = Suspicions(plan, overview)
         self.trend = Periods(plan, overview)
         self.gates = GateMetrics(plan, overview)
+        self.parity = ParityPrices(plan, overview)
         self.days = Days(plan, overview)
         self.drift = DriftSums(plan, overview)
         self.overlaps = OverlapCounts(plan, overview)

@@ -10,6 +10,7 @@ import numpy as np
 
 from decision_lib.core.errors import InputError
 from decision_lib.fitting.calibrators import calibration_sample, fit_calibration, fit_each_group
+from decision_lib.fitting.parity import ParityRules, fit_parity
 from decision_lib.fitting.policies import fit_policy
 from decision_lib.fitting.rules import fit_rules, fitted_rule_names
 from decision_lib.loading.needs import check_fittable
@@ -18,15 +19,18 @@ from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.forecasts.reading import has_prediction
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
+from decision_lib.policy.contents import caps_of
 from decision_lib.policy.outcomes import KnownOutcomes
-from decision_lib.policy.rules import Bayes, Constant, Naive, Rule, current_rule
+from decision_lib.policy.rules import Bayes, Constant, Naive, Rule, Thresholds, current_rule
 from decision_lib.policy.steps import rule_inputs
 from decision_lib.spec import Spec
+from decision_lib.spec.caps import counted
 from decision_lib.spec.columns import Grouping, Prediction
 from decision_lib.tables.groups import group_cells
 from decision_lib.tables.rows import Rows
 
-LeftOut: TypeAlias = Literal["no_probabilities", "no_validation"]  # why a rule is not compared
+# Why a rule is not compared.
+LeftOut: TypeAlias = Literal["no_probabilities", "no_validation", "no_threshold", "counted", "small_groups"]
 
 MOST_GROUPS_TO_RECALIBRATE = 50  # of one grouping: those whose forecasts are furthest off
 
@@ -41,6 +45,7 @@ class FittedPolicies:
     own_calibrators: Mapping[Grouping, Recalibration]
     left_out: Mapping[str, LeftOut]
     refused_challengers: Mapping[str, InputError]
+    parity: ParityRules | None
 
     def with_rule(self, name: str, rule: Rule) -> FittedPolicies:
         left_out = {other: why for other, why in self.left_out.items() if other != name}
@@ -56,7 +61,29 @@ def fit_comparisons(policy: Policy, spec: Spec, problem: Problem, rows: Rows | N
         except InputError as error:
             refused[name] = error.with_traceback(None)
     own = _own_calibrators(policy, spec, rows) if rows is not None and isinstance(policy.rule, Bayes) else {}
-    return FittedPolicies(policy, rules, challengers, own, left_out, refused)
+    parity, why_not = _parity(policy, spec, problem, rows)
+    left_out |= {"parity": why_not} if why_not else {}
+    return FittedPolicies(policy, rules, challengers, own, left_out, refused, parity)
+
+
+def _parity(
+    policy: Policy, spec: Spec, problem: Problem, rows: Rows | None
+) -> tuple[ParityRules | None, LeftOut | None]:
+    """A policy that has thresholds by group is priced as it is."""
+    obstacles: dict[LeftOut, bool] = {
+        "no_threshold": not problem.two_way,
+        "counted": counted((*spec.caps, *caps_of(policy).values())),
+        "no_validation": rows is None,
+        "no_probabilities": spec.prediction.form == "score" and policy.calibration.pooled.method == "none",
+    }
+    why_not = next((why for why, holds in obstacles.items() if holds), None)
+    rules = None
+    if spec.parity_gates and rows and not why_not:
+        rules = fit_parity(spec, policy.replace(decision=spec.decision), rows)
+    if isinstance(own := policy.rule, Thresholds):
+        free = own.replace(groups={})
+        return replace(rules or ParityRules(free, own), free=free, by_group=own), None
+    return rules, (why_not or "small_groups") if spec.parity_gates and not rules else None
 
 
 def _rules(

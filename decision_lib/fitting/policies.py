@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_identifiers, mix
+from decision_lib.core.prose import listed
 from decision_lib.fitting.abstaining import certified
 from decision_lib.fitting.capacity import within_limits
 from decision_lib.fitting.outside import with_cheapest_domain_action
+from decision_lib.fitting.parity import FEWEST_TO_FIT, fit_parity, with_rule
 from decision_lib.fitting.rules import fit_rules
 from decision_lib.fitting.splits import set_aside
 from decision_lib.loading.logs import effective_actions
@@ -20,7 +23,7 @@ from decision_lib.policy.abstention import Abstention
 from decision_lib.policy.holdout import HoldoutRule
 from decision_lib.policy.observing import observe
 from decision_lib.policy.outcomes import KnownOutcomes
-from decision_lib.policy.rules import Bayes, current_rule
+from decision_lib.policy.rules import Bayes, Thresholds, current_rule
 from decision_lib.policy.steps import flags_of, rule_inputs, steps_of
 from decision_lib.spec import Spec
 from decision_lib.spec.domain import DomainAction
@@ -94,9 +97,25 @@ def fit_policy(
         policy = with_cheapest_domain_action(spec, policy, fitting)
     if policy.domain_action.kind != "flag":
         policy = within_limits(policy, aim, inputs, flags_of(policy, fitting.batch), fitting)
+    if spec.rule == "parity":
+        flags = flags_of(policy, fitting.batch) if policy.domain_action.kind != "flag" else None
+        policy = within_limits(with_rule(policy, _parity_rule(spec, policy, fitting)), aim, inputs, flags, fitting)
     if abstention and abstention.settings.max_error_rate:
         policy = policy.replace(abstention=certified(abstention, policy, certifying))
     return policy
+
+
+def _parity_rule(spec: Spec, policy: Policy, rows: Rows) -> Thresholds:
+    if (rules := fit_parity(spec, policy, rows, compared=False)) is None:
+        raise InputError(
+            f"`rule: parity` needs two groups that each have {FEWEST_TO_FIT} validation rows in the gate's rate.\n"
+            "Give more validation rows, or larger groups."
+        )
+    if rules.by_group is None:
+        gates = listed([f"`{gate.metric}` by {' and '.join(gate.by)}" for gate in rules.conflict])
+        within = ", within the cap" * bool(spec.decision.caps)
+        raise InputError(f"`rule: parity`: no thresholds meet the limits on {gates}{within}.\nLoosen one.")
+    return rules.by_group
 
 
 def with_drift_reference(policy: Policy, rows: Rows) -> Policy:

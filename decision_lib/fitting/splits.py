@@ -27,4 +27,6 @@ def set_aside(spec: Spec, rows: Rows) -> tuple[Rows, Rows]:
 
 def _fits_before_certifying(spec: Spec) -> bool:
     domain_decides = any(action.kind != "flag" for action in spec.domain.action)
-    return bool(spec.calibration.method != "none" or spec.rule == "tuned" or spec.decision.caps or domain_decides)
+    return bool(
+        spec.calibration.method != "none" or spec.rule in ("tuned", "parity") or spec.decision.caps or domain_decides
+    )

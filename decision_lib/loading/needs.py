@@ -8,7 +8,7 @@ from decision_lib.core.prose import listed
 from decision_lib.loading.logs import effective_actions
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
-from decision_lib.policy.contents import problem_of
+from decision_lib.policy.contents import problem_of, wanted_to_decide
 from decision_lib.policy.rules import Bayes
 from decision_lib.rows.wanted import for_features, for_groups, union
 from decision_lib.spec import Spec
@@ -83,7 +83,7 @@ def needs_probabilities(spec: Spec) -> str | None:
     if spec.prediction.form != "score":
         return None
     needs = {
-        "`rule: bayes`": spec.rule == "bayes",
+        f"`rule: {spec.rule}`": spec.rule in ("bayes", "parity"),
         "`abstain`": spec.abstain,
         "a cap in a `matrix`": spec.decision.caps and spec.decision.priced_outcomes,
         "`holdout.max_expected_loss`": spec.holdout and spec.holdout.max_expected_loss,
@@ -97,7 +97,7 @@ def needs_fitting(spec: Spec) -> str | None:
     optional = method == "auto" and spec.rule == "current" and not spec.calibration.by and not needs_probabilities(spec)
     needs = {
         f"`calibration: {method}`": method != "none" and not optional,
-        "`rule: tuned`": spec.rule == "tuned",
+        f"`rule: {spec.rule}`": spec.rule in ("tuned", "parity"),
         **{f"`{cap.key}`": not counted(spec.caps) for cap in spec.caps},
         **{f"`abstain.{aim}`": getattr(abstain, aim, None) for aim in ("coverage", "max_error_rate")},
     }
@@ -128,11 +128,13 @@ def check_fittable(spec: Spec, validation: str | None, outcomes: int) -> None:
 def wanted_to_compare(spec: Spec, policy: Policy | None) -> Wanted:
     """Return what the validation rows need for a frozen policy's sake, whether or not the spec still lists it.
 
-    Challengers are fitted under its domain, and the groups' own calibrators against its forecast.
+    Challengers are fitted under its domain, and the groups' own calibrators and thresholds on its forecast.
     """
     if policy is None:
         return Wanted()
     parts = []
+    if spec.parity_gates:
+        parts.append(wanted_to_decide(policy))
     if spec.challengers and policy.domain and policy.domain_action.kind != "flag":
         parts.append(for_features(policy.columns.features))
     if isinstance(policy.rule, Bayes) and any(grouping != policy.calibration.by for grouping in spec.columns.groups):

@@ -13,7 +13,7 @@ from decision_lib.policy.abstention import Abstention
 from decision_lib.policy.fitted_rows import FittedOn
 from decision_lib.policy.holdout import HoldoutRule
 from decision_lib.policy.rationing import DEFER, Cutoff
-from decision_lib.policy.rules import FromColumn, Rule
+from decision_lib.policy.rules import FromColumn, Rule, Thresholds
 from decision_lib.record.figures import Number
 from decision_lib.rows.wanted import for_actions, for_features, for_groups, named, union
 from decision_lib.spec.caps import Cap
@@ -47,7 +47,7 @@ class PolicyContents(Stored):
     classes: tuple[str, ...] = ()
     decision: Decision
     calibration: Recalibration = Recalibration()
-    rule_name: Literal["bayes", "tuned", "current"] = "bayes"
+    rule_name: Literal["bayes", "tuned", "current", "parity"] = "bayes"
     rule: Rule
     cutoffs: tuple[Cutoff, ...] = ()
     """Of the caps on a share that bind, in the order in which their options are handed out."""
@@ -93,6 +93,7 @@ class PolicyContents(Stored):
             Wanted(times=named(any(cap.per for cap in caps_of(self).values()) and self.columns.time)),
             Wanted(identifiers=named(self.holdout and self.holdout.id_column)),
             for_groups((*self.calibration.by, *(self.abstention.by if self.abstention else ()))),
+            for_groups(self.rule.by if isinstance(self.rule, Thresholds) else ()),
             for_features(self.columns.features if self.domain else ()),
             for_actions(self.rule.column if isinstance(self.rule, FromColumn) else None, self._problem),
         )

@@ -14,7 +14,7 @@ from decision_lib.policy.contents import PolicyContents, caps_of, problem_of
 from decision_lib.policy.fitted_rows import FittedOn
 from decision_lib.policy.output import action_labels
 from decision_lib.policy.rationing import DEFER
-from decision_lib.policy.rules import Bayes, Cut, FromColumn
+from decision_lib.policy.rules import Bayes, Cut, FromColumn, Thresholds
 from decision_lib.policy.steps import apply_policy, rule_inputs
 from decision_lib.record.decision import Band, RawCut
 from decision_lib.spec.caps import counted
@@ -123,7 +123,7 @@ def _search(searched: _Searched) -> tuple[Band, ...]:
 def _reads_one_number(policy: PolicyContents) -> bool:
     problem, prediction, abstention = problem_of(policy), policy.prediction, policy.abstention
     one_number = prediction.form in ("probability", "logit", "score") or prediction.columns == (prediction.mean,)
-    by_row = problem.cost_columns or policy.calibration.groups or isinstance(policy.rule, FromColumn)
+    by_row = problem.cost_columns or policy.calibration.groups or isinstance(policy.rule, FromColumn | Thresholds)
     defers_by_row = abstention and (abstention.by or isinstance(abstention.settings.cost, str))
     return bool(problem.discrete and one_number and not by_row and not defers_by_row)
 

@@ -11,9 +11,12 @@ from decision_lib.core.rounding import widened
 from decision_lib.core.value import Value
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.problems import Problem
+from decision_lib.record.parity import Scale
 from decision_lib.rows.actions import read_actions
+from decision_lib.spec.columns import GroupBy
 from decision_lib.spec.decision import Current
 from decision_lib.tables.batch import Batch
+from decision_lib.tables.groups import group_cells
 
 _COMPARE = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 
@@ -90,6 +93,35 @@ class Cut(_Rule):
         return self.value
 
 
+class Thresholds(_Rule):
+    """Act above a threshold of the row's group, on the recalibrated forecast."""
+
+    kind: Literal["thresholds"] = "thresholds"
+    scale: Scale
+    common: float
+    by: tuple[GroupBy, ...] = ()
+    groups: dict[str, float] = {}
+    """By the group's key. A thin or unseen group is not here, and has the `common` one."""
+
+    def score(self, inputs: RuleInputs) -> Floats:
+        """Where costs differ by row, a limit on a rate is met most cheaply by the gain for each unit of that rate."""
+        two_way = inputs.problem.two_way
+        assert two_way
+        chance = two_way.chance(inputs.forecast)
+        if self.scale == "probability":
+            return chance
+        per = {"gain": np.ones(1), "gain_per_event": chance, "gain_per_non_event": 1 - chance}[self.scale]
+        return np.asarray(two_way.gain(inputs.forecast) / np.maximum(per, 1e-12))
+
+    def actions(self, inputs: RuleInputs) -> Array:
+        cells = group_cells(self.by, inputs.batch)
+        cuts = np.array([self.groups.get(key, self.common) for key in cells.keys])
+        return np.asarray(self.score(inputs) > cuts[cells.codes]).view(np.int8)
+
+    def threshold(self, problem: Problem) -> float | None:
+        return self.common if self.scale == "probability" and not self.groups else None
+
+
 class Constant(_Rule):
     kind: Literal["constant"] = "constant"
     action: float
@@ -124,7 +156,9 @@ class FromColumn(_Rule):
         return None if given.all() else given
 
 
-Rule: TypeAlias = Annotated[Bayes | Naive | Cut | Constant | Margin | FromColumn, Field(discriminator="kind")]
+Rule: TypeAlias = Annotated[
+    Bayes | Naive | Cut | Thresholds | Constant | Margin | FromColumn, Field(discriminator="kind")
+]
 
 
 def current_rule(current: Current) -> Rule:

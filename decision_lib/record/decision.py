@@ -92,7 +92,7 @@ class RankedRow(Value):
 
 class DecisionSummary(Value):
     kind: Literal["threshold", "matrix", "go_no_go", "quantity"]
-    rule: Literal["bayes", "tuned", "current"]
+    rule: Literal["bayes", "tuned", "current", "parity"]
     actions: tuple[str, ...]
     """For two actions, the passive one first. Empty for `quantity`."""
     outcomes: tuple[str, ...]

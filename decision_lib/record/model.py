@@ -14,6 +14,7 @@ from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift
 from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, Group, Number, Period, PolicyFigures
+from decision_lib.record.parity import Parity
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts
 from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult, Proposal, Verdict
@@ -77,6 +78,7 @@ class Record(Stored):
     """Null where the spec has neither `logged` nor `holdout`, and nothing is suspected."""
     trend: Trend | None = None
     gates: tuple[GateResult, ...] = ()
+    parity: Parity | None = None
     proposal: Proposal | None = None
     summary_error: float = 0.0
     """The most that curves and rank statistics can be off, where predictions were merged into fine bins."""

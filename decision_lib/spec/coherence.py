@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import model_validator
 
 from decision_lib.core.labels import label_key
+from decision_lib.spec.caps import counted
 from decision_lib.spec.columns import Prediction
 from decision_lib.spec.model import SpecKeys
 
@@ -111,8 +112,13 @@ def _rules(spec: Spec) -> Iterator[Conflict]:
     kind = spec.decision.kind
     if spec.rule == "current" and not spec.current:
         yield ("rule",), "`rule: current` needs today's rule under `current`"
-    if spec.rule == "tuned" and kind not in _TWO_WAY:
+    if spec.rule in ("tuned", "parity") and kind not in _TWO_WAY:
         yield ("rule",), f"a `{kind}` decision has no threshold to tune; use `bayes`"
+    if spec.rule == "parity" and not spec.parity_gates:
+        example = "{metric: false_negative_rate, by: sex, compare: gap, max: 0.05}"
+        yield ("rule",), f"`rule: parity` needs a gate on a gap or a ratio of a rate, such as {example}"
+    if spec.rule == "parity" and counted(spec.caps):
+        yield ("rule",), "a `capacity` goes to those with most to gain, whatever their group; state it as a share"
     if spec.current and not spec.current.column and kind not in _TWO_WAY:
         yield ("current",), f"a `{kind}` decision has no threshold; give today's actions as `column`"
     for key, cut in spec.current if spec.current and spec.prediction.form == "probability" else ():

@@ -25,6 +25,8 @@ class Gate(Value):
     """Smaller groups are pooled for passing, and can still fail by themselves."""
     compare: Literal["gap", "ratio"] | None = None
     """Limit the highest group minus the lowest (`gap`, with `max`), or the lowest over the highest (`ratio`, `min`)."""
+    aim: float | None = Field(default=None, ge=0, le=1, exclude_if=lambda aim: aim is None)
+    """With `compare`: a stricter limit for the `parity` rule to be fitted to, so that it passes with room to spare."""
 
     @property
     def limit(self) -> float:
@@ -33,6 +35,11 @@ class Gate(Value):
     @property
     def of_a_rate(self) -> bool:
         return self.metric not in ("cost", "saving")
+
+    @property
+    def asks_for_parity(self) -> bool:
+        """Whether it compares a rate that a threshold sets."""
+        return bool(self.compare) and self.of_a_rate and self.metric not in ("reject_rate", "flag_rate")
 
     @property
     def needs_outcomes(self) -> bool:
@@ -47,6 +54,8 @@ class Gate(Value):
             raise ValueError("a gap is the highest group minus the lowest, and takes a `max` of 0 or more")
         if self.compare == "ratio" and (self.min is None or not 0 < limit <= 1):
             raise ValueError("a ratio is the lowest group over the highest, and takes a `min` between 0 and 1")
+        if self.aim is not None and (not self.compare or (self.aim - limit) * (1 if self.max is None else -1) < 0):
+            raise ValueError("`aim` goes with `compare`, and is at least as strict as the limit")
         if self.of_a_rate and not 0 <= limit <= 1:
             raise ValueError("a rate lies between 0 and 1: write 0.05, not 5")
         return self

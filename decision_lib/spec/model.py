@@ -68,7 +68,7 @@ class SpecKeys(Value):
     """What can be done, and what it costs. Any single cost may be a column's name."""
     calibration: Calibration = Calibration()
     """How predictions are corrected on the validation rows."""
-    rule: Literal["bayes", "tuned", "current"] = "bayes"
+    rule: Literal["bayes", "tuned", "current", "parity"] = "bayes"
     """The rule under audit."""
     current: Current | None = None
     """What runs today, to compare with."""
@@ -101,3 +101,7 @@ class SpecKeys(Value):
     def effective_actions(self) -> tuple[str, ...]:
         """The actions that hide or prevent outcomes, where any do."""
         return (self.logged and self.logged.after) or self.decision.effective_actions
+
+    @property
+    def parity_gates(self) -> tuple[Gate, ...]:
+        return tuple(gate for gate in self.gates if gate.asks_for_parity)

@@ -560,6 +560,23 @@ WORDINGS = {
         "For “{group:group}” the rule costs {cost:per_row} more than today's.",
         "Decide whether that is acceptable, and look at the group's calibration.",
     ),
+    "conflicting_gates": Wording(
+        "The limits between groups cannot all be met",
+        {
+            "one": "No thresholds meet the limit on {limits:list}.",
+            "one, trivially": "The limit on {limits:list} is met only by giving nearly every {row} the same action.",
+            "several": "The limits on {limits:list} conflict: no thresholds meet them together.",
+            "several, trivially": "The limits on {limits:list} conflict: they are met together only by giving nearly "
+            "every {row} the same action.",
+        },
+        "Decide which kind of equality matters most, and loosen the rest. Groups of different risk cannot be equal in "
+        "every rate.",
+    ),
+    "decides_by_group": Wording(
+        "The rule treats groups differently",
+        "The rule has a threshold for each {by:grouping}.",
+        "Check that the law allows it for this decision.",
+    ),
     "empty_group": Wording(
         "A named group is empty",
         "No audited {row} is in the group “{name}”.",

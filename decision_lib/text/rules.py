@@ -1,5 +1,6 @@
 """The sentences for a policy's rule, caps and abstention, and for the rules that it is compared with."""
 
+import math
 from collections.abc import Collection, Sequence
 
 from decision_lib.record.decision import Band, Certificate
@@ -21,6 +22,13 @@ MARGIN_TAKEN = "Provide the predicted value less {margin:number}."
 FROM_COLUMN = "Take the action logged in “{column}”."
 WITH_LEAST_SAVING = "{rule}, and that is expected to save over {saving:amount}."
 RECALIBRATED = "The policy file works this out from the recalibrated prediction."
+
+SCALES = {
+    "probability": "the recalibrated probability",
+    "gain": "the expected gain",
+    "gain_per_event": "the expected gain over the chance of the event",
+    "gain_per_non_event": "the expected gain over the chance of no event",
+}
 
 _BANDS = {
     "lowest": "“{action:action}” up to {high}",
@@ -61,6 +69,9 @@ DEFERRAL_AIMS = {
 LEFT_OUT = {
     "no_probabilities": "a score has no probabilities until it is recalibrated",
     "no_validation": "it is fitted on validation rows, and there are none",
+    "no_threshold": "it sets a threshold for each group, and this kind of decision has none",
+    "counted": "a capacity goes to those with most to gain, whatever their group; state it as a share to see the price",
+    "small_groups": "fewer than two groups have enough validation rows to fit a threshold",
 }
 ESTIMATED_COST = (
     "It is the mean expected cost under the recalibrated predictions, so it assumes that they are right here too. "
@@ -81,6 +92,18 @@ _VOID = {
 def cut(action: str, column: str, comparison: str, value: float, nearest: Collection[float], words: Words) -> str:
     rounded = cut_off(value, down=comparison in ("above", "at_most"), nearest=nearest)
     return words.say(CUTS[comparison], action=action, column=column, value=rounded)
+
+
+def thresholds(actions: Sequence[str], scale: str, common: float, by: Sequence[str], words: Words) -> str:
+    if math.isinf(common) and not by:
+        return words.say(ONE_ACTION, action=actions[common < 0])
+    value = words.say("{cut:percent.4}" if scale == "probability" else "{cut:number.4}", cut=common)
+    sentence = (
+        "{action:action} when {scale} is above the threshold of the {row}'s {by:grouping}, or {value} if that has none."
+        if by
+        else "{action:action} when {scale} is above {value}."
+    )
+    return words.say(sentence, action=actions[1], scale=SCALES[scale], by=by, value=value)
 
 
 def bands(own: Sequence[Band], column: str, nearest: Collection[float], words: Words) -> str:

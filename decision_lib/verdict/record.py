@@ -3,6 +3,7 @@
 from decision_lib.evaluation import Evidence, Overview
 from decision_lib.evaluation.blind_spots import BlindSpotEvidence
 from decision_lib.fitting import Plan
+from decision_lib.fitting.parity import PARITY_POLICIES
 from decision_lib.loading import Loaded
 from decision_lib.methods.running.days import ReviewDays
 from decision_lib.policy.contents import caps_of, problem_of
@@ -13,8 +14,9 @@ from decision_lib.record.contrasts import any_differ, contrasted_challengers
 from decision_lib.record.decision import Challenger, DecisionSummary, Selective
 from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, PolicyFigures
+from decision_lib.record.parity import Parity
 from decision_lib.record.provenance import RowCounts
-from decision_lib.record.verdict import Proposal
+from decision_lib.record.verdict import GateResult, Proposal
 from decision_lib.redaction import withholding_for
 from decision_lib.rows.versions import has_version
 from decision_lib.spec.caps import counted
@@ -81,6 +83,7 @@ def judge(
         feedback=feedback,
         trend=trend and trend.replace(within_chance=not any_differ([period.cost for period in trend.periods])),
         gates=gates,
+        parity=None if in_doubt else _parity(evidence, words),
         proposal=None if in_doubt or obstacles.revealing_costs else _proposal(plan, evidence, obstacles, words),
         summary_error=overview.summary_error,
         history=context.history,
@@ -145,7 +148,11 @@ def _policies(
 ) -> dict[str, PolicyFigures]:
     problem = plan.problem
     described = {"audited": (threshold_of(plan.policy), " ".join(audited))}
-    for name, rule in plan.fitted.rules.items():
+    parity = plan.fitted.parity.by_name if plan.fitted.parity else {}
+    for name, rule in {
+        **plan.fitted.rules,
+        **{name: parity[name] for name in PARITY_POLICIES if name in parity},
+    }.items():
         described[name] = (
             rule.threshold(problem),
             describe_rule(rule, problem, plan.spec.prediction, evidence.nearest, words),
@@ -181,6 +188,18 @@ def _selective(plan: Plan, evidence: Evidence, words: Words) -> Selective | None
     elif not (certificate.certified or certificate.reason):
         certificate = certificate.replace(reason=said.why_not_certified(certificate, bool(abstention.by), words))
     return selective.replace(guarantee=certificate)
+
+
+def _parity(evidence: Evidence, words: Words) -> Parity | None:
+    def judged(name: str) -> tuple[GateResult, ...]:
+        return tuple(gate.replace(groups=()) for gate in judge_gates(evidence.gates.get(name, ()), words))
+
+    if (parity := evidence.parity) is None:
+        return None
+    return parity.replace(
+        by_group=parity.by_group and parity.by_group.replace(gates=judged("parity")),
+        single=parity.single and parity.single.replace(gates=judged("single_threshold")),
+    )
 
 
 def _proposal(plan: Plan, evidence: Evidence, obstacles: Obstacles, words: Words) -> Proposal | None:

@@ -11,7 +11,7 @@ from decision_lib.policy.abstention import Abstention
 from decision_lib.policy.contents import caps_of, problem_of
 from decision_lib.policy.cuts import raw_cut, stated_bands, threshold_of
 from decision_lib.policy.rationing import DEFER
-from decision_lib.policy.rules import Bayes, Constant, Cut, FromColumn, Margin, Naive, Rule
+from decision_lib.policy.rules import Bayes, Constant, Cut, FromColumn, Margin, Naive, Rule, Thresholds
 from decision_lib.spec.caps import counted
 from decision_lib.spec.columns import Prediction
 from decision_lib.text import rules as said
@@ -34,6 +34,8 @@ def describe_rule(rule: Rule, problem: Problem, prediction: Prediction, nearest:
         case Cut():
             value, nearest = _stated(rule, nearest)
             return said.cut(problem.actions[1], prediction.point_name, rule.comparison, value, nearest, words)
+        case Thresholds():
+            return said.thresholds(problem.actions, rule.scale, rule.common, [own.column for own in rule.by], words)
         case Constant() if problem.amounts:
             return words.say(said.ONE_AMOUNT, amount=rule.action)
         case Constant():

@@ -23,6 +23,8 @@ _POLICIES = {
     "bayes": "the recalibrated cost-based rule",
     "raw_bayes": "the cost-based rule on raw predictions",
     "tuned": "the threshold tuned on validation data",
+    "parity": "the equal-treatment rule",
+    "single_threshold": "one threshold that treats groups equally",
     "naive": "the rule that ignores costs",
     "fixed_margin": "one safety margin for all",
     "always": "always acting",

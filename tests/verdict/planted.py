@@ -431,6 +431,27 @@ def by_subject(rows, **settings):
     return Audit(None, files={"rows.csv": rows}, data=data, columns=columns, **settings)
 
 
+def hot_in_the_north(hot, cold):
+    """Where it is hot there, or cold in the south, the logits are too low by so much."""
+
+    def low(rows):
+        north = rows["site"] == "north"
+        return shifted(rows, -hot * (north & (rows["heat"] > 21)) + cold * (~north & (rows["heat"] < 20)))
+
+    return Audit(low(TEST), low(VALIDATION), **PLATT, columns={"features": ["site", "heat"]})
+
+
+def gaps(most, *metrics):
+    return [{"metric": metric, "compare": "gap", "max": most} for metric in metrics]
+
+
+def equalising(*gates, **settings):
+    """The north is at less risk, and the model knows it."""
+    south = calibrated_rows(N, 3, shift=0).assign(site="south")
+    rows = (pd.concat([calibrated_rows(N, seed, shift=-2.5).assign(site="north"), south]) for seed in (4, 5))
+    return Audit(*rows, gates=[gate | {"by": "site"} for gate in gates], **settings)
+
+
 TEN_SITES = TEST.eval("site = id % 10")
 GROUPS = {
     "groups_left_out": (
@@ -438,6 +459,22 @@ GROUPS = {
         by_subject(TEN_SITES, frozen=ALONE),
         by_subject(TEN_SITES),
     ),
+    "empty_group": tuple(
+        Audit(TEST, columns={"groups": [{"name": "cold", "where": {"site": site}}]}) for site in ("nort", "North")
+    ),
+    "blind_spot": (
+        hot_in_the_north(3, 0),
+        hot_in_the_north(3, 3),
+        hot_in_the_north(0.5, 0),
+    ),
+    "conflicting_gates": (
+        equalising({"metric": "precision", "compare": "ratio", "min": 1}),
+        equalising({"metric": "false_negative_rate", "compare": "gap", "max": 0}),
+        equalising(*gaps(0.02, "action_rate", "precision")),
+        equalising(*gaps(0.02, "false_negative_rate", "action_rate")),
+        equalising(*gaps(0.02, "false_negative_rate")),
+    ),
+    "decides_by_group": tuple(equalising(*gaps(0.05, "action_rate"), rule=rule) for rule in ("parity", "bayes")),
     "group_worse_off": (
         Audit(TEST.assign(y=TEST["y"].mask(NORTH, 0)), current={"above": 0.5}, **SITES),
         Audit(TEST.assign(y=TEST["y"].mask(NORTH & (NOISE < 0.45), 0)), current={"above": 0.5}, **SITES),

@@ -5,6 +5,7 @@ from typing import cast
 from decision_lib.record.figures import Estimate, Figures, Group, GroupCalibration, GroupName
 from decision_lib.spec.columns import INSIDE
 from decision_lib.text.blind_spots import slice_in_words
+from decision_lib.text.words import METRICS
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
 
 MATERIAL_RATIO = 1.5
@@ -114,6 +115,18 @@ def blind_spots(audit: FindingContext) -> Findings:
         )
 
 
+def parity(audit: FindingContext) -> Findings:
+    if (own := audit.record.parity) and own.conflict:
+        limits = [
+            audit.words.say("{metric} by {by:grouping}", metric=METRICS[g.metric].lower(), by=g.by)
+            for g in own.conflict
+        ]
+        variant = ("several" if limits[1:] else "one") + (", trivially" if own.by_group else "")
+        yield finding("conflicting_gates", "warning", variant, limits=limits)
+    if own and audit.record.decision.rule == "parity":
+        yield finding("decides_by_group", "note", by=own.by)
+
+
 def empty(audit: FindingContext) -> Findings:
     filled = {
         by for group in audit.record.groups for by, level in zip(group.by, group.level, strict=True) if level == INSIDE
@@ -127,4 +140,4 @@ def left_out(audit: FindingContext) -> Findings:
         yield finding("groups_left_out", "warning", "frozen" if audit.plan.frozen else "fitted", n=n)
 
 
-CHECKS = (empty, left_out, worse_off, blind_spots, miscalibrated, abstention, error_rates)
+CHECKS = (parity, empty, left_out, worse_off, blind_spots, miscalibrated, abstention, error_rates)

@@ -14,6 +14,7 @@ _TRIGGERS = {"manual": "On request", "schedule": "By its schedule", "alert": "By
 _RULES = {
     "bayes": "The rule takes the action with the lowest expected cost, given the recalibrated prediction.",
     "tuned": "The rule uses the threshold that cost least on the validation data.",
+    "parity": "The rule uses the cheapest thresholds that met the limits between groups on the validation data.",
     "current": "The rule is the one that runs today; this audit did not choose it.",
 }
 _CUTS = {

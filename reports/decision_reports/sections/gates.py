@@ -80,7 +80,7 @@ def _across(gate: GateResult, own: RunningGate, words: PageWords) -> TableCell:
     return TableCell(capital(running.standing(gate, own, words)), [*groups, *running.rows_counted(own, words)])
 
 
-def _measured(gate: GateResult) -> TableCell:
+def measured(gate: GateResult) -> TableCell:
     cell = table.estimate_cell(gate.estimate, rate=gate.of_a_rate or gate.compare == "ratio")
     return cell._replace(notes=[*cell.notes, "all groups together"]) if gate.by and not gate.compare else cell
 

@@ -1,0 +1,127 @@
+"""What equal treatment would cost, and who would pay."""
+
+import math
+
+from decision_lib.record import Record
+from decision_lib.record.parity import Parity, ParityGroup, PricedRule
+from decision_lib.text.numerals import number, percent
+from decision_lib.text.rules import SCALES
+from decision_reports import table
+from decision_reports.blocks import Block, Section, aside, caution, present
+from decision_reports.charts.axis import Axis
+from decision_reports.charts.plot import Plot, Point, Series, estimates, heights, upright
+from decision_reports.sections.gates import RESULTS, measured
+from decision_reports.table import TableBlock, TableCell, TableColumn
+from decision_reports.words import PageWords, capital
+
+_LAW = (
+    "A rule that reads a protected attribute is unlawful in some places and for some decisions, even where it is meant "
+    "to make treatment equal. Take advice before you use thresholds by group. The audit never chooses them: "
+    "“rule: parity” in the spec does."
+)
+_AT_THE_LIMIT = (
+    "Both rules are fitted to reach the limits on the validation {rows}, so on others they land a little to either "
+    "side. To pass with room to spare, give the limit a stricter “aim”."
+)
+
+
+def section(record: Record, words: PageWords) -> Section | None:
+    if (parity := record.parity) is None:
+        return None
+    blocks = [_rules(parity, words), caution(words.say(_LAW)), _groups(parity, words), _curve(parity, words)]
+    blocks.append(aside(words.say(_AT_THE_LIMIT)) if parity.by_group and parity.varied else None)
+    return Section("parity", "The price of equal treatment", _conclusion(record, parity, words), present(blocks))
+
+
+def _conclusion(record: Record, parity: Parity, words: PageWords) -> list[str]:
+    said = [finding.message for finding in record.findings if finding.code == "conflicting_gates"]
+    if parity.by_group is None:
+        return said
+    if all(group.threshold == parity.common_threshold for group in parity.groups) and not parity.by_group.price.value:
+        return [words.say("The cost-based threshold already meets the limits between groups on the validation {rows}.")]
+    text = "Meeting the limits between groups with a threshold for each {by:grouping} adds {price:per_row}."
+    said.append(words.say(text, by=parity.by, price=parity.by_group.price))
+    if parity.single:
+        said.append(words.say("With one threshold for everyone it adds {price:per_row}.", price=parity.single.price))
+    elif parity.varied:
+        said.append(words.say("No single threshold for everyone meets them."))
+    for side, text in ((1, "The cost rises for {groups:quoted_list.3}."), (-1, "It falls for {groups:quoted_list.3}.")):
+        groups = [group for group in parity.groups if _moves(group, side, len(parity.groups))]
+        said += [words.say(text, groups=list(map(words.group, groups)))] if groups else []
+    return said
+
+
+def _moves(group: ParityGroup, side: int, among: int) -> bool:
+    return (group.extra_cost.clearly_above if side > 0 else group.extra_cost.clearly_below)(0, among)
+
+
+def _threshold(value: float, parity: Parity) -> str:
+    if math.isinf(value):
+        return "always acts" if value < 0 else "never acts"
+    return percent(value, 4) if parity.scale == "probability" else number(value, 4)
+
+
+def _rules(parity: Parity, words: PageWords) -> Block | None:
+    rules: dict[str, PricedRule] = {}
+    if parity.by_group:
+        rules[words.say("A threshold for each {by:grouping}", by=parity.by)] = parity.by_group
+    if parity.single:
+        rules[words.say("One for everyone: {at}", at=_threshold(parity.single.threshold, parity))] = parity.single
+    if not rules:
+        return None
+    results = list(zip(*(rule.gates for rule in rules.values()), strict=True))
+    columns = [table.texts("", [words.say("Extra cost, {each}"), *(words.limit(gates[0]) for gates in results)])]
+    for title, rule in rules.items():
+        cells = [(measured(gate), RESULTS[gate.status]) for gate in rule.gates]
+        judged = [cell._replace(notes=[*cell.notes, result]) for cell, result in cells]
+        columns.append(TableColumn(title, [table.estimate_cell(rule.price), *judged]))
+    text = (
+        "Thresholds are on {scale}. The extra cost is against {common} for everyone, which the costs alone would set."
+    )
+    reading = words.say(text, scale=SCALES[parity.scale], common=_threshold(parity.common_threshold, parity))
+    return TableBlock("parity-rules", "On the audited rows", columns, reading)
+
+
+def _groups(parity: Parity, words: PageWords) -> Block | None:
+    if not (groups := parity.groups):
+        return None
+    common = [words.say("the common one: too few {rows} to fit")]
+    thresholds = [TableCell(_threshold(g.threshold, parity), [] if g.own_threshold else common) for g in groups]
+    columns = [
+        table.texts(capital(words.grouping(parity.by)), map(words.level, groups)),
+        table.counts(capital(words.rows), (group.rows for group in groups)),
+        TableColumn("Threshold", thresholds),
+        *(TableColumn(words.metric(key), [_change(g, key, words) for g in groups]) for key in groups[0].rates),
+        table.amounts("Extra cost", (group.extra_cost for group in groups), words.each),
+    ]
+    reading = words.say("Whether a group gains by being acted on more depends on the action.")
+    return TableBlock("parity-groups", "Who gains and who loses", columns, reading, sortable=True)
+
+
+def _change(group: ParityGroup, metric: str, words: PageWords) -> TableCell:
+    own = group.rates[metric]
+    return TableCell(
+        words.say("{after:rate}", **dict(own)), [words.say("from {before:rate}", **dict(own))], own.after.value
+    )
+
+
+def _curve(parity: Parity, words: PageWords) -> Plot | None:
+    if not (parity.curve and (gate := parity.varied) and parity.free_spread is not None):
+        return None
+    prices = {point.allowed: point.price for point in parity.curve}
+    if parity.by_group and parity.by_group.price.value:
+        prices[gate.limit if gate.aim is None else gate.aim] = parity.by_group.price
+    points = sorted([*estimates(prices.items()), Point(parity.free_spread, 0)], key=lambda point: point.x)
+    price = Series("Extra cost", "main", points, "joined")
+    allowed = "{metric:metric}: the gap allowed" if gate.compare == "gap" else "{metric:metric}: the ratio required"
+    x = Axis.linear(words.say(allowed, metric=gate.metric), [gate.limit, *(point.x for point in points)], rate=True)
+    y = Axis.linear(words.say("Extra cost, {each}"), [0, *heights(price)])
+    text = "With no limit, the {compare} by {by:grouping} was {free:share} on the validation {rows}."
+    reading = words.say(text, compare=gate.compare, by=gate.by, free=parity.free_spread)
+    return Plot(
+        "What a looser or a stricter limit would cost",
+        reading,
+        x,
+        y,
+        [price, upright("The limit", "guide", gate.limit, y)],
+    )
