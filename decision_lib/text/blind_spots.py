@@ -5,7 +5,6 @@ from typing import Any
 
 import yaml
 
-from decision_lib.core.prose import listed
 from decision_lib.record.blind_spots import BlindSpot, Extent, Where
 from decision_lib.spec.fields import as_list
 from decision_lib.text.numerals import stated
@@ -22,9 +21,9 @@ _DATES = _NUMBERS | {(True, False): "{column} is {min} or later", (False, True):
 def slice_in_words(where: Where, words: Words) -> str:
     """
     >>> slice_in_words({"heat": Extent(min=80), "site": ("c", "h")}, Words({"heat": "the temperature"}))
-    'the temperature is 80 or more and “site” is “c” or “h”'
+    'the temperature is 80 or more, and “site” is “c” or “h”'
     """
-    return listed([_condition(words.quoted(column), own, words) for column, own in where.items()])
+    return ", and ".join(_condition(words.quoted(column), own, words) for column, own in where.items())
 
 
 def _condition(column: str, condition: Extent | tuple[str, ...], words: Words) -> str:

@@ -574,7 +574,7 @@ WORDINGS = {
     ),
     "decides_by_group": Wording(
         "The rule treats groups differently",
-        "The rule has a threshold for each {by:grouping}.",
+        "The rule has thresholds by {by:grouping}.",
         "Check that the law allows it for this decision.",
     ),
     "empty_group": Wording(

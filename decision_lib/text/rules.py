@@ -99,7 +99,7 @@ def thresholds(actions: Sequence[str], scale: str, common: float, by: Sequence[s
         return words.say(ONE_ACTION, action=actions[common < 0])
     value = words.say("{cut:percent.4}" if scale == "probability" else "{cut:number.4}", cut=common)
     sentence = (
-        "{action:action} when {scale} is above the threshold of the {row}'s {by:grouping}, or {value} if that has none."
+        "{action:action} when {scale} is above the threshold of the {row}'s group by {by:grouping}, or else {value}."
         if by
         else "{action:action} when {scale} is above {value}."
     )

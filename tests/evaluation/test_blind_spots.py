@@ -56,7 +56,7 @@ def test_the_figures_of_a_slice_are_those_of_its_rows_under_the_pasted_lines(fou
 def test_the_page_gives_the_slice_in_words_and_the_lines_to_paste(found):
     record = found[1].record
     page = render_report(record)
-    assert re.search(r"where “site” is “c” or “h” and “x3” is 0.\d or more", page)
+    assert re.search(r"where “site” is “c” or “h”, and “x3” is 0.\d or more", page)
     assert unescape(re.search(r"(?s)<pre[^>]*>(.*?)</pre>", page)[1]) == record.blind_spots[0].mend
 
 

@@ -96,12 +96,13 @@ def test_the_page_warns_of_the_law_and_shows_both_rules(compared):
     page = render_report(compared.record)
     assert "unlawful in some places" in page and "What a looser or a stricter limit would cost" in page
     assert re.search(
-        r"a threshold for each sex adds 0\.0\d+ per row \(.*?\)\.\s.*?one threshold for everyone it adds",
+        r"thresholds by sex adds 0\.0\d+ per row \(.*?\)\.\s.*?one threshold for everyone it adds",
         page,
         re.DOTALL,
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gates", "settings"),
     [
@@ -145,12 +146,14 @@ def test_a_small_or_unseen_group_takes_the_common_threshold():
     assert {group.level[0] for group in result.record.parity.groups if not group.own_threshold} == {"x", "new"}
 
 
+@pytest.mark.slow
 def test_an_aim_leaves_room_to_pass():
     validation, test = people(5, 30_000), people(6, 30_000)
     at_the_limit, stricter = (run(test, validation, gates=[gap(**aim)], rule="parity") for aim in ({}, {"aim": 0.005}))
     assert (at_the_limit.record.verdict, stricter.record.verdict) == ("inconclusive", "pass")
 
 
+@pytest.mark.slow
 def test_gates_that_conflict_are_named_and_the_others_are_not():
     gates = [gap(most=0.02), gap("error_rate", 0.9), gap("precision", 0.02)]
     record = record_of(TEST, VALIDATION, gates=gates)
@@ -171,6 +174,7 @@ def test_a_frozen_rule_is_priced_as_it_is_without_validation_rows(chosen):
     assert [group.threshold for group in record.parity.groups] == list(chosen.policy.rule.groups.values())
 
 
+@pytest.mark.slow
 def test_one_small_table_is_judged_by_thresholds_that_did_not_see_it():
     result = run(table=VALIDATION[:900], gates=[gap()], rule="parity")
     assert result.decisions["action"].tolist() != result.policy.decide(VALIDATION[:900])["action"].tolist()

@@ -39,20 +39,18 @@ def _conclusion(record: Record, parity: Parity, words: PageWords) -> list[str]:
         return said
     if all(group.threshold == parity.common_threshold for group in parity.groups) and not parity.by_group.price.value:
         return [words.say("The cost-based threshold already meets the limits between groups on the validation {rows}.")]
-    text = "Meeting the limits between groups with a threshold for each {by:grouping} adds {price:per_row}."
+    text = "Meeting the limits between groups with thresholds by {by:grouping} adds {price:per_row}."
     said.append(words.say(text, by=parity.by, price=parity.by_group.price))
     if parity.single:
         said.append(words.say("With one threshold for everyone it adds {price:per_row}.", price=parity.single.price))
     elif parity.varied:
         said.append(words.say("No single threshold for everyone meets them."))
-    for side, text in ((1, "The cost rises for {groups:quoted_list.3}."), (-1, "It falls for {groups:quoted_list.3}.")):
-        groups = [group for group in parity.groups if _moves(group, side, len(parity.groups))]
-        said += [words.say(text, groups=list(map(words.group, groups)))] if groups else []
-    return said
-
-
-def _moves(group: ParityGroup, side: int, among: int) -> bool:
-    return (group.extra_cost.clearly_above if side > 0 else group.extra_cost.clearly_below)(0, among)
+    more = [words.group(group) for group in parity.groups if group.threshold < parity.common_threshold]
+    less = [words.group(group) for group in parity.groups if group.threshold > parity.common_threshold]
+    said += [words.say("The rule by group acts more often on {groups:quoted_list.3}.", groups=more)] if more else []
+    return said + (
+        [words.say("The rule by group acts less often on {groups:quoted_list.3}.", groups=less)] if less else []
+    )
 
 
 def _threshold(value: float, parity: Parity) -> str:
@@ -64,7 +62,7 @@ def _threshold(value: float, parity: Parity) -> str:
 def _rules(parity: Parity, words: PageWords) -> Block | None:
     rules: dict[str, PricedRule] = {}
     if parity.by_group:
-        rules[words.say("A threshold for each {by:grouping}", by=parity.by)] = parity.by_group
+        rules[words.say("Thresholds by {by:grouping}", by=parity.by)] = parity.by_group
     if parity.single:
         rules[words.say("One for everyone: {at}", at=_threshold(parity.single.threshold, parity))] = parity.single
     if not rules:
