@@ -13,6 +13,7 @@ from typing import TypeVar, cast
 from decision_lib.core.value import Value
 from decision_lib.record import (
     alarm,
+    blind_spots,
     calibration,
     decision,
     domain,
@@ -20,6 +21,7 @@ from decision_lib.record import (
     feedback,
     figures,
     model,
+    parity,
     provenance,
     running,
     verdict,
@@ -37,7 +39,7 @@ SHOWN: dict[type[Value], str] = {
     withholding.Redaction: "min_group_rows groups shortages parts",
     model.Record: """format name verdict verdict_reasons findings about report provenance rows decision policies
         waterfall challengers sensitivity curve calibration selective groups domain drift outcomes feedback trend gates
-        proposal summary_error history running alarm redaction""",
+        proposal summary_error history running alarm redaction blind_spots search parity""",
     figures.Estimate: "value low high n count reason approximate effective_n bounds_only clustered_by",
     figures.Figures: """rows cost total_cost normalized_cost error_rate reject_rate action_rate false_positive_rate
         false_negative_rate recall precision shortfall_rate mean_quantity service_level promised_service_level
@@ -95,6 +97,17 @@ SHOWN: dict[type[Value], str] = {
     verdict.GroupCheck: "rows status estimate pooled",
     verdict.GateResult: "status reason estimate bound more_rows groups uncovered_groups deferred",
     verdict.Proposal: "figures saving calibration rule_in_words verdict gates",
+    blind_spots.Extent: "min max",
+    blind_spots.SeenRate: "predicted observed",
+    blind_spots.BlindSpot: "name where rows saving outcome thirds found_in mend",
+    blind_spots.LeastFault: "share odds",
+    blind_spots.SliceSearch: "columns validation_rows test_rows confirming_rows tested least_faults settings withheld",
+    parity.BeforeAndAfter: "before after",
+    parity.ParityGroup: "rows own_threshold threshold extra_cost rates",
+    parity.PricedRule: "price gates",
+    parity.SingleThreshold: "threshold",
+    parity.PriceAtLimit: "allowed price",
+    parity.Parity: "by scale common_threshold by_group groups single varied free_spread curve conflict",
     provenance.Input: "role name sha256 bytes filter",
     provenance.Trigger: "kind alert_id note",
     provenance.CostBasis: "costs_sha256 counting_sha256 unit",
@@ -112,7 +125,7 @@ SHOWN: dict[type[Value], str] = {
     running.RunningGate: "status since groups",
     running.SavingToDate: "against saving total",
     running.Running: "gates saving not_added_up",
-    Gate: "metric max min by min_rows compare",
+    Gate: "metric max min by min_rows compare aim",
     About: "title purpose owner model_version cost_unit costs_set_by",
     ReportSettings: "min_group_rows names",
 }

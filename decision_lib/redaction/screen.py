@@ -6,11 +6,13 @@ from typing import TypeVar
 
 from decision_lib.core.census import Key
 from decision_lib.record.alarm import OpenAlarm
+from decision_lib.record.blind_spots import BlindSpot, Extent
 from decision_lib.record.decision import Certificate, Selective
 from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift, DriftCheck
-from decision_lib.record.figures import WITHHELD, Figures, Group, GroupName
+from decision_lib.record.figures import WITHHELD, Estimate, Figures, Group, GroupName
 from decision_lib.record.model import Record, Trend
+from decision_lib.record.parity import Parity
 from decision_lib.record.running import Running
 from decision_lib.record.verdict import Finding, GateResult
 from decision_lib.record.withholding import Withholding
@@ -65,11 +67,17 @@ class Screen:
         quoting = {code for name in lost for code in _QUOTING.get(name, "").split()}
         if record.selective and record.selective.caseload and record.selective.caseload.saving == WITHHELD:
             quoting.add("abstention_costs_more")
+        spots = tuple(self.blind_spot(spot) for spot in record.blind_spots if self.may_show(spot, record))
+        if hidden_spots := len(record.blind_spots) - len(spots):
+            quoting.add("blind_spot")
         return record.replace(
             verdict_reasons=tuple(_reworded(reason, reasons) for reason in record.verdict_reasons),
             findings=tuple(self.finding(finding, reasons, quoting) for finding in findings),
             groups=self.groups(record.groups),
+            blind_spots=spots,
+            search=record.search and record.search.replace(withheld=hidden_spots),
             gates=gates,
+            parity=record.parity and self.parity(record.parity),
             proposal=proposal and proposal.replace(gates=self.gates(proposal.gates, "proposal")),
             # A calibrator per group lists the groups of the validation rows, and counts the rows of the thin ones.
             calibration=calibration.replace(parameters={}, pooled_rows=None) if calibration.by else calibration,
@@ -94,6 +102,36 @@ class Screen:
             if group.relative_action_rate and group.by in unanchored
             else group
             for group in kept
+        )
+
+    def few(self, seen: Estimate) -> bool:
+        return min(seen.n, seen.effective_n or seen.n) < self.minimum
+
+    def may_show(self, spot: BlindSpot, record: Record) -> bool:
+        """A slice of whole levels might be a withheld group and some shown ones. One that cuts through them is not."""
+        rest = record.policies["audited"].cost.n - spot.observed.n
+        if self.few(spot.observed) or rest < self.minimum or "comparisons" in self.withholding.parts:
+            return False
+        levels = {(column, level) for column, own in spot.where.items() if isinstance(own, tuple) for level in own}
+        if any(frozenset({level}) in self.hidden for level in levels):
+            return False
+        grouped = {column for key in (*self.hidden, *self.shown) for column, _ in key}
+        cuts_through = any(isinstance(own, Extent) and column not in grouped for column, own in spot.where.items())
+        of_shown_groups = len(spot.where) == 1 and levels and all(frozenset({level}) in self.shown for level in levels)
+        return bool(not self.hidden or cuts_through or of_shown_groups)
+
+    def blind_spot(self, spot: BlindSpot) -> BlindSpot:
+        thin = "reliability" in self.withholding.parts or any(self.few(part.observed) for part in spot.thirds)
+        return spot.replace(thirds=()) if thin else spot
+
+    def parity(self, parity: Parity) -> Parity | None:
+        if "comparisons" in self.withholding.parts:  # as it is when either of its policies is withheld
+            return None
+        by_group, single = parity.by_group, parity.single
+        return parity.replace(
+            by_group=by_group and by_group.replace(gates=self.gates(by_group.gates, "parity")),
+            single=single and single.replace(gates=self.gates(single.gates, "single_threshold")),
+            groups=self.visible(parity.groups),
         )
 
     def finding(self, finding: Finding, reasons: Mapping[str, str], quoting: Collection[str]) -> Finding:

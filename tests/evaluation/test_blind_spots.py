@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from benchmarks.simulations.slices import COLUMNS, FLEETS, SPEC, Fleet, down_sampled, rows_where
 from decision_lib import Policy, Record, audit
 from decision_lib.evaluation import searched_rows
+from decision_lib.redaction import redact
 from decision_reports import render_report
 from tests.simple import codes
 
@@ -187,3 +188,18 @@ def test_a_level_stays_text_in_the_page_and_in_the_lines():
     record = audit(SPEC, **sides).record
     assert "<b>{x}" not in render_report(record)
     assert set(yaml.safe_load(record.blind_spots[0].mend)["columns"]["groups"][1]["where"]["site"]) == set(odd.values())
+
+
+def test_a_shared_copy_shows_no_slice_that_is_small_or_names_a_withheld_group(found):
+    def shared(test, minimum):
+        record = audit(SPEC | {"report": {"min_group_rows": minimum}}, **found[0] | {"test": test}).record
+        assert record.blind_spots
+        return redact(record), render_report(record)
+
+    test = found[0]["test"]
+    assert shared(test, 10)[0].blind_spots == found[1].record.blind_spots
+    assert [spot.thirds for spot in shared(test, 300)[0].blind_spots] == [()]
+
+    record, page = shared(test[(test["site"] != "h") | (test.index < 50)], 10)
+    assert not record.blind_spots and record.search.withheld == 1
+    assert "“h”" not in page and "this copy withholds it" in page

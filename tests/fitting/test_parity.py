@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_score
 
 from decision_lib import InputError, Policy, Record
+from decision_lib.redaction import redact
 from decision_reports import render_report
 from tests.simple import SPEC, codes, record_of, run
 
@@ -203,3 +204,12 @@ def test_where_it_cannot_be_fitted_the_record_says_why_and_choosing_it_is_refuse
 def test_a_wrong_spec_is_refused(settings, words):
     with pytest.raises(InputError, match=words):
         run(TEST, VALIDATION, **settings)
+
+
+def test_a_shared_copy_has_no_threshold_or_figure_of_a_withheld_group():
+    risks = RISKS | {"x": -2.0, "other": -1.5}
+    test = people(2, risks=risks).query("sex != 'other' or index < 20")
+    record = record_of(test, people(1, risks=risks), gates=[gap()], rule="parity", report={"min_group_rows": 10})
+
+    assert len(record.parity.groups) == 4 and len(redact(record).parity.groups) == 2
+    assert '"other"' not in redact(record).to_json() and "= other" not in render_report(record)

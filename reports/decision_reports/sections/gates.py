@@ -66,7 +66,7 @@ def gate_table(
     columns = [
         table.texts("Limit", (TableCell(words.limit(gate), _why(gate)) for gate in gates)),
         table.badges("Result", ((RESULTS[gate.status], gate.status) for gate in gates)),
-        TableColumn("Measured", [_measured(gate) for gate in gates]),
+        TableColumn("Measured", [measured(gate) for gate in gates]),
     ]
     if across:
         columns.append(
