@@ -17,7 +17,7 @@ from decision_lib.methods.forecasts.classes import BinaryForecast
 from decision_lib.policy.abstention import doubt_of
 from decision_lib.policy.output import action_labels
 from decision_lib.rows.spellings import Spellings
-from decision_lib.spec.columns import GroupColumn, Grouping
+from decision_lib.spec.columns import GroupBy, Grouping
 from decision_lib.stats.accumulator import Each
 from decision_lib.stats.cell_counts import CellCounts
 from decision_lib.tables.groups import GroupCodes, grouping_named, level_keys
@@ -36,7 +36,7 @@ class OverlapCounts(Topic[Overlaps | None]):
         return [*spec.columns.groups, *(grouping_named(gate.by, spec.columns) for gate in spec.gates if gate.by)]
 
     @property
-    def _columns(self) -> tuple[GroupColumn, ...]:
+    def _columns(self) -> tuple[GroupBy, ...]:
         return tuple(dict.fromkeys(column for grouping in self._groupings for column in grouping))
 
     def add(self, batch: BatchEvaluation) -> None:

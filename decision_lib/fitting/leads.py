@@ -79,7 +79,7 @@ def search(
     """
     if not searched_features(spec):
         return None
-    searched = _Searched(spec, problem, rows, fitted, refit)
+    searched = _Scanned(spec, problem, rows, fitted, refit)
     if searched.sample.information < FEWEST_TO_TRUST:
         return None
     leads, free = list(earlier), np.ones(len(searched.rows), bool)
@@ -109,7 +109,7 @@ def _as_typed(where: Where) -> dict[str, object]:
     return {column: own if isinstance(own, tuple) else own.model_dump() for column, own in where.items()}
 
 
-class _Searched:
+class _Scanned:
     """A sample of the rows is scanned, and calibrators are fitted on all."""
 
     def __init__(self, spec: Spec, problem: Problem, rows: Rows, fitted: Recalibration, refit: bool) -> None:
