@@ -24,10 +24,12 @@ class Workload:
     suffix: str = "parquet"
     many_files: bool = False
     logged: bool = False
+    search: bool = True
 
 
 WORKLOADS = {
     "1m": Workload(200_000, 800_000),
+    "1m-no-search": Workload(200_000, 800_000, search=False),
     "1m-1000-levels": Workload(200_000, 800_000, sites=500),
     "1m-10-classes": Workload(200_000, 800_000, classes=10),
     "1m-logged": Workload(200_000, 800_000, logged=True),
@@ -75,6 +77,7 @@ def spec_of(workload):
         "data": {"validation": f"validation.{workload.suffix}", "test": test},
         "columns": {"outcome": "y", "groups": ["site", "sex", ["site", "sex"]], "features": FEATURES},
         "gates": [{"metric": "cost", "max": 1}],
+        "blind_spots": workload.search,
     }
     if workload.logged:
         spec["logged"] = {"effect": "hides", "column": "did", "chance": "chance_seen"}
