@@ -30,6 +30,7 @@ PARTS = (
     "watch",
     "slices",
     "domain",
+    "novelty",
     "regret",
     "amounts",
     "feedback",

@@ -7,10 +7,13 @@ import numpy as np
 from benchmarks.simulations.claim import Claim
 from decision_lib.core.arrays import Floats, Ints
 from decision_lib.methods.domain import Domain, learn_domain
+from decision_lib.methods.drift.inputs import flag_evidence
+from decision_lib.methods.drift.reference import FlagRate
 from decision_lib.tables.batch import Batch
 
 Source = Callable[[np.random.Generator, int], Floats]
 NEW_ROWS = 2_000
+ALARM_LEVEL = 0.01
 
 
 def as_batch(features: Floats) -> Batch:
@@ -78,6 +81,7 @@ IN_DOMAIN = (
     ("300 rows, 400 features", normal(400), 300, 1, False),
     ("20,000 rows, 8 correlated features", normal(8, 0.9), 20_000, 1, False),
 )
+FEW_ROWS = (20, 50, 100, 200)
 OUTSIDE = (
     ("one of 8 features moved by 6 sd", normal(8), extrapolated),
     ("one of 8 correlated features 2 sd off the others", normal(8, 0.95), contrary),
@@ -97,6 +101,24 @@ def _flagged_inside(rng: np.random.Generator, source: Source, rows: int, repeats
     return domain.flags(as_batch(draw(NEW_ROWS, np.arange(NEW_ROWS)))).outside.mean(), domain.chance_rate
 
 
+def _with_few_rows(rng: np.random.Generator, source: Source, rows: int) -> tuple[float, float, bool, float]:
+    """Return the share flagged, the chance rate, whether drift's check on them would alarm, and the share caught."""
+    domain = learn(rng, source(rng, rows))
+    flagged, caught = (domain.flags(as_batch(each(rng, NEW_ROWS))).outside.mean() for each in (source, contrary))
+    [test] = flag_evidence(FlagRate(rate=domain.chance_rate, units=domain.chance_units), flagged, NEW_ROWS)
+    return flagged, domain.chance_rate, test.p_value < ALARM_LEVEL and test.effect >= test.floor, caught
+
+
+def _few_rows(rng: np.random.Generator, runs: int) -> Iterator[Claim]:
+    for rows in FEW_ROWS:
+        flagged, stated, alarm, caught = np.array([_with_few_rows(rng, normal(8, 0.95), rows) for _ in range(runs)]).T
+        setting = f"{rows} rows, 8 correlated features"
+        yield Claim.of_mean("Flagged falsely", setting, flagged, at_most=max(0.02, 2 / (rows + 1)))
+        yield Claim.of_mean("Stated chance rate", setting, stated)
+        yield Claim.of_share("False alarms on the share outside", setting, alarm > 0, at_most=ALARM_LEVEL)
+        yield Claim.of_mean("One feature 2 sd off the others, flagged", setting, caught)
+
+
 def claims(quick: bool) -> Iterator[Claim]:
     rng, runs = np.random.default_rng(4), 12 if quick else 60
     for setting, source, rows, repeats, in_quick in IN_DOMAIN:
@@ -110,3 +132,4 @@ def claims(quick: bool) -> Iterator[Claim]:
         domains = (learn(rng, source(rng, 1_000)) for _ in range(runs))
         found = np.array([domain.flags(as_batch(outside(rng, 500))).outside.mean() for domain in domains])
         yield Claim.of_mean("Rows outside the domain flagged", f"1,000 rows, {setting}", found, at_least=0.9)
+    yield from _few_rows(rng, 20 if quick else 200)

@@ -9,8 +9,8 @@ import numpy as np
 from decision_lib.core.arrays import Ints
 
 Key: TypeAlias = frozenset[tuple[str, str | None]]
-"""A group: its columns, each with its level. A period, or a side of the domain, is a level of a column of its own."""
-PERIOD, SIDE = "\0period", "\0side"
+"""A group: its columns, each with its level. A period, a side or a band of distance is a level of its own column."""
+PERIOD, SIDE, BAND = "\0period", "\0side", "\0band"
 
 Sparse: TypeAlias = Any  # an array of `scipy.sparse`
 
@@ -47,3 +47,4 @@ class Overlaps:
     groups: Census  # of the groups alone, which have fewer cells
     splits: Mapping[Split, Sparse]  # rows by cell of `groups`, then part
     people_by_action: Mapping[str, int]
+    with_bands: tuple[Census, ...] = ()  # `everyone` and `known` again, with the bands of distance among the sets

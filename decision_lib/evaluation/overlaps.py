@@ -8,9 +8,10 @@ import numpy as np
 import scipy
 
 from decision_lib.core.arrays import Array
-from decision_lib.core.census import PERIOD, SIDE, Census, Key, Overlaps, Sparse, Split
+from decision_lib.core.census import BAND, PERIOD, SIDE, Census, Key, Overlaps, Sparse, Split
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
 from decision_lib.evaluation.curve import thresholds_passed
+from decision_lib.evaluation.distance_bands import band_codes
 from decision_lib.evaluation.domain import sides_of
 from decision_lib.evaluation.trend import trend_periods
 from decision_lib.methods.forecasts.classes import BinaryForecast
@@ -52,6 +53,9 @@ class OverlapCounts(Topic[Overlaps | None]):
             "groups": (groups, known),
             "actions": (GroupCodes(actions.codes.astype(np.intp), tuple(actions.levels)), known),
         }
+        if bands := band_codes(batch):
+            banded = cells.crossed(bands)
+            counted |= {f"{name} by band": (banded, counted[name][1]) for name in ("everyone", "known")}
         units = whole.codes if rows.subjects is None else rows.subjects
         for name, (own, among) in counted.items():
             self._people.setdefault(name, CellCounts()).add(own, units, among)
@@ -73,6 +77,11 @@ class OverlapCounts(Topic[Overlaps | None]):
             groups=self._census("groups", *self._sets(self._people["groups"].keys)),
             splits={split: counts.result() for split, counts in self._splits.items()},
             people_by_action=dict(zip(actions, self._census("actions", [], None).people_by_cell.tolist(), strict=True)),
+            with_bands=tuple(
+                self._census(name, *self._sets(self._people[name].keys, PERIOD, SIDE, BAND))
+                for name in ("everyone by band", "known by band")
+                if name in self._people
+            ),
         )
 
     def _census(self, name: str, keys: list[Key], members: Sparse) -> Census:

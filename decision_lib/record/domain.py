@@ -20,6 +20,14 @@ class FeatureExtent(Value):
     date: bool = False
     """Its numbers here are days since 1970."""
 
+    @property
+    def margins(self) -> tuple[float, float]:
+        """How far the limits lie below and above the values seen. It is negative where a wild value was left out."""
+        least, most = self.seen or (None, None)
+        if least is None or most is None or self.low is None or self.high is None:
+            return 0, 0
+        return least - self.low, self.high - most
+
 
 class FlagCount(Value):
     """The test rows that one rule flagged for one feature."""
@@ -27,6 +35,21 @@ class FlagCount(Value):
     rule: str
     feature: str | None
     rows: int
+    below: int | None = None
+    above: int | None = None
+    """For a range: those of the rows under its lower limit, and those over its upper one. Limits include the margin."""
+
+
+class DistanceBand(Value):
+    """The test rows on one side of the domain at a like distance from the nearest reference row, decided as usual."""
+
+    outside: bool
+    low: float
+    high: Number
+    """In multiples of the distance at which a row is flagged; null for no end. Other rules flag nearer rows too."""
+    rows: int
+    cost: Estimate
+    error_rate: Estimate
 
 
 class PricedAction(Value):
@@ -56,6 +79,10 @@ class DomainSummary(Value):
     """Of the audited policy, its domain action included."""
     outside_as_usual: Figures
     """Of the same rows, decided as if they lay inside."""
+    by_distance: tuple[DistanceBand, ...] = ()
+    """The bands that have rows, from the nearest. None where the distances did not run."""
+    share_by_distance: float = 1
+    """The share of the rows inside that was drawn at random for those bands."""
     confident_and_wrong: Estimate | None = None
     """Among the labelled rows outside: those where the rule erred at a confidence of 90% or more."""
     action: str

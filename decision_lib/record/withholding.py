@@ -8,7 +8,7 @@ from decision_lib.record.figures import GroupName
 
 Shortage: TypeAlias = Literal["subjects", "outcomes"]
 """What a group with enough rows has too few of."""
-Part: TypeAlias = Literal["small_actions", "rates", "comparisons", "logged"] | Chart
+Part: TypeAlias = Literal["small_actions", "rates", "comparisons", "logged", "distances", "distances_outside"] | Chart
 """Figures other than those of groups, periods and sides. The manual's page on the report says what each covers."""
 
 

@@ -78,10 +78,12 @@ SHOWN: dict[type[Value], str] = {
     calibration.CalibrationSummary: """method parameters raw calibrated candidates chosen_on_rows by pooled_rows checked
         compared_by cost_of_miscalibration reliability histogram""",
     domain.FeatureExtent: "name low high seen declared categories may_be_missing date",
-    domain.FlagCount: "rule feature rows",
+    domain.FlagCount: "rule feature rows below above",
+    domain.DistanceBand: "outside low high rows cost error_rate",
     domain.PricedAction: "action cost chosen",
     domain.DomainSummary: """statement comparison learned_from learned_rows features skipped_rules flag_rate chance_rate
-        flags inside outside outside_as_usual confident_and_wrong action actions why_unpriced on_drift""",
+        flags inside outside outside_as_usual by_distance share_by_distance confident_and_wrong action actions
+        why_unpriced on_drift""",
     drift.LevelShift: "level before after",
     drift.DriftCheck: """name kind drifted large distance p_value measure before after implied_rate_change cost_change
         cost_from_nothing shifts summary""",

@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 
-from decision_lib.core.census import PERIOD, SIDE, Chart, Key, Overlaps, Split
+from decision_lib.core.census import BAND, PERIOD, SIDE, Chart, Key, Overlaps, Split
 from decision_lib.record.figures import GroupName
 from decision_lib.record.model import Record
 from decision_lib.record.withholding import Part, Shortage, Withholding
@@ -24,6 +24,7 @@ def withholding_for(record: Record, overlaps: Overlaps) -> Withholding:
     telling = [split for split, parts in overlaps.splits.items() if small.singled_out_by(split, parts)]
     policies = _telling_policies(record, telling)
     levels = [pair for key in hidden for pair in key]
+    parts = {*_parts(telling), *_telling_bands(overlaps, minimum, hidden)}
     return Withholding(
         min_group_rows=minimum,
         groups=tuple(GroupName(by=group.by, level=group.level) for key, group in groups.items() if key in hidden),
@@ -32,7 +33,7 @@ def withholding_for(record: Record, overlaps: Overlaps) -> Withholding:
         sides=any(column == SIDE for column, _ in levels),
         actions=tuple(action for action, people in overlaps.people_by_action.items() if 0 < people < minimum),
         policies=policies,
-        parts=tuple(sorted({*_parts(telling), *(["comparisons"] if record.policies.keys() & policies else [])})),
+        parts=tuple(sorted({*parts, *(["comparisons"] if record.policies.keys() & policies else [])})),
     )
 
 
@@ -49,6 +50,19 @@ def _shortages(overlaps: Overlaps, minimum: int) -> Iterator[Shortage]:
     rows = (everyone.members @ everyone.rows)[is_group]
     short = ((people < minimum) & (rows >= minimum), (known > 0) & (known < minimum) & (people >= minimum))
     return compress(("subjects", "outcomes"), map(np.any, short))
+
+
+def _telling_bands(overlaps: Overlaps, minimum: int, hidden: set[Key]) -> tuple[Part, ...]:
+    """Bands of distance are shown only where nothing need cover for them. Those outside, being thin, go first."""
+
+    def safe_without(withheld: set[Key]) -> bool:
+        return all(sets_to_withhold(census, minimum, withheld) <= withheld for census in overlaps.with_bands)
+
+    if safe_without(hidden):
+        return ()
+    keys = overlaps.with_bands[0].keys
+    outside = {key for key in keys for column, band in key if column == BAND and str(band).startswith("outside")}
+    return ("distances_outside",) if safe_without(hidden | outside) else ("distances",)
 
 
 def _telling_policies(record: Record, telling: list[Split]) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ def inferred_withholding(record: Record) -> Withholding:
     few = [size for size in (*by_action.values(), overruled, deferred) if 0 < size < minimum]
     telling = any(group >= TELLING_SHARE * size for size in few for group in small)
     telling |= bool(overruled and small and record.domain and puts_rows_outside(record.domain, hidden))
+    banded = record.domain and record.domain.by_distance  # only a census tells what those would give away
     return Withholding(
         min_group_rows=minimum,
         groups=tuple(GroupName(by=name.by, level=name.level) for key, name in names.items() if key in hidden),
@@ -47,7 +48,7 @@ def inferred_withholding(record: Record) -> Withholding:
         sides=any(0 < size < minimum for side in sides for size in (side.rows, _known(side))),
         actions=tuple(action for action, size in by_action.items() if 0 < size < minimum),
         policies=tuple(_without_the_last_steps(record)) if telling else (),
-        parts=("comparisons", "rates") if telling else (),
+        parts=(*(("comparisons", "rates") if telling else ()), *(("distances",) if banded else ())),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from decision_lib.record.decision import Selective, Step
+from decision_lib.record.domain import DistanceBand
 from decision_lib.record.figures import WITHHELD, Figures, Group, PolicyFigures
 from decision_lib.record.model import Record
 from decision_lib.record.withholding import Part, Withholding
@@ -27,7 +28,10 @@ def without_telling_figures(record: Record, withholding: Withholding) -> tuple[R
     """Return the record without them, and the parts that it lost."""
     screened = _without_small_actions(record, withholding)
     parts: tuple[Part, ...] = withholding.parts if screened == record else ("small_actions", *withholding.parts)
-    for part in withholding.parts:
+    # The bands add up to the sides, hold error rates, and price the rule without its last steps.
+    if record.domain and record.domain.by_distance and (withholding.sides or {"rates", "comparisons"} & {*parts}):
+        parts = (*(part for part in parts if part not in ("distances", "distances_outside")), "distances")
+    for part in filter(_SCREENS.__contains__, parts):
         screened = _SCREENS[part](screened)
     if withholding.policies:
         screened = _without_policies(screened, withholding.policies)
@@ -155,10 +159,24 @@ def _without_coverage(record: Record) -> Record:
     return record.replace(selective=selective.replace(table=table, curve=(), area=None))
 
 
+def _without_distances(record: Record) -> Record:
+    return record.replace(domain=record.domain and record.domain.replace(by_distance=()))
+
+
+def _with_one_band_outside(record: Record) -> Record:
+    if (domain := record.domain) is None:
+        return record
+    side, inside = domain.outside_as_usual, (band for band in domain.by_distance if not band.outside)
+    whole = DistanceBand(outside=True, low=0, high=None, rows=side.rows, cost=side.cost, error_rate=side.error_rate)
+    return record.replace(domain=domain.replace(by_distance=(*inside, whole)))
+
+
 _SCREENS: dict[Part, Callable[[Record], Record]] = {
     "rates": _without_rates,
     "comparisons": _without_comparisons,
     "logged": _without_logged,
+    "distances": _without_distances,
+    "distances_outside": _with_one_band_outside,
     "curve": _without_curve,
     "coverage": _without_coverage,
     "reliability": lambda record: record.replace(calibration=record.calibration.replace(reliability=None)),

@@ -11,6 +11,7 @@ from decision_lib.text.numerals import day
 from decision_lib.text.words import Words
 
 MOST_LISTED = 8
+MOST_WIDENED = 3  # the table of features has them all
 _RULES = {
     "learned_range": "the learned range",
     "unseen_category": "unseen categories",
@@ -43,6 +44,7 @@ def inputs_and_rules(
     summary: DomainSummary,
     declared: Mapping[str, tuple[float | None, float | None]],
     applied: Sequence[str],
+    highest_chance: float | None,
     words: Words,
 ) -> tuple[str, ...]:
     """Return the paragraphs on what was declared, what was learned, the rules that apply, and those that do not."""
@@ -53,7 +55,7 @@ def inputs_and_rules(
     paragraphs = (
         fit_for if declared else "",
         " ".join(_learned(summary, words)) if summary.learned_rows else "",
-        _rules(applied, summary.chance_rate or 0, words) if applied else "",
+        _rules(applied, summary.chance_rate or 0, highest_chance, words) if applied else "",
         " ".join(_skipped(summary.skipped_rules, words)),
     )
     return tuple(filter(None, paragraphs))
@@ -124,8 +126,13 @@ def _learned(summary: DomainSummary, words: Words) -> Iterator[str]:
     yield words.say_counted(one, many, summary.learned_rows)
     if numeric := [feature for feature in summary.features if feature.categories is None]:
         yield words.say("They had {spans}.", spans=_few([_seen(feature, words) for feature in numeric]))
-    if any(feature.seen and feature.seen != (feature.low, feature.high) for feature in numeric):
-        yield words.say("New rows would often pass those ends by chance, so the ranges were given a margin.")
+    if widened := [_accepted(feature, words) for feature in numeric if _has_margin(feature)]:
+        yield words.say(
+            "With a margin for chance, the ranges accept {spans}.",
+            spans=_few(widened, MOST_WIDENED),
+        )
+    if wild := [feature.name for feature in numeric if _leaves_out_a_value(feature)]:
+        yield words.say("A wild value was left out of the range of {features}: check those data.", features=_few(wild))
     if counts := [
         words.say_counted("{n} value of {name}", "{n:,} values of {name}", feature.categories, name=feature.name)
         for feature in summary.features
@@ -136,7 +143,15 @@ def _learned(summary: DomainSummary, words: Words) -> Iterator[str]:
     yield words.say("Values were missing in {features}." if gappy else "No value was missing.", features=_few(gappy))
 
 
-def _rules(applied: Sequence[str], chance_rate: float, words: Words) -> str:
+def _has_margin(feature: FeatureExtent) -> bool:
+    return any(margin > 0 for margin in feature.margins)
+
+
+def _leaves_out_a_value(feature: FeatureExtent) -> bool:
+    return any(margin < 0 for margin in feature.margins)
+
+
+def _rules(applied: Sequence[str], chance_rate: float, highest_chance: float | None, words: Words) -> str:
     *others, last = (words.say(_CONDITIONS[rule]) for rule in applied)
     sentences = (
         "A row is outside the domain if it {others}, or {last}."
@@ -145,8 +160,10 @@ def _rules(applied: Sequence[str], chance_rate: float, words: Words) -> str:
         "About {rate:.1%} of the rows from the same source will be, by chance."
         if chance_rate >= 0.001
         else "Few of the rows from the same source will be, by chance.",
+        *["That rests on little data, and the share could be as high as {most:.1%}."] * (highest_chance is not None),
     )
-    return " ".join(words.say(each, others=", ".join(others), last=last, rate=chance_rate) for each in sentences)
+    values = {"others": ", ".join(others), "last": last, "rate": chance_rate, "most": highest_chance}
+    return " ".join(words.say(each, **values) for each in sentences)
 
 
 def _skipped(reasons: Mapping[str, str], words: Words) -> Iterator[str]:
@@ -155,9 +172,13 @@ def _skipped(reasons: Mapping[str, str], words: Words) -> Iterator[str]:
         yield words.say("Not checked, as {reason}: {rules:list}.", reason=reason, rules=rules)
 
 
-def _few(items: Sequence[str]) -> str:
+def _few(items: Sequence[str], most: int = MOST_LISTED) -> str:
     """List the first few, but never end on "and 1 more", which is no shorter than the item."""
-    return listed(items, len(items) if len(items) == MOST_LISTED + 1 else MOST_LISTED)
+    return listed(items, len(items) if len(items) == most + 1 else most)
+
+
+def _accepted(feature: FeatureExtent, words: Words) -> str:
+    return _seen(feature.replace(seen=(feature.low, feature.high)), words)
 
 
 def _seen(feature: FeatureExtent, words: Words) -> str:

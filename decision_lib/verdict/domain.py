@@ -1,7 +1,10 @@
 """The domain's part of the record, with its statement."""
 
+from scipy import special
+
+from decision_lib.core.confidence import LEVEL
+from decision_lib.methods.domain import Domain
 from decision_lib.methods.domain.flags import TIMES_CHANCE
-from decision_lib.methods.domain.splits import UNITS_FOR_DISTANCES
 from decision_lib.policy import Policy
 from decision_lib.record.domain import DomainSummary, PricedAction
 from decision_lib.spec import Spec
@@ -16,18 +19,20 @@ from decision_lib.text.domain import (
 )
 from decision_lib.text.words import Words
 
+FEW_UNITS = 250
+
 
 def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) -> DomainSummary:
     domain = policy.domain
     assert domain
     skipped = {
-        rule: why_skipped(cause, domain.open_ended, domain.chance_units, UNITS_FOR_DISTANCES, words)
+        rule: why_skipped(cause, domain.open_ended, domain.chance_units, domain.units_for_distances, words)
         for rule, cause in domain.skipped.items()
     }
     comparison = sides_compared(summary.inside, summary.outside_as_usual, _mostly_by_chance(summary), words)
     summary = summary.replace(skipped_rules=skipped, comparison=comparison)
     statement = (
-        *inputs_and_rules(summary, domain.declared, domain.applied, words),
+        *inputs_and_rules(summary, domain.declared, domain.applied, _highest_chance(domain), words),
         validation_covered(spec.domain.validated_on, words),
         comparison,
         fate_outside(policy.domain_action, domain.learned_from if domain.holds_rows else None, words),
@@ -42,6 +47,14 @@ def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) 
         summary = summary.replace(why_unpriced=why_unpriced(words))
     action, on_drift = domain_action(policy.domain_action), domain_action(policy.on_drift)
     return summary.replace(statement=statement, action=action, actions=options, on_drift=on_drift)
+
+
+def _highest_chance(domain: Domain) -> float | None:
+    """Return Clopper and Pearson's one-sided bound on the chance rate, where that rests on few rows or subjects."""
+    units, flagged = domain.chance_units, domain.chance_rate * domain.chance_units
+    if not flagged < units < FEW_UNITS:
+        return None
+    return float(special.betaincinv(flagged + 1, units - flagged, LEVEL))
 
 
 def _mostly_by_chance(summary: DomainSummary) -> bool:

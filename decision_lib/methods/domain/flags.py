@@ -24,20 +24,26 @@ class Breaches:
     features: Sequence[str]
     rows: Ints
     blamed: Ints  # for each of `rows`, an index into `features`
+    below: Mask | None = None  # for each of `rows`, whether it fell short of a range
 
     @staticmethod
     def worst_of(rule: str, by_feature: Iterable[tuple[str, Ints, Floats | float]]) -> Breaches:
-        """Blame each row on the feature that breaks the rule by most, and on the first among equals."""
+        """Blame each row on the feature that breaks the rule by most, and on the first among equals.
+
+        The severity is negative below a range.
+        """
         found = [(name, rows, severity) for name, rows, severity in by_feature if len(rows)]
         if not found:
             return Breaches(rule, (), NO_ROWS, NO_ROWS)
         size = max(rows[-1] for _, rows, _ in found) + 1
         worst, blamed = np.full(size, -np.inf), np.full(size, -1, np.int32)
+        below = np.zeros(size, bool)
         for index, (_, rows, severity) in enumerate(found):
-            blamed[rows[severity > worst[rows]]] = index
-            worst[rows] = np.maximum(worst[rows], severity)
+            worse = np.abs(severity) > worst[rows]
+            blamed[rows[worse]], below[rows[worse]] = index, np.signbit(np.broadcast_to(severity, len(rows))[worse])
+            worst[rows] = np.maximum(worst[rows], np.abs(severity))
         broken = np.flatnonzero(blamed >= 0)
-        return Breaches(rule, [name for name, _, _ in found], broken, blamed[broken])
+        return Breaches(rule, [name for name, _, _ in found], broken, blamed[broken], below[broken])
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,15 @@ class Flags:
 
     def breaking(self, rule: str) -> Mask:
         return Flags.of(len(self.outside), (each for each in self.breaches if each.rule == rule)).outside
+
+    def below_a_range(self) -> Flags:
+        """Return only the breaches on the low side of a range."""
+        low = (
+            Breaches(each.rule, each.features, each.rows[each.below], each.blamed[each.below])
+            for each in self.breaches
+            if each.below is not None
+        )
+        return Flags.of(len(self.outside), low)
 
     def describe(self) -> pa.Array:
         """Return for each row its rules and features, as "learned_range: age; mahalanobis: dose", or null inside."""

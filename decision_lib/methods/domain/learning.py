@@ -8,10 +8,10 @@ from decision_lib.core.arrays import Hashes, Ints, Mask
 from decision_lib.core.rounding import LAST_BITS
 from decision_lib.methods.domain.categories import learn_categories
 from decision_lib.methods.domain.conformal import in_one_unit_only
-from decision_lib.methods.domain.distances import learn_distances, learn_scales
+from decision_lib.methods.domain.left_out import learn_distances
 from decision_lib.methods.domain.model import Domain
-from decision_lib.methods.domain.ranges import Limits, learn_ranges
-from decision_lib.methods.domain.splits import UNITS_FOR_DISTANCES, number_units, split
+from decision_lib.methods.domain.ranges import Limits, beyond, learn_ranges
+from decision_lib.methods.domain.splits import UNITS_FOR_DISTANCES, drawn, joined_by_copies, number_units
 from decision_lib.tables.batch import Batch
 
 
@@ -51,6 +51,7 @@ def learn_domain(
         learned_rows=len(rows),
         chance_rate=by_chance.mean(),
         chance_units=unit.max() + 1,
+        units_for_distances=UNITS_FOR_DISTANCES,
         declared=dict(ranges),
         ranges=learned,
         categories=categories,
@@ -76,13 +77,18 @@ def _learn_gaps(
 def _with_distances(domain: Domain, rows: Batch, unit: Ints, by_chance: Mask) -> Domain:
     if not domain.ranges or domain.chance_units < UNITS_FOR_DISTANCES:
         return domain
-    fitted, held_out = split(unit, (rows.numbers[name] for name in domain.ranges))
-    scales = learn_scales(rows.numbers, tuple(domain.ranges), fitted)
-    if not scales:
+    measured = drawn(unit, (rows.numbers[name] for name in domain.ranges))
+    # A row that the learned ranges refuse is a wild one. Where most are, as in a wide and sparse table, none is.
+    wild = np.concatenate([beyond(rows.numbers[name][measured], own.limits)[0] for name, own in domain.ranges.items()])
+    if len(tame := np.delete(measured, wild)) > len(measured) / 2:
+        measured = tame
+    numbers = {name: rows.numbers[name][measured] for name in domain.ranges}
+    unit = joined_by_copies(unit[measured], numbers.values())
+    if not (learned := learn_distances(numbers, unit)):
         return domain
-    distances, far = learn_distances(rows.numbers, scales, fitted, held_out, unit)
+    distances, far = learned
     return domain.replace(
         distances=distances,
-        chance_rate=min(domain.chance_rate + float((far & ~by_chance[held_out]).mean()), 1.0),
-        chance_units=len(np.unique(unit[held_out])),
+        chance_rate=min(domain.chance_rate + float((far & ~by_chance[measured]).mean()), 1.0),
+        chance_units=int(unit.max()) + 1,
     )

@@ -13,7 +13,6 @@ from decision_lib.methods.domain.categories import Categories, unseen
 from decision_lib.methods.domain.distances import DISTANCE_RULES, Distances
 from decision_lib.methods.domain.flags import Breaches, Flags
 from decision_lib.methods.domain.ranges import LearnedRange, Limits, beyond, eased
-from decision_lib.methods.domain.splits import UNITS_FOR_DISTANCES
 from decision_lib.record.domain import FeatureExtent
 from decision_lib.tables.batch import Batch
 
@@ -28,6 +27,8 @@ class Domain(Value):
     """The share of new rows from the same source that would be flagged all the same."""
     chance_units: int = 0
     """How many subjects, or else rows, that share was measured on."""
+    units_for_distances: int = 249
+    """How many the distances needed when it was learned."""
     declared: dict[str, Limits] = {}
     ranges: dict[str, LearnedRange] = {}
     categories: dict[str, Categories] = {}
@@ -68,7 +69,7 @@ class Domain(Value):
     def _why_no_distances(self) -> WhySkipped:
         if not self.ranges:
             return "no_numbers"
-        if self.chance_units < UNITS_FOR_DISTANCES:
+        if self.chance_units < self.units_for_distances:
             return "few_rows" if self.chance_units == self.learned_rows else "few_subjects"
         return "constant"
 

@@ -27,17 +27,29 @@ class Neighbours:
         edges = [*(edge for edge in SIEVES if edge < len(references)), len(references)]
         self._sieves = [self._terms[start:stop].astype(np.float32) for start, stop in pairwise(edges)]
 
-    def maybe_beyond(self, columns: Floats, cut: float) -> Ints:
-        """Return the points, given as float32 columns, that are not clearly within the cut of any reference."""
+    def maybe_beyond(self, columns: Floats, cut: float) -> tuple[Ints, Floats]:
+        """Return the points, as float32 columns, not clearly within the cut, and their rough squared distances."""
         square = np.einsum("ij,ij->j", columns, columns)
-        rounding = (len(columns) + 4) * 1e-6 * (square + cut**2)
-        room = cut**2 - rounding - square
-        left = np.arange(columns.shape[1])
+        room = cut**2 - _rounding(len(columns), square, cut) - square
+        left, least = np.arange(len(square)), np.full(len(square), np.inf, np.float32)
         columns = np.vstack([columns, np.ones(len(left), np.float32)])
         for sieve in self._sieves:
-            far = np.flatnonzero(_least_product(sieve, columns) >= room)
-            left, room, columns = left[far], room[far], columns.take(far, axis=1)
-        return left
+            least = np.minimum(least, _least_product(sieve, columns))
+            far = np.flatnonzero(least >= room)
+            left, least, room, columns = left[far], least[far], room[far], columns.take(far, axis=1)
+        return left, least + square[left]
+
+    def edges_passed(self, columns: Floats, edges: Floats) -> Ints:
+        """Return how many of the rising edges each point's distance exceeds. Only a close call is measured exactly."""
+        rows, rough = self.maybe_beyond(columns.astype(np.float32), float(edges[0]))
+        points = columns.T[rows]
+        rounding = _rounding(len(columns), np.einsum("ij,ij->i", points, points), edges[-1])
+        least, most = (np.searchsorted(edges**2, rough + sign * rounding) for sign in (-1, 1))
+        close = points[least < most]
+        least[least < most] = np.searchsorted(edges, self.measure(close, np.zeros(close.shape, bool))[0])
+        passed = np.zeros(columns.shape[1], np.intp)
+        passed[rows] = least
+        return passed
 
     def measure(self, points: Floats, empty: Mask) -> tuple[Floats, Ints]:
         """Return each point's distance to its nearest reference, and the feature in which they differ most."""
@@ -56,6 +68,11 @@ class Neighbours:
         return nearest
 
 
+def _rounding(features: int, square: Floats, cut: float) -> Floats:
+    """Bound the error of a squared distance near the cut in single precision, for points of that squared length."""
+    return (features + 4) * 1e-6 * (square + cut**2)
+
+
 def _least_product(terms: Floats, columns: Floats) -> Floats:
     least = np.empty(columns.shape[1], np.float32)
     step = max(2 * CACHED_CELLS // len(terms), 128)
@@ -64,8 +81,8 @@ def _least_product(terms: Floats, columns: Floats) -> Floats:
     return least
 
 
-def best_first(references: Floats, cut: float) -> Floats:
-    """Order the references so that the first few lie within the cut of most others: a greedy set cover."""
+def best_first(references: Floats, cut: float) -> Ints:
+    """Return an order in which the first few references lie within the cut of most others: a greedy set cover."""
     rough = references.astype(np.float32)
     square = (rough**2).sum(axis=1)
     near = (rough @ rough.T) * -2 + square + square[:, None] <= cut**2
@@ -76,4 +93,4 @@ def best_first(references: Floats, cut: float) -> Floats:
         newly = near[:, chosen[-1]] & ~covered
         covered |= newly
         gain -= near[newly].sum(axis=0)
-    return np.concatenate([references[chosen], np.delete(references, chosen, axis=0)])
+    return np.concatenate([np.array(chosen, np.intp), np.delete(np.arange(len(near)), chosen)])

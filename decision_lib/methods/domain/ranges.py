@@ -11,9 +11,12 @@ from decision_lib.core.arrays import Floats, Ints, Mask
 from decision_lib.core.rounding import slack
 from decision_lib.core.value import Value
 from decision_lib.methods.domain.conformal import conformal_cut
+from decision_lib.methods.domain.flags import NO_ROWS
 
 TAIL_ROWS = 20  # at least; a tail is otherwise the outer twentieth of the values
 UNITS_PER_TAIL_LENGTH = 30  # a few rows cannot justify a wide margin, however odd their spacing
+WILD_WIDTHS = 10  # of all other units' values; one unit that lies farther beyond them is taken for a slip
+UNITS_TO_TELL_A_SLIP = 20
 
 Limits = tuple[float | None, float | None]
 
@@ -22,7 +25,7 @@ class LearnedRange(Value):
     seen: tuple[float, float] | None
     """Null where every cell was empty: any value is then new."""
     limits: tuple[float, float] | None
-    """What was seen, and the margin."""
+    """What was seen, but for a wild value, and the margin."""
 
 
 def _ends(limits: Limits) -> tuple[float, float]:
@@ -37,10 +40,12 @@ def eased(limits: Limits, tolerance: float, *, typed: bool = False) -> Limits:
 
 
 def beyond(values: Floats, limits: Limits | None) -> tuple[Ints, Floats | float]:
-    """Return the rows outside inclusive limits, and how far, in widths of the range. Without limits, all values are.
+    """Return the rows outside inclusive limits, and how far, in widths of the range: below 0 on the low side.
 
-    >>> beyond(np.array([0.0, 10, 15, np.nan]), (0, 10))
-    (array([2]), array([0.5]))
+    Without limits, all values are outside.
+
+    >>> beyond(np.array([0.0, 10, 15, np.nan, -1]), (0, 10))
+    (array([2, 4]), array([ 0.5, -0.1]))
     """
     if limits is None:
         return np.flatnonzero(~np.isnan(values)), math.inf
@@ -49,7 +54,7 @@ def beyond(values: Floats, limits: Limits | None) -> tuple[Ints, Floats | float]
     if not len(rows):
         return rows, values[:0]
     with np.errstate(over="ignore"):
-        excess = np.maximum(low - values[rows], values[rows] - high)
+        excess = values[rows] - np.clip(values[rows], low, high)
         return rows, excess / (high - low if 0 < high - low < math.inf else 1)
 
 
@@ -59,6 +64,7 @@ class _Tail:
 
     end: float
     length: float
+    end_of_others: float  # without the unit that holds the end
     rows: Ints  # those beyond the values of every other unit
     overshoot: Floats  # by how much, in lengths of the tail as it would be without them
 
@@ -74,11 +80,11 @@ def _upper_tail(values: Floats, ascending: Floats, unit: Ints) -> _Tail:
     own = own[~np.isnan(values[own])]
     others = _without(ascending[-(len(own) + inner + 1) :], values[own])
     if not len(others):
-        return _Tail(end, end - start, own, np.full(len(own), np.inf))
+        return _Tail(end, end - start, -math.inf, own, np.full(len(own), np.inf))
     rows = own[values[own] > others[-1]]
     with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
         overshoot = (values[rows] - others[-1]) / (others[-1] - others[max(-1 - inner, -len(others))])
-    return _Tail(end, end - start, rows, np.nan_to_num(overshoot, nan=np.inf, posinf=np.inf))
+    return _Tail(end, end - start, float(others[-1]), rows, np.nan_to_num(overshoot, nan=np.inf, posinf=np.inf))
 
 
 def _without(top: Floats, removed: Floats) -> Floats:
@@ -103,14 +109,31 @@ def learn_ranges(columns: Mapping[str, Floats], unit: Ints) -> tuple[dict[str, L
     >>> ranges["age"].limits, int(by_chance.sum())
     ((0.0, 999.0), 2)
     """
-    tails = {name: _tails(values, unit) for name, values in columns.items()}
-    overshoot = np.zeros(len(unit))
+    seen = {name: _tails(values, unit) for name, values in columns.items()}
+    tails, overshoot = dict(seen), np.zeros(len(unit))
+    for name, values in columns.items():
+        if len(wild := _wild_rows(values, seen[name], unit)):
+            overshoot[wild] = np.inf
+            tails[name] = _tails(np.where(np.isin(np.arange(len(unit)), wild), np.nan, values), unit)
     for tail in (tail for pair in tails.values() for tail in pair):
         overshoot[tail.rows] = np.maximum(overshoot[tail.rows], tail.overshoot)
-    # No margin reaches a value that leaves a tail of no length, so such rows must not set it.
+    # No margin reaches a value that is wild, or leaves a tail of no length, so such rows must not set it.
     hopeless = np.isinf(overshoot)
     margin = conformal_cut(np.where(hopeless, 0, overshoot), unit, most=(int(unit.max()) + 1) / UNITS_PER_TAIL_LENGTH)
-    return {name: _range(pair, margin.value) for name, pair in tails.items()}, margin.by_chance | hopeless
+    return {name: _range(seen[name], tails[name], margin.value) for name in columns}, margin.by_chance | hopeless
+
+
+def _wild_rows(values: Floats, tails: tuple[_Tail, ...], unit: Ints) -> Ints:
+    """Return the rows at either end that would stretch the range, and every other feature's margin, beyond use."""
+    if not tails:
+        return NO_ROWS
+    lower, upper = tails
+    low, high = -lower.end_of_others, upper.end_of_others
+    if not low < high:
+        return NO_ROWS
+    rows, reach = np.concatenate([lower.rows, upper.rows]), WILD_WIDTHS * (high - low)
+    wild = rows[(values[rows] < low - reach) | (values[rows] > high + reach)]
+    return wild if len(wild) and len(np.unique(unit[~np.isnan(values)])) >= UNITS_TO_TELL_A_SLIP else NO_ROWS
 
 
 def _tails(values: Floats, unit: Ints) -> tuple[_Tail, ...]:
@@ -122,8 +145,8 @@ def _tails(values: Floats, unit: Ints) -> tuple[_Tail, ...]:
     return _upper_tail(-values, -ascending[::-1], unit), _upper_tail(values, ascending, unit)
 
 
-def _range(tails: tuple[_Tail, ...], margin: float) -> LearnedRange:
+def _range(seen: tuple[_Tail, ...], tails: tuple[_Tail, ...], margin: float) -> LearnedRange:
     if not tails:
         return LearnedRange(seen=None, limits=None)
     lower, upper = tails
-    return LearnedRange(seen=(-lower.end, upper.end), limits=(-lower.widened(margin), upper.widened(margin)))
+    return LearnedRange(seen=(-seen[0].end, seen[1].end), limits=(-lower.widened(margin), upper.widened(margin)))

@@ -1,10 +1,13 @@
 """Where the model may be trusted, and what happens elsewhere."""
 
+from collections.abc import Iterator
+
 from decision_lib.record import Record
-from decision_lib.record.domain import DomainSummary, FeatureExtent
+from decision_lib.record.domain import DomainSummary, FeatureExtent, FlagCount
 from decision_lib.text.numerals import day, number
 from decision_reports import table
 from decision_reports.blocks import Bullets, Fold, Paragraph, Section, present
+from decision_reports.sections.distances import by_distance
 from decision_reports.table import TableBlock, TableCell, TableColumn
 from decision_reports.words import PageWords, capital
 
@@ -16,6 +19,15 @@ _RULES = {
     "mahalanobis": "An unusual combination of values",
     "nearest_neighbour": "Far from every known example",
 }
+_SIDES = {
+    "declared_range": ("Below the declared limit", "Above the declared limit"),
+    "learned_range": ("Below the accepted range", "Above the accepted range"),
+}
+_MARGINS = (
+    "{limit}: the lowest seen, {seen}, less a margin of {margin:number.3}",
+    "{limit}: the highest seen, {seen}, plus a margin of {margin:number.3}",
+)
+_BARE_ENDS = ("{limit}: the lowest seen", "{limit}: the highest seen")
 
 
 def section(record: Record, words: PageWords) -> Section:
@@ -29,6 +41,7 @@ def section(record: Record, words: PageWords) -> Section:
         Bullets(domain.statement),
         _sides(domain, words),
         _confident_and_wrong(domain, words),
+        *by_distance(domain, words),
         Paragraph(words.say(on_drift, action=domain.on_drift)),
         _flags(domain, words),
         _actions(domain, words),
@@ -77,15 +90,43 @@ def _sides(domain: DomainSummary, words: PageWords) -> TableBlock | None:
     return TableBlock("sides", "Inside and outside the domain", columns)
 
 
+def _reasons(flag: FlagCount, domain: DomainSummary, words: PageWords) -> Iterator[tuple[str, str, str, int]]:
+    """Yield the reason, the input, the limit and the rows: for each side, where the record has them apart."""
+    name = words.name(flag.feature or "")
+    if flag.below is None or flag.above is None:
+        yield _RULES.get(flag.rule, capital(flag.rule.replace("_", " "))), name, "", flag.rows
+        return
+    feature = next(feature for feature in domain.features if feature.name == flag.feature)
+    for side, rows in enumerate((flag.below, flag.above)):
+        yield _SIDES[flag.rule][side], name, _limit(flag.rule, feature, side, words) if rows else "", rows
+
+
+def _limit(rule: str, feature: FeatureExtent, side: int, words: PageWords) -> str:
+    if rule == "declared_range" and feature.declared:
+        return number(feature.declared[side], 15)
+    ends = (feature.low, feature.high)[side], (feature.seen or (None, None))[side]
+    limit, seen = (day(end) if feature.date else number(end, 4) for end in ends)
+    if (margin := feature.margins[side]) < 0:
+        return words.say("{limit}, which leaves out a wild value of {seen}", limit=limit, seen=seen)
+    return words.say((_MARGINS if margin else _BARE_ENDS)[side], limit=limit, seen=seen, margin=margin)
+
+
 def _flags(domain: DomainSummary, words: PageWords) -> TableBlock | None:
-    if not (flags := sorted((flag for flag in domain.flags if flag.rows), key=lambda flag: -flag.rows)):
+    lines = [line for flag in domain.flags for line in _reasons(flag, domain, words) if line[-1]]
+    if not lines:
         return None
+    reasons, inputs, limits, rows = zip(*sorted(lines, key=lambda line: -line[-1]), strict=True)
     columns = table.filled(
-        table.texts("Reason", (_RULES.get(flag.rule, capital(flag.rule.replace("_", " "))) for flag in flags)),
-        table.texts("Input", (words.name(flag.feature or "") for flag in flags)),
-        table.counts(capital(words.rows), (flag.rows for flag in flags)),
+        table.texts("Reason", reasons),
+        table.texts("Input", inputs),
+        table.texts("Limit", limits),
+        table.counts(capital(words.rows), rows),
     )
-    reading = words.say("One {row} may have several reasons.")
+    reading = words.say(
+        "One {row} may have several reasons. If it passes several ranges, it counts for the one that it passes most."
+        if any(limits)
+        else "One {row} may have several reasons."
+    )
     return TableBlock("flags", words.say("Why {rows} lie outside"), columns, reading, sortable=True)
 
 

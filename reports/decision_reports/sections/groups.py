@@ -20,6 +20,8 @@ _PARTS: dict[Part, str] = {
     "rates": "the rule's error rates",
     "comparisons": "the comparisons with variants of the rule",
     "logged": "the events by what was done at the time",
+    "distances": "the figures by distance from the known {rows}",
+    "distances_outside": "the figures by distance outside the domain",
     **dict.fromkeys(("reliability", "histogram", "curve", "coverage"), "some charts of the predictions"),
 }
 

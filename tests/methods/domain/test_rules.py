@@ -3,9 +3,10 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.stats import binomtest
 
 from decision_lib.methods.domain import Domain, learn_domain
-from decision_lib.methods.domain.conformal import conformal_cut
+from decision_lib.methods.domain.conformal import conformal_cut, robust_cut
 from tests.methods.domain.samples import batch, in_record, learn, matrix, reasons
 
 NAN = np.nan
@@ -23,6 +24,7 @@ def test_declared_ranges_are_inclusive_and_need_no_rows():
 
 def test_each_rule_names_its_feature_and_is_counted():
     domain = learn(batch(a=np.arange(100) % 10, b=np.arange(100) % 5, site=["North", "south"] * 50))
+    domain = domain.replace(distances=None)
     rows = batch(
         a=np.array([9, 10, 10, NAN, 3]), b=np.array([0, 4, 40, 1, 1]), site=["NORTH", "south", "east", "south", None]
     )
@@ -89,13 +91,51 @@ def test_the_cut_allows_for_rows_that_come_in_subjects():
     assert set(scores[cut.by_chance]) == {397, 398}
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 20, 248])
+@pytest.mark.parametrize("size", [1, 2, 3, 19])
 def test_few_rows_name_the_rules_that_did_not_run(size):
     rows = matrix(np.random.default_rng(size).normal(size=(size, 3)))
     domain = learn(rows)
-    assert f"needs 249 rows, and there were {size}" in in_record(domain).skipped_rules["nearest_neighbour"]
+    assert f"needs 20 rows, and there were {size}" in in_record(domain).skipped_rules["nearest_neighbour"]
     assert not domain.flags(rows).outside.any()
     assert reasons(domain, matrix([[0, 50, 0]])) == ["learned_range: x1"]
+
+
+def test_a_domain_stored_without_distances_says_what_they_needed_then():
+    stored = learn(batch(a=np.arange(200))).model_dump(exclude={"distances", "units_for_distances"})
+    assert "needs 249 rows" in in_record(Domain.model_validate(stored)).skipped_rules["mahalanobis"]
+
+
+@pytest.mark.parametrize("units", [20, 100, 600])
+def test_the_robust_cut_keeps_near_its_rate_on_an_exponential_tail(units):
+    rng = np.random.default_rng(units)
+    cuts = [robust_cut(rng.exponential(size=units), np.arange(units), 0.01) for _ in range(600)]
+    passed = np.mean([np.exp(-cut.value) for cut in cuts])
+    assert 0.008 < passed < 0.012
+    assert np.mean([cut.by_chance for cut in cuts]) == pytest.approx(passed, rel=0.25)
+
+
+@pytest.mark.parametrize("units", [30, 150, 400])
+def test_one_wild_subject_does_not_set_the_robust_cut(units):
+    unit = np.arange(5 * units) // 5
+    scores = np.where(unit == 0, 1e6, np.random.default_rng(0).random(len(unit)))
+    cut = robust_cut(scores, unit, 0.01)
+    assert cut.value < 1.2 and cut.by_chance[:5].all()
+
+
+def test_few_rows_say_how_high_the_chance_rate_could_be():
+    few, many = (learn(batch(a=np.arange(rows) % 10, site=["a"] * (rows - 2) + ["b", "c"])) for rows in (100, 300))
+    most = binomtest(2, 100, alternative="less").proportion_ci().high
+    assert f"could be as high as {most:.1%}" in " ".join(in_record(few).statement)
+    assert "could be as high" not in " ".join(in_record(many).statement)
+
+
+def test_a_wild_value_stretches_neither_its_own_range_nor_the_others():
+    values = np.random.default_rng(0).normal(size=(100, 4))
+    values[0, 0] = 9999
+    domain = learn(matrix(values))
+    assert domain.extents()[0].seen[1] == 9999
+    assert max(extent.high for extent in domain.extents()) < 5
+    assert "A wild value was left out of the range of x0" in " ".join(in_record(domain).statement)
 
 
 def test_the_statement_stays_short_and_names_no_level():
@@ -109,8 +149,8 @@ def test_the_statement_stays_short_and_names_no_level():
 
 
 def test_the_distances_say_whether_they_lack_subjects_or_numbers():
-    few, none = learn(batch(a=np.arange(600)), units=np.arange(600) // 3), learn(batch(site=["a", "b"] * 300))
-    assert in_record(few).skipped_rules["mahalanobis"] == "a distance needs 249 subjects, and there were 200"
+    few, none = learn(batch(a=np.arange(600)), units=np.arange(600) // 40), learn(batch(site=["a", "b"] * 300))
+    assert in_record(few).skipped_rules["mahalanobis"] == "a distance needs 20 subjects, and there were 15"
     assert in_record(none).skipped_rules["mahalanobis"] == "no feature is numeric"
 
 
