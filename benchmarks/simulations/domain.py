@@ -106,7 +106,7 @@ def _with_few_rows(rng: np.random.Generator, source: Source, rows: int) -> tuple
     domain = learn(rng, source(rng, rows))
     flagged, caught = (domain.flags(as_batch(each(rng, NEW_ROWS))).outside.mean() for each in (source, contrary))
     [test] = flag_evidence(FlagRate(rate=domain.chance_rate, units=domain.chance_units), flagged, NEW_ROWS)
-    return flagged, domain.chance_rate, test.p_value < ALARM_LEVEL and test.effect >= test.floor, caught
+    return flagged, domain.chance_rate, test.p_value < ALARM_LEVEL and test.large, caught
 
 
 def _few_rows(rng: np.random.Generator, runs: int) -> Iterator[Claim]:

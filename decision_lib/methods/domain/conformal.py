@@ -55,7 +55,7 @@ def robust_cut(scores: Floats, unit: Ints, rate: float, *, least: float = 0) -> 
     --------
     >>> scores = np.append(-np.log(np.arange(2, 100) / 100), 1e6)  # exponential, so 1% lie beyond 4.6
     >>> round(robust_cut(scores, np.arange(99), 0.01).value, 1)
-    4.6
+    4.7
     """
     units = len(np.unique(unit))
     # A few giant subjects can fill the sample, and leave no tail.

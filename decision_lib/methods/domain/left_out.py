@@ -24,7 +24,7 @@ ABOVE_TIES = 1 + 1e-6  # discrete features put many rows exactly at a cut
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _Geometry:
     """All that the distances rest on, rounded as it is stored."""
 
     scales: dict[str, FeatureScale]
@@ -52,15 +52,15 @@ def learn_distances(numbers: Mapping[str, Floats], unit: Ints) -> tuple[Distance
     """Return the distances of rows in random order, and which rows they would flag by chance; none if nothing varies.
 
     The first rows are the references. Each row is measured by a whole new fit without its unit, scales included, since
-    a row always looks usual to a fit that has seen it (cross-conformal prediction; Vovk 2015).
+    a row always looks usual to a fit that has seen it, as in cross-conformal prediction.
     """
     features, kept = tuple(numbers), np.arange(min(len(unit), REFERENCE_ROWS))
-    if not (whole := _Fit.of(numbers, features, kept)):
+    if not (whole := _Geometry.of(numbers, features, kept)):
         return None
     fold, left_out = folds(unit, len(whole.scales)), np.zeros((2, len(unit)))
     for each in range(fold.max() + 1):
         rows, others = np.flatnonzero(fold == each), kept[fold[kept] != each]
-        if len(others) and (without := _Fit.of(numbers, features, others)):
+        if len(others) and (without := _Geometry.of(numbers, features, others)):
             left_out[:, rows] = without.distances(numbers, rows)
 
     from_centre = robust_cut(left_out[0], unit, MAHALANOBIS_RATE)

@@ -13,6 +13,8 @@ from decision_reports.charts.plot import Plot, Series, estimates, heights, uprig
 from decision_reports.table import TableBlock
 from decision_reports.words import PageWords, capital
 
+FEWEST_FOR_A_POINT = 10  # outcomes; the eye would follow the line to a band of one row
+
 
 def by_distance(domain: DomainSummary, words: PageWords) -> list[Block]:
     bands = domain.by_distance
@@ -31,9 +33,9 @@ def by_distance(domain: DomainSummary, words: PageWords) -> list[Block]:
         table.rates(words.metric("error_rate"), errors),
     )
     reading = words.say(
-        "Distance is to the most similar known example, and a {row} beyond 1 lies outside the domain. The first band "
+        "Distance is to the most similar known example, and {rows} beyond 1 lie outside the domain. The first band "
         "outside also holds nearer {rows} that other reasons put there. Where the line climbs by more than its strokes "
-        "allow, trust the model less. Figures are for {rows} decided as usual."
+        "allow, trust the model less."
     )
     if domain.share_by_distance < 1:
         drawn = "The bands inside hold a random {share:percent.2} of the {rows} there."
@@ -45,7 +47,11 @@ def by_distance(domain: DomainSummary, words: PageWords) -> list[Block]:
 def _chart(
     title: str, of: str, bands: Sequence[DistanceBand], figures: Sequence[Estimate], words: PageWords, *, rate: bool
 ) -> Plot | None:
-    series = Series(words.say("Decided as usual"), "main", estimates(enumerate(figures)), "joined")
+    points = [
+        point._replace(bounds_only=True) if figures[int(point.x)].n < FEWEST_FOR_A_POINT else point
+        for point in estimates(enumerate(figures))
+    ]
+    series = Series(words.say("Decided as usual"), "main", points, "joined")
     if not series.points:
         return None
     ticks = [Tick(place, _tick(band)) for place, band in enumerate(bands)]
@@ -54,7 +60,10 @@ def _chart(
     reach = 2 * max(abs(point.y) for point in series.points) or math.inf
     y = Axis.linear(of, [0, *(min(max(height or 0, -reach), reach) for height in heights(series))], rate=rate)
     edge = upright("Edge of the domain", "guide", sum(not band.outside for band in bands) - 0.5, y)
-    reading = words.say("Upright strokes are {confidence} intervals, cut off at the chart's edge.")
+    reading = words.say(
+        "Upright strokes are {confidence} intervals, cut off at the chart's edge. A point needs {n} outcomes.",
+        n=FEWEST_FOR_A_POINT,
+    )
     return Plot(title, reading, x, y, [series, edge])
 
 
