@@ -133,6 +133,24 @@ def test_no_band_is_shared_without_its_side_or_without_a_census():
     assert not redact(record.replace(report=record.report.replace(min_group_rows=2))).domain.by_distance
 
 
+@pytest.mark.parametrize("withheld", [{"sides": True}, {"parts": ("rates",)}, {"parts": ("comparisons",)}], ids=str)
+def test_large_bands_go_with_the_figures_that_they_add_up_to(withheld):
+    record = audited(rows(2, spread=2.5), report={"min_group_rows": 10}).record
+    copy = redact(record.replace(withholding=record.withholding.replace(**withheld)))
+    assert not copy.domain.by_distance and "distances" in copy.redaction.parts
+
+
+def test_where_acting_hid_outcomes_the_bands_add_up_to_the_corrected_sides():
+    test = rows(2, spread=1.7)
+    chance = np.where(test.a > 0, 0.3, 1)
+    hidden = np.random.default_rng(0).random(len(test)) >= chance
+    test = test.assign(y=test.y.mask(hidden), did=hidden * 1, chance=chance)
+    domain = audited(test, logged={"effect": "hides", "column": "did", "chance": "chance"}).record.domain
+    outside = [band for band in domain.by_distance if band.outside]
+    mean = np.average([band.cost.value for band in outside], weights=[band.rows for band in outside])
+    assert mean == pytest.approx(domain.outside_as_usual.cost.value)
+
+
 def test_a_stored_policy_keeps_its_own_distances():
     stored = Policy.load(STORED / "threshold.json").domain
     names, distances = list(stored.distances.scales), stored.distances
