@@ -15,7 +15,7 @@ PERIOD, SIDE, BAND = "\0period", "\0side", "\0band"
 Sparse: TypeAlias = Any  # an array of `scipy.sparse`
 
 Chart: TypeAlias = Literal["reliability", "histogram", "curve", "coverage"]
-Split: TypeAlias = tuple[Literal["policy", "pair", "step", "overruled", "logged", "chart"], *tuple[str, ...]]
+Split: TypeAlias = tuple[Literal["policy", "pair", "step", "overruled", "logged", "slice", "chart"], *tuple[str, ...]]
 """A way to divide the rows, other than into groups: its kind, and then the names of its policies, step or chart."""
 
 

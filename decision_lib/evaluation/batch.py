@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from decision_lib.core.arrays import Mask
-from decision_lib.evaluation.first_pass import Overview
+from decision_lib.evaluation.first_pass import Overview, searches_of
 from decision_lib.evaluation.periods import CLUSTERS, length_for, periods_of
+from decision_lib.evaluation.searched_rows import are_searched
 from decision_lib.evaluation.variants import Variant
 from decision_lib.fitting import Plan
 from decision_lib.fitting.comparisons import FittedPolicies
@@ -27,7 +28,7 @@ from decision_lib.rows.spellings import Spellings
 from decision_lib.spec.columns import Grouping
 from decision_lib.stats.accumulator import Accumulator, Result
 from decision_lib.stats.measure import Measure, Measured, RowPeriods
-from decision_lib.tables.groups import GroupCodes, group_cells, grouping_named
+from decision_lib.tables.groups import GroupCodes, group_cells, grouping_named, in_named_group
 from decision_lib.tables.rows import Rows
 
 
@@ -111,7 +112,7 @@ class BatchEvaluation:
 
     @cached_property
     def parity(self) -> dict[str, DecisionSteps]:
-        """The audited policy with other thresholds. A fold that could not fit some takes those of all rows."""
+        """The audited policy with other thresholds. What a fold has not fitted, it takes from all rows."""
         whole, policy = self.plan.fitted.parity, self.fitted.policy
         own = self.fitted.parity.by_name if self.fitted.parity else {}
         rules = {name: own.get(name, rule) for name, rule in whole.by_name.items()} if whole else {}
@@ -222,6 +223,23 @@ class BatchEvaluation:
         return Measured(
             replace(self.rows, subjects=None) if own else self.rows, measures, self.groups(by), self.periods
         )
+
+    @cached_property
+    def searched(self) -> dict[str, Mask]:
+        """By the role of the rows that a search for blind spots saw: which of these are among them."""
+        searched = {"validation": self.plan.seen.holds(self.rows)} if self.plan.search else {}
+        share = self.overview.searched_share
+        return searched | ({"test": are_searched(self.rows, share)} if self.overview.search else {})
+
+    @cached_property
+    def leads(self) -> dict[str, tuple[Mask, Mask]]:
+        """By name: the rows in each lead, and those of them that can confirm it."""
+        leads = {}
+        for role, search in searches_of(self.plan, self.overview).items():
+            for lead in search.leads:
+                inside = in_named_group(lead.group, self.rows.batch)
+                leads[lead.group.name] = inside, inside & ~self.searched[role]
+        return leads
 
     @cached_property
     def periods(self) -> RowPeriods | None:

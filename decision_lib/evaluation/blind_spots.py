@@ -8,7 +8,7 @@ import numpy as np
 from decision_lib.core.arrays import Mask
 from decision_lib.core.confidence import TAIL
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
-from decision_lib.evaluation.searched_rows import are_searched
+from decision_lib.evaluation.first_pass import searches_of
 from decision_lib.evaluation.variants import Variant
 from decision_lib.fitting.leads import Lead, Search, searched_features, signal
 from decision_lib.methods.calibration.recalibration import Recalibration
@@ -23,7 +23,7 @@ from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans
 from decision_lib.stats.measure import Measure
-from decision_lib.tables.groups import GroupCodes, in_named_group
+from decision_lib.tables.groups import GroupCodes
 
 _INSIDE = "inside"
 _SAVINGS = ("saving", "saving of its own")
@@ -40,19 +40,15 @@ class BlindSpots(Topic[BlindSpotEvidence]):
 
     @property
     def _searches(self) -> dict[str, Search]:
-        searches = {"validation": self.plan.search, "test": self.overview.search}
-        return {role: search for role, search in searches.items() if search}
+        return searches_of(self.plan, self.overview)
 
     def add(self, batch: BatchEvaluation) -> None:
-        rows, taken = batch.rows, np.zeros(len(batch.rows), bool)
         for role, search in self._searches.items():
-            seen = are_searched(rows, self.overview.searched_share) if role == "test" else self.plan.seen.holds(rows)
-            self._rows.merge({role: np.sum(rows.settled & ~batch.outcomes.blind & ~seen)})
+            self._rows.merge({role: np.sum(batch.rows.settled & ~batch.outcomes.blind & ~batch.searched[role])})
             for lead in search.leads:
-                inside = in_named_group(lead.group, rows.batch)
+                inside, confirming = batch.leads[lead.group.name]
                 self._rows.merge({lead.group.name: inside.sum()})
-                self._try(lead, search.common, batch, inside & ~taken & ~seen)
-                taken |= inside
+                self._try(lead, search.common, batch, confirming)
 
     def _try(self, lead: Lead, common: Recalibration, batch: BatchEvaluation, inside: Mask) -> None:
         if batch.rows.portion is None:  # under `prevalence`, an interval rests on the rows of other cells too
@@ -85,8 +81,7 @@ class BlindSpots(Topic[BlindSpotEvidence]):
         tables = {name: self._whole[name].result().of([_INSIDE]) for name in leads if name in self._whole}
         spots = [self._spot(*leads[name], tables[name]) for name in _confirmed(tables)]
         spots.sort(key=lambda spot: -spot.rows * (spot.saving.value or 0))
-        renamed = (spot.replace(name=name) for spot, name in zip(spots, leads, strict=False))
-        return BlindSpotEvidence(tuple(renamed), self._search(len(tables)))
+        return BlindSpotEvidence(tuple(spots), self._search(len(tables)))
 
     def _spot(self, lead: Lead, role: str, table: GroupMeans) -> BlindSpot:
         thirds = self._thirds[lead.group.name].result()

@@ -5,6 +5,7 @@ import numpy as np
 from decision_lib.core.confidence import TAIL
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
 from decision_lib.evaluation.chances import chance_measures, plausible_rates
+from decision_lib.methods.calibration.recalibration import calibration_cells
 from decision_lib.record.calibration import CalibrationSummary, Reliability, ReliabilityPoint
 from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
@@ -25,7 +26,9 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             saving = batch.saving(batch.policies["bayes"], against=batch.policies["raw_bayes"])
             self._cost.add(batch.measured({"saving": saving}))
         if (calibration := batch.fitted.policy.calibration).by:
-            self._rows.add(pooled=np.count_nonzero(calibration.choice(batch.groups(calibration.by)) == 0))
+            self._rows.add(
+                pooled=np.count_nonzero(calibration.choice(calibration_cells(calibration.by, batch.rows.batch)) == 0)
+            )
 
     def result(self) -> CalibrationSummary:
         plan, raw = self.plan, self.overview.scores["raw"]
@@ -41,7 +44,7 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             candidates=choice.candidates if choice else (),
             compared_by="pinball_loss" if raw.reliability_of == "quantile" else "log_loss",
             chosen_on_rows=choice and choice.chosen_on_rows,
-            by=calibration.by[0].column if calibration.by else None,
+            by=", ".join(group.column for group in calibration.by) or None,
             pooled_rows=int(self._rows["pooled"]) if calibration.by else None,
             cost_of_miscalibration=self._cost.result().estimate("saving") if self._cost else None,
             reliability=reliability if before or after else None,

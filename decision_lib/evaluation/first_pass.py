@@ -82,6 +82,11 @@ class Overview:
         return max(each.error for each in (*self.scores.values(), self.doubts) if each)
 
 
+def searches_of(plan: Plan, overview: Overview) -> dict[str, Search]:
+    """By the role of their rows, the newest last."""
+    return {role: own for role, own in (("validation", plan.search), ("test", overview.search)) if own}
+
+
 class FirstPass(Accumulator[Rows, Overview]):
     def __init__(self, plan: Plan) -> None:
         self.settings = plan

@@ -64,6 +64,8 @@ class OverlapCounts(Topic[Overlaps | None]):
             return
         for split, parts in (*_by_policy(batch), *_by_step(batch), *_by_prediction(batch)):
             self._splits.setdefault(split, CellCounts()).add(groups, parts, known)
+        for name, (_, confirming) in batch.leads.items():
+            self._splits.setdefault(("slice", name), CellCounts()).add(groups, confirming, known)
         if (flags := batch.steps.flags) and batch.fitted.policy.domain_action.kind != "flag":
             self._splits.setdefault(("overruled",), CellCounts()).add(groups, whole.codes, known & flags.outside)
 

@@ -9,8 +9,9 @@ from decision_lib.fitting import Plan
 from decision_lib.policy import Policy
 from decision_lib.policy.claims import uses
 from decision_lib.policy.contents import caps_of
+from decision_lib.policy.cuts import cap_binds
 from decision_lib.policy.rationing import DEFER
-from decision_lib.policy.rules import Bayes
+from decision_lib.policy.rules import Bayes, Thresholds
 from decision_lib.record.decision import Capacity, Step
 from decision_lib.spec.caps import Cap
 from decision_lib.stats.breakdown import Breakdown
@@ -79,7 +80,9 @@ class Caps(Topic[tuple[Capacity, ...]]):
         for option in _stated_caps(audited.policy):
             used = final.expected(partial(uses, option=option))
             free = batch.applied(("without", option), audited.without(option)).final
-            saving = batch.saving(free if self._binds(audited.policy, option) else final, against=final)
+            by_group = isinstance(audited.policy.rule, Thresholds) and option != DEFER
+            capped = batch.parity["free"].final if by_group else final  # parity has a price of its own
+            saving = batch.saving(free if self._binds(audited.policy, option) else capped, against=capped)
             measures |= under(str(option), {"rate": Measure.share(used), "cost": saving})
         if measures:
             self._overall.add(batch.measured(measures))
@@ -111,7 +114,7 @@ class Caps(Topic[tuple[Capacity, ...]]):
         if ranked := self.overview.rationing.get("audited"):
             return ranked.usage[option].full > 0
         by_fee_alone = option == DEFER and policy.abstention and policy.abstention.min_saving > 0
-        return bool(by_fee_alone) or any(cutoff.option == option for cutoff in policy.cutoffs)
+        return bool(by_fee_alone) or cap_binds(policy, option)
 
 
 def _stated_caps(policy: Policy) -> dict[int, Cap]:

@@ -7,6 +7,7 @@ from decision_lib.policy import Policy
 from decision_lib.policy.contents import caps_of
 from decision_lib.policy.rationing import DEFER
 from decision_lib.policy.rules import Bayes, RuleInputs
+from decision_lib.policy.steps import as_it_defers
 from decision_lib.spec.caps import Cap
 from decision_lib.spec.decision import Abstain
 
@@ -33,7 +34,7 @@ class Variant(NamedTuple):
     def without(self, option: int) -> Self:
         cutoffs = tuple(cutoff for cutoff in self.policy.cutoffs if cutoff.option != option)
         caps = {other: cap for other, cap in self.caps.items() if other != option}
-        policy = self.policy.replace(cutoffs=cutoffs)
+        policy = (self.policy if option == DEFER else as_it_defers(self.policy)).replace(cutoffs=cutoffs)
         if option == DEFER and policy.abstention:
             policy = policy.replace(abstention=policy.abstention.replace(min_saving=0.0))
         return self._replace(policy=policy, caps=caps)

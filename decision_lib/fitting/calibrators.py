@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from decision_lib.core.arrays import Floats, Mask
+from decision_lib.core.arrays import Floats, Ints
 from decision_lib.core.threads import one_blas_thread
 from decision_lib.fitting.splits import set_aside
 from decision_lib.loading import Loaded
@@ -21,15 +21,15 @@ from decision_lib.methods.calibration.choosing import (
 )
 from decision_lib.methods.calibration.few_events import shifted_platt
 from decision_lib.methods.calibration.logistic import Platt
-from decision_lib.methods.calibration.recalibration import Recalibration
+from decision_lib.methods.calibration.recalibration import Recalibration, calibration_cells, key_within
 from decision_lib.methods.forecasts.classes import BinaryForecast
 from decision_lib.methods.forecasts.reading import read_forecast
 from decision_lib.methods.problems import Problem, build_problem
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.spec import Spec
-from decision_lib.spec.columns import GroupBy, Prediction
+from decision_lib.spec.columns import GroupBy, NamedGroup, Prediction
 from decision_lib.tables import Batch
-from decision_lib.tables.groups import GroupCodes, group_cells, grouping_named, is_within_a_named_group, rows_by_code
+from decision_lib.tables.groups import GroupCodes, grouping_named, rows_by_code
 from decision_lib.tables.rows import Rows
 
 
@@ -58,7 +58,7 @@ def fit_calibration(spec: Spec, classes: tuple[str, ...], rows: Rows | None) -> 
     groups = fit_groups(choice.calibrator, by, sample, labelled.batch)
     lacking_in_groups = set[str]()
     if by:
-        cells = group_cells(by, labelled.batch)
+        cells = calibration_cells(by, labelled.batch)
         own = (index for code, index in rows_by_code(cells.codes).items() if cells.keys[code] in groups)
         lacking_in_groups.update(*(_lacking(classes, sample.outcome[index]) for index in own))
     calibration = Recalibration(pooled=choice.calibrator, by=by, groups=groups)
@@ -90,33 +90,32 @@ def calibration_sample(prediction: Prediction, classes: tuple[str, ...], rows: R
     return rows, Sample(forecast, rows.outcome, rows.weights, rows.units, partial=bool((outcomes.chance < 1).any()))
 
 
-def fit_groups(
-    pooled: Method, by: Sequence[GroupBy], sample: Sample, batch: Batch, among: Mask | None = None
-) -> dict[str, Method]:
-    """Return the calibrators of `calibration.by`.
-
-    Someone who names a group means it to have its own, so there the method must be able to shift the forecast, and
-    enough rows will do even if few of them had the event.
-    """
+def fit_groups(pooled: Method, by: Sequence[GroupBy], sample: Sample, batch: Batch) -> dict[str, Method]:
+    """Return the calibrators of `calibration.by`."""
     if not by:
         return {}
-    chosen, plain = type(pooled), FAMILIES[type(sample.forecast)].plain
-    own, cells = (
-        (sample, group_cells(by, batch)) if among is None else (sample.take(among), group_cells(by, batch.take(among)))
-    )
-    rows = rows_by_code(cells.codes)
-    named = [code for code in rows if is_within_a_named_group(by, cells.keys[code])]
-    groups = fit_each_group(plain if chosen is Unchanged else chosen, own, cells, rows.keys() - named)
-    groups |= fit_each_group(chosen if chosen.can_shift else plain, own, cells, named)
-    for code in named:
-        if cells.keys[code] not in groups and len(rows[code]) >= FEWEST_TO_TRUST and sample.information:
-            groups[cells.keys[code]] = _on_few_events(pooled, sample, own.take(rows[code]))
-    return dict(sorted(groups.items()))
+    cells, named = calibration_cells(by, batch), {key_within(group) for group in by if isinstance(group, NamedGroup)}
+    rows, chosen = rows_by_code(cells.codes), type(pooled)
+    method = FAMILIES[type(sample.forecast)].plain if chosen is Unchanged else chosen
+    groups = fit_each_group(method, sample, cells, [code for code in rows if cells.keys[code] not in named])
+    for code in rows:
+        if cells.keys[code] in named and (own := fit_named_group(pooled, sample, rows[code])):
+            groups[cells.keys[code]] = own
+    return groups
 
 
-def _on_few_events(pooled: Method, every: Sample, own: Sample) -> Method:
+def fit_named_group(pooled: Method, every: Sample, rows: Ints) -> Method | None:
+    """Someone who names a group means it to have its own.
+
+    So the method must be able to shift the forecast, and enough rows will do even if few of them had the event.
+    """
+    own, plain = every.take(rows), FAMILIES[type(every.forecast)].plain
+    if len(rows) < FEWEST_TO_TRUST or not every.information:
+        return None
+    if own.information >= FEWEST_TO_TRUST:
+        return own.fit(type(pooled) if pooled.can_shift else plain)
     if not isinstance(own.forecast, BinaryForecast):
-        return own.fit(FAMILIES[type(own.forecast)].plain)  # it has priors of its own
+        return own.fit(plain)  # it has priors of its own
     common = pooled if isinstance(pooled, Platt) else Platt.fit(every.forecast, every.outcome, every.weight)
     return shifted_platt(common, own.forecast, own.outcome, own.weight)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from decision_lib.core.errors import InputError
 from decision_lib.fitting.calibrators import calibration_sample, fit_calibration, fit_each_group
-from decision_lib.fitting.parity import ParityRules, fit_parity
+from decision_lib.fitting.parity import CURVE, ParityRules, fit_parity
 from decision_lib.fitting.policies import fit_policy
 from decision_lib.fitting.rules import fit_rules, fitted_rule_names
 from decision_lib.loading.needs import check_fittable
@@ -30,7 +30,9 @@ from decision_lib.tables.groups import group_cells
 from decision_lib.tables.rows import Rows
 
 # Why a rule is not compared.
-LeftOut: TypeAlias = Literal["no_probabilities", "no_validation", "no_threshold", "counted", "small_groups"]
+LeftOut: TypeAlias = Literal[
+    "no_probabilities", "no_validation", "no_threshold", "counted", "capped_and_deferring", "small_groups"
+]
 
 MOST_GROUPS_TO_RECALIBRATE = 50  # of one grouping: those whose forecasts are furthest off
 
@@ -52,7 +54,9 @@ class FittedPolicies:
         return replace(self, rules={**self.rules, name: rule}, left_out=left_out)
 
 
-def fit_comparisons(policy: Policy, spec: Spec, problem: Problem, rows: Rows | None) -> FittedPolicies:
+def fit_comparisons(
+    policy: Policy, spec: Spec, problem: Problem, rows: Rows | None, *, of_a_fold: bool = False
+) -> FittedPolicies:
     rules, left_out = _rules(policy, spec, problem, rows)
     challengers, refused = {}, {}
     for name, prediction in spec.challengers.items():
@@ -61,25 +65,26 @@ def fit_comparisons(policy: Policy, spec: Spec, problem: Problem, rows: Rows | N
         except InputError as error:
             refused[name] = error.with_traceback(None)
     own = _own_calibrators(policy, spec, rows) if rows is not None and isinstance(policy.rule, Bayes) else {}
-    parity, why_not = _parity(policy, spec, problem, rows)
+    parity, why_not = _parity(policy, spec, problem, rows, () if of_a_fold else CURVE)
     left_out |= {"parity": why_not} if why_not else {}
     return FittedPolicies(policy, rules, challengers, own, left_out, refused, parity)
 
 
 def _parity(
-    policy: Policy, spec: Spec, problem: Problem, rows: Rows | None
+    policy: Policy, spec: Spec, problem: Problem, rows: Rows | None, curve: Sequence[float]
 ) -> tuple[ParityRules | None, LeftOut | None]:
     """A policy that has thresholds by group is priced as it is."""
     obstacles: dict[LeftOut, bool] = {
         "no_threshold": not problem.two_way,
         "counted": counted((*spec.caps, *caps_of(policy).values())),
+        "capped_and_deferring": bool(policy.abstention and spec.decision.caps),
         "no_validation": rows is None,
         "no_probabilities": spec.prediction.form == "score" and policy.calibration.pooled.method == "none",
     }
     why_not = next((why for why, holds in obstacles.items() if holds), None)
     rules = None
     if spec.parity_gates and rows and not why_not:
-        rules = fit_parity(spec, policy.replace(decision=spec.decision), rows)
+        rules = fit_parity(spec, policy.replace(decision=spec.decision), rows, curve)
     if isinstance(own := policy.rule, Thresholds):
         free = own.replace(groups={})
         return replace(rules or ParityRules(free, own), free=free, by_group=own), None

@@ -11,7 +11,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Floats, Mask
 from decision_lib.core.hashing import draw
-from decision_lib.fitting.calibrators import calibration_sample, fit_groups
+from decision_lib.fitting.calibrators import calibration_sample, fit_named_group
 from decision_lib.methods.calibration.choosing import FAMILIES, FEWEST_TO_TRUST
 from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.forecasts.base import Forecast
@@ -20,7 +20,7 @@ from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.capabilities import OfOutcome
 from decision_lib.methods.slices.columns import LevelColumn, OrderedColumn, SearchedColumn
 from decision_lib.methods.slices.reach import Reach
-from decision_lib.methods.slices.scan import Scan, Surprises
+from decision_lib.methods.slices.scan import Scan, Slice, Surprises
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.reviewer import by_state
 from decision_lib.policy.rules import RuleInputs
@@ -28,12 +28,13 @@ from decision_lib.record.blind_spots import Where
 from decision_lib.spec import Spec
 from decision_lib.spec.columns import Feature, GroupColumn, NamedGroup
 from decision_lib.tables import Batch
-from decision_lib.tables.groups import grouping_named, in_named_group
+from decision_lib.tables.groups import in_named_group
 from decision_lib.tables.rows import Rows
 
 MOST_ROWS = 100_000  # to search
 MOST_LEADS = 5  # from one search
 MOST_STATES, MOST_SIGNALS = 20, 3  # of many outcomes: the commonest are scanned, and those that show most are searched
+MOST_OVERLAP = 0.25  # of a lead's rows, with those before it
 LEAST_SCORE = 3.0  # which pure noise seldom reaches
 _TYPICAL_ROWS, _MOST_COSTS = 500, 900
 
@@ -72,31 +73,28 @@ def signal(problem: Problem, forecast: Forecast, state: int | None) -> tuple[Flo
 
 def search(
     spec: Spec, problem: Problem, rows: Rows, fitted: Recalibration, *, refit: bool, earlier: Sequence[Lead] = ()
-) -> Search | None:
+) -> Search:
     """Find leads one after the other, each among the rows that those before it leave.
 
     `fitted` is to be `refit` unless it was fitted on these rows. Else a fault of all rows would show in any slice.
+    The first lead is tested however weak it is, since that costs a sound model nothing.
     """
-    if not searched_features(spec):
-        return None
-    searched = _Scanned(spec, problem, rows, fitted, refit)
-    if searched.sample.information < FEWEST_TO_TRUST:
-        return None
-    leads, free = list(earlier), np.ones(len(searched.rows), bool)
+    scanned = _Scanned(spec, problem, rows, fitted, refit)
+    if scanned.sample.information < FEWEST_TO_TRUST:
+        return Search((), fitted, 0, None)
+    leads, free = list(earlier), np.ones(len(scanned.rows), bool)
     for lead in earlier:
-        free &= ~in_named_group(lead.group, searched.rows.batch)
+        free &= ~in_named_group(lead.group, scanned.rows.batch)
     for turn in range(MOST_LEADS):
-        score, state, where = searched.best_slice(free)
-        if not where or (
-            turn and score < LEAST_SCORE
-        ):  # The first is tested however weak: that costs a sound model nothing.
+        score, state, where = scanned.best_slice(free)
+        if not where or (turn and score < LEAST_SCORE):
             break
         group = NamedGroup.model_validate({"name": _name(spec, leads), "where": _as_typed(where)})
-        inside = in_named_group(group, searched.rows.batch)
-        if (inside & free).sum() > inside.sum() / 2 and (new := searched.lead(where, group, state, leads)):
+        inside = in_named_group(group, scanned.rows.batch)
+        if (inside & ~free).sum() <= MOST_OVERLAP * inside.sum() and (new := scanned.lead(where, group, state)):
             leads.append(new)
         free &= ~inside
-    return Search(tuple(leads[len(earlier) :]), searched.common, len(searched.rows), searched.reach())
+    return Search(tuple(leads[len(earlier) :]), scanned.common, len(scanned.rows), scanned.reach())
 
 
 def _name(spec: Spec, leads: Sequence[Lead]) -> str:
@@ -125,37 +123,44 @@ class _Scanned:
             return self._fitted
         method = type(self._fitted.pooled)
         pooled = self.sample.fit(method if method.can_shift else FAMILIES[type(self.sample.forecast)].plain)
-        by = grouping_named(self.spec.calibration.by, self.spec.columns)
-        return Recalibration(pooled=pooled, by=by, groups=fit_groups(pooled, by, self.sample, self.labelled.batch))
+        return Recalibration(pooled=pooled)
 
     def best_slice(self, free: Mask) -> tuple[float, int | None, Where]:
         fewest = max(FEWEST_TO_TRUST, self.spec.report.min_group_rows)
         scans = [(Scan(self._columns, own.among(free), fewest), state) for state, own in self._surprises.items()]
         scans.sort(key=lambda each: each[0].singles[:1], reverse=True)
-        slices = [(best, state) for scan, state in scans[:MOST_SIGNALS] if (best := scan.best())]
+        slices = [(best, scan, state) for scan, state in scans[:MOST_SIGNALS] if (best := scan.best())]
         if not slices:
             return -np.inf, None, {}
-        best, state = max(slices, key=lambda each: each[0])
-        where = {self._columns[n].name: self._columns[n].condition(bins) for n, bins, _ in best.conditions}
+        best, scan, state = max(slices, key=lambda each: each[0])
+        conditions = self._side_at_fault(best, scan, state).conditions
+        where = {self._columns[n].name: self._columns[n].condition(bins) for n, bins, _ in conditions}
         return best.score - np.log(len(scans)), state, where
 
-    def lead(self, where: Where, group: NamedGroup, state: int | None, earlier: Sequence[Lead]) -> Lead | None:
+    def _side_at_fault(self, found: Slice, scan: Scan, state: int | None) -> Slice:
+        """A calibrator for all rows spreads a wide fault over both sides. Before it, only one was off."""
+        raw = self._inputs.raw
+        before = self._fitted.apply(raw, self.rows.batch) if self._refit else raw
+        if not (before.is_distribution and (other := scan.other_side(found))):
+            return found
+        own = self._surprises_under(before, state)
+        return max(found, other, key=lambda side: abs(scan.total(side, own.value)) / scan.total(side, own.variance))
+
+    def lead(self, where: Where, group: NamedGroup, state: int | None) -> Lead | None:
         """Fit what `calibration.by` would. Return nothing unless that changes a decision."""
-        own = in_named_group(group, self.labelled.batch)
-        for lead in earlier:
-            own &= ~in_named_group(lead.group, self.labelled.batch)
-        common, by, batch = self.common, (*self.common.by, group), self.labelled.batch.take(own)
-        groups = fit_groups(common.pooled, by, self.sample, self.labelled.batch, among=own) if own.any() else {}
-        if not groups:
+        rows = np.flatnonzero(in_named_group(group, self.labelled.batch))
+        if (own := fit_named_group(self.common.pooled, self.sample, rows)) is None:
             return None
-        mended, problem = common.replace(by=by, groups=groups), self.problem.on(batch)
-        before, after = (each.apply(self.sample.forecast.take(own), batch) for each in (common, mended))
-        if not self.spec.decision.caps and np.array_equal(problem.bayes(before), problem.bayes(after)):
+        batch, raw = self.labelled.batch.take(rows), self.sample.forecast.take(rows)
+        problem, before = self.problem.on(batch), self.common.apply(raw, batch)
+        if not self.spec.decision.caps and np.array_equal(problem.bayes(before), problem.bayes(own.apply(raw))):
             return None
-        return Lead(where, group, state, np.quantile(signal(problem, before, state)[0], [1 / 3, 2 / 3]), mended)
+        thirds = np.quantile(signal(problem, before, state)[0], [1 / 3, 2 / 3])
+        return Lead(where, group, state, thirds, Recalibration(pooled=own))
 
     def reach(self) -> Reach | None:
-        problem, weights, state = self.problem, self.rows.weights, list(self._surprises)[:3][-1]
+        problem, weights, states = self.problem, self.rows.weights, list(self._surprises)
+        state = states[2] if states[1:] else states[0]  # of many outcomes, the second commonest
         if len(problem.actions) * len(problem.outcomes) > _MOST_COSTS:
             return None
         chance, surprises = signal(self._inputs.problem, self._inputs.forecast, state)[0], self._surprises[state]
@@ -176,18 +181,18 @@ class _Scanned:
     def _inputs(self) -> RuleInputs:
         batch = self.rows.batch
         raw = read_forecast(self.spec.prediction, self.problem.classes, batch)
-        return RuleInputs(self.problem.on(batch), raw, self.common.apply(raw, batch), batch)
+        # What a policy knows of its groups is no blind spot, and what it no longer gets right in one is.
+        calibration = self._fitted if self._fitted.groups else self.common
+        return RuleInputs(self.problem.on(batch), raw, calibration.apply(raw, batch), batch)
 
     @cached_property
     def _surprises(self) -> dict[int | None, Surprises]:
-        inputs, rows = self._inputs, self.rows
-        outcomes = KnownOutcomes(rows, inputs)
+        return {state: self._surprises_under(self._inputs.forecast, state) for state in _states(self._inputs)}
 
-        def of(state: int | None) -> Surprises:
-            chance, happened = signal(inputs.problem, inputs.forecast, state)
-            return Surprises.of(chance, outcomes.value(happened), rows.weights, outcomes.stretch, rows.subjects)
-
-        return {state: of(state) for state in _states(inputs)}
+    def _surprises_under(self, forecast: Forecast, state: int | None) -> Surprises:
+        rows, outcomes = self.rows, KnownOutcomes(self.rows, self._inputs)
+        chance, happened = signal(self._inputs.problem, forecast, state)
+        return Surprises.of(chance, outcomes.value(happened), rows.weights, outcomes.stretch, rows.subjects)
 
     @cached_property
     def _columns(self) -> list[SearchedColumn]:

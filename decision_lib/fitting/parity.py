@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -16,7 +16,7 @@ from decision_lib.policy.contents import problem_of
 from decision_lib.policy.ledger import Ledger, reviewers_of
 from decision_lib.policy.outcomes import KnownOutcomes
 from decision_lib.policy.rationing import DEFER
-from decision_lib.policy.rules import Constant, Rule, Thresholds
+from decision_lib.policy.rules import Rule, Thresholds
 from decision_lib.policy.steps import apply_policy, flags_of, rule_inputs
 from decision_lib.record.parity import Scale
 from decision_lib.spec import Spec
@@ -43,9 +43,7 @@ class ParityRules:
     single: Thresholds | None = None
     varied: Gate | None = None  # the gate that the free rule breaks most
     free_spread: float = np.nan
-    curve: Mapping[float, tuple[float, Thresholds]] = field(
-        default_factory=dict
-    )  # for `CURVE`: its limit, and the rule
+    curve: Mapping[float, tuple[float, Thresholds]] = field(default_factory=dict)  # a limit and its rule
     conflict: tuple[Gate, ...] = ()
 
     @property
@@ -60,8 +58,8 @@ def with_rule(policy: Policy, rule: Rule) -> Policy:
     return policy.replace(rule=rule, cutoffs=tuple(cutoff for cutoff in policy.cutoffs if cutoff.option == DEFER))
 
 
-def fit_parity(spec: Spec, policy: Policy, rows: Rows, *, compared: bool = True) -> ParityRules | None:
-    """Return nothing unless some gate has two groups that are large enough. The rest is only to be `compared` with."""
+def fit_parity(spec: Spec, policy: Policy, rows: Rows, curve: Sequence[float]) -> ParityRules | None:
+    """Return nothing unless some gate has two groups that are large enough."""
     tables = _Tables(spec, policy, rows)
     if not tables.limits:
         return None
@@ -69,17 +67,15 @@ def fit_parity(spec: Spec, policy: Policy, rows: Rows, *, compared: bool = True)
     best, varied = choice.cheapest(), int(np.argmax(np.nan_to_num([own.excess(choice.free) for own in choice.limits])))
     conflict = () if choice.is_useful(best) else tuple(gates[place] for place in choice.conflict())
     rules = ParityRules(tables.rule(choice.free), None if best is None else tables.rule(best), conflict=conflict)
-    if not compared:
-        return rules
     limit, single = choice.limits[varied], choice.single()
-    spread, curve = limit.spread(choice.free), {}
-    for share in CURVE if spread > 0 else ():
+    spread, at_other_limits = limit.spread(choice.free), {}
+    for share in curve if spread > 0 else ():
         allowed = float(f"{1 - share * (1 - spread) if limit.is_ratio else share * spread:.3g}")
         limits = [own._replace(limit=allowed) if own is limit else own for own in choice.limits]
         if (looser := replace(choice, limits=limits).cheapest()) is not None:
-            curve[share] = allowed, tables.rule(looser)
+            at_other_limits[share] = allowed, tables.rule(looser)
     single_rule = None if single is None else rules.free.replace(common=float(tables.cuts[single[0]]), by=(), groups={})
-    return replace(rules, single=single_rule, varied=gates[varied], free_spread=spread, curve=curve)
+    return replace(rules, single=single_rule, varied=gates[varied], free_spread=spread, curve=at_other_limits)
 
 
 class _Tables:
@@ -97,7 +93,8 @@ class _Tables:
         self.scale: Scale = by_gain if self.threshold is None else "probability"
         self.score = Thresholds(scale=self.scale, common=0).score(inputs)
         flags = flags_of(policy, rows.batch) if policy.domain_action.kind != "flag" else None
-        self.ends = [apply_policy(with_rule(policy, Constant(action=each)), inputs, flags).final for each in (0, 1)]
+        never_and_always = (Thresholds(scale=self.scale, common=cut) for cut in (np.inf, -np.inf))
+        self.ends = [apply_policy(with_rule(policy, own), inputs, flags).final for own in never_and_always]
         reviewers = reviewers_of(
             inputs, policy.abstention.settings if policy.abstention else None, policy.domain_action.measure
         )

@@ -185,7 +185,7 @@ def _cross_fitted(loaded: Loaded, whole: FittedPolicies, rows: Rows) -> dict[int
         calibration = fit_calibration(spec, problem.classes, others).calibration
         domain = whole.policy.domain if loaded.training is not None else fit_domain(spec, None, others)
         policy = fit_policy(spec, problem, calibration, domain, others, outside=whole.policy.domain_action)
-        fitted = fit_comparisons(policy, spec, problem, others)
+        fitted = fit_comparisons(policy, spec, problem, others, of_a_fold=True)
         challengers = {name: _like(own, whole.challengers.get(name, own)) for name, own in fitted.challengers.items()}
         fits[held_out] = replace(fitted, policy=_like(fitted.policy, whole.policy), challengers=challengers)
     return fits

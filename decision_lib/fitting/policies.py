@@ -98,15 +98,14 @@ def fit_policy(
     if policy.domain_action.kind != "flag":
         policy = within_limits(policy, aim, inputs, flags_of(policy, fitting.batch), fitting)
     if spec.rule == "parity":
-        flags = flags_of(policy, fitting.batch) if policy.domain_action.kind != "flag" else None
-        policy = within_limits(with_rule(policy, _parity_rule(spec, policy, fitting)), aim, inputs, flags, fitting)
+        policy = with_rule(policy, _parity_rule(spec, policy, fitting))
     if abstention and abstention.settings.max_error_rate:
         policy = policy.replace(abstention=certified(abstention, policy, certifying))
     return policy
 
 
 def _parity_rule(spec: Spec, policy: Policy, rows: Rows) -> Thresholds:
-    if (rules := fit_parity(spec, policy, rows, compared=False)) is None:
+    if (rules := fit_parity(spec, policy, rows, curve=())) is None:
         raise InputError(
             f"`rule: parity` needs two groups that each have {FEWEST_TO_FIT} validation rows in the gate's rate.\n"
             "Give more validation rows, or larger groups."

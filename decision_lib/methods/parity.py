@@ -92,6 +92,8 @@ class ThresholdChoice:
         choice: Ints | None = self.free
         if self.allows(self.free):
             return choice
+        if len(self.limits) == 1 and not self.use.any() and self.limits[0].members.sum(axis=1).max() == 1:
+            return self._best_in_any_range(self.limits[0])
         for step in STEPS:
             if choice is None or self.allows(choice):
                 break
@@ -108,8 +110,11 @@ class ThresholdChoice:
 
     def is_useful(self, choice: Ints | None) -> bool:
         """Acting on all, or on none, makes most rates equal, and makes no use of the model."""
-        constant, free = self.cost.sum(axis=0)[[0, -1]].min(), _chosen(self.cost, self.free).sum()
-        return choice is not None and constant - _chosen(self.cost, choice).sum() >= USELESS * (constant - free)
+        if choice is None:
+            return False
+        constants = [0, -1] if self.use[:, 0].sum() <= 1 else [-1]
+        constant, free = self.cost.sum(axis=0)[constants].min(), _chosen(self.cost, self.free).sum()
+        return self.allows(self.free) or constant - _chosen(self.cost, choice).sum() >= USELESS * (constant - free)
 
     def conflict(self) -> tuple[int, ...]:
         """Return one limit, or two, that no useful choice meets; or else all."""
@@ -118,6 +123,20 @@ class ThresholdChoice:
             if not self.is_useful(replace(self, limits=[self.limits[place] for place in some]).cheapest()):
                 return some
         return tuple(places)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _best_in_any_range(self, limit: RateLimit) -> Ints | None:
+        """Under one limit on single cells, the range that rates are allowed is all that ties the cells together."""
+        cells = limit.members.argmax(axis=1)
+        rates, cost = limit.hits[cells] / limit.whole[cells], self.cost[cells]
+        ends = np.unique(rates[self.open[cells] & (rates > 0 if limit.is_ratio else rates >= 0)])
+        best, least = None, np.inf
+        for lowest in ends.tolist():
+            allowed = np.where((rates >= lowest) & (rates <= limit.highest(lowest) + 1e-12), cost, np.inf)
+            if (total := allowed.min(axis=1).sum()) < least:
+                best, least = self.free, total
+                best[cells] = allowed.argmin(axis=1)
+        return best
 
     def _solved(self, near: Ints, step: float) -> Ints | None:
         """The variables are a yes or no for each open threshold, and then how far each limit's range moves.

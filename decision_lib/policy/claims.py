@@ -12,7 +12,7 @@ from decision_lib.policy.options import options_of
 from decision_lib.policy.queue import Claims
 from decision_lib.policy.rationing import DEFER
 from decision_lib.policy.rules import RuleInputs
-from decision_lib.policy.steps import Overruled, abstaining, by_the_rule
+from decision_lib.policy.steps import Overruled, abstaining, as_it_defers, by_the_rule
 from decision_lib.spec.caps import Cap, counted
 
 
@@ -38,6 +38,7 @@ def claims_of(
     Under shares, a default action and a holdout's expected tries take their room first. Where rows are counted, the
     lots as they fall are, and rows with a default action wait in line with the rest.
     """
+    policy = as_it_defers(policy)
     rows, strict, problem = len(inputs.batch), counted(caps.values()), inputs.problem
     by_rule, overruled = by_the_rule(policy, inputs), Overruled.of(policy, rows, flags, drift_alarm)
     options = options_of(policy, inputs, by_rule.action, {option: cap.per for option, cap in caps.items()}, zone)

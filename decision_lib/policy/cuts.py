@@ -45,6 +45,13 @@ def _is_capped_against_deferring(policy: PolicyContents) -> bool:
     return bool(on_actions and policy.abstention and policy.abstention.competes)
 
 
+def cap_binds(policy: PolicyContents, option: int) -> bool:
+    """Of a cap on a share. Thresholds by group keep to it without a cutoff."""
+    if isinstance(policy.rule, Thresholds) and option != DEFER:
+        return policy.rule.common > (problem_of(policy).critical_chance or 0)
+    return any(cutoff.option == option for cutoff in policy.cutoffs)
+
+
 def threshold_to_save(saving: float, problem: Problem) -> float:
     assert problem.two_way
     costs = problem.two_way.costs

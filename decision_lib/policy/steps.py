@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from decision_lib.policy.holdout import HoldoutRule
 from decision_lib.policy.options import options_of
 from decision_lib.policy.queue import Rationing
 from decision_lib.policy.rationing import DEFER, Bars, Options, hand_out
-from decision_lib.policy.rules import FromColumn, RuleInputs
+from decision_lib.policy.rules import Bayes, FromColumn, RuleInputs, Thresholds
 from decision_lib.spec.caps import counted
 from decision_lib.spec.domain import DomainAction
 from decision_lib.tables.batch import Batch
+
+_Policy = TypeVar("_Policy", bound=PolicyContents)
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,8 @@ def apply_policy(
     drift_alarm: bool = False,
 ) -> DecisionSteps:
     """`rationing` takes the place of the policy's own cutoffs. Without it, a cap on a count does not apply."""
+    if isinstance(policy.rule, Thresholds):
+        return _by_thresholds(policy, inputs, flags, rationing, drift_alarm)
     rationing = rationing or Rationing(tuple(map(Bars.of, policy.cutoffs)))
     bars = [own for own in rationing.bars if own.binds and (own.option != DEFER or policy.abstention)]
     by_rule, overruled = by_the_rule(policy, inputs), Overruled.of(policy, len(inputs.batch), flags, drift_alarm)
@@ -111,6 +115,23 @@ def apply_policy(
     if options and rationing.strict and default is not None:
         final = final.with_action(overruled.rows, hand_out(options.insisting(overruled.rows, default), bars).action)
     return DecisionSteps(inputs, flags, by_rule, capped, abstained, final, policy.holdout, options, bars)
+
+
+def as_it_defers(policy: _Policy) -> _Policy:
+    """Thresholds by group defer what the cost-based rule would, so that deferring cannot pass for parity."""
+    return policy.replace(rule=Bayes()) if isinstance(policy.rule, Thresholds) else policy
+
+
+def _by_thresholds(
+    policy: PolicyContents, inputs: RuleInputs, flags: Flags | None, rationing: Rationing | None, drift_alarm: bool
+) -> DecisionSteps:
+    by_rule = abstained = by_the_rule(policy, inputs)
+    if policy.abstention:
+        status = apply_policy(as_it_defers(policy), inputs, None, rationing).with_abstention.status
+        abstained = Choices(by_rule.action, status)
+    overruled = Overruled.of(policy, len(inputs.batch), flags, drift_alarm)
+    final = abstained.overruled(overruled.rows, overruled.by, inputs.problem)
+    return DecisionSteps(inputs, flags, by_rule, by_rule, abstained, final, policy.holdout)
 
 
 def by_the_rule(policy: PolicyContents, inputs: RuleInputs) -> Choices:

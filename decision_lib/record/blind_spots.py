@@ -24,7 +24,7 @@ class SeenRate(Value):
 
 
 class BlindSpot(SeenRate):
-    """Its figures are of the test rows that the search did not see, and that no slice found before it holds."""
+    """Its figures are of the test rows that the search did not see."""
 
     name: str
     """Of the group that `mend` defines."""
@@ -59,5 +59,5 @@ class SliceSearch(Value):
     tested: int
     least_faults: tuple[LeastFault, ...]
     settings: dict[str, JsonValue]
-    """The keys of the spec that a mend builds on: `groups`, `method`, `by` and `rule`."""
+    """The keys of the spec that a mend builds on: `groups`, `method`, `by` and `rule`. Shared, `groups` is null."""
     withheld: int = 0

@@ -25,6 +25,7 @@ class Withholding(Value):
     """The audited policy's actions that go to few people."""
     policies: tuple[str, ...] = ()
     """By name, `proposal`, or `challenger NAME`."""
+    blind_spots: tuple[str, ...] = ()
     parts: tuple[Part, ...] = ()
 
 

@@ -133,7 +133,7 @@ SHOWN: dict[type[Value], str] = {
 }
 NEVER_SHOWN: dict[type[Value], str] = {
     model.Record: "withholding",  # it names the groups
-    withholding.Withholding: "min_group_rows groups shortages periods sides actions policies parts",
+    withholding.Withholding: "min_group_rows groups shortages periods sides actions policies blind_spots parts",
     decision.DecisionSummary: "candidates",  # each is a group of one
     decision.RankedRow: "id file row action chance expected_gain",
     drift.DriftCheck: "new_levels",  # exact, it would give a small level away by subtraction; `summary` rounds it

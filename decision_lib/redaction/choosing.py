@@ -33,6 +33,7 @@ def withholding_for(record: Record, overlaps: Overlaps) -> Withholding:
         sides=any(column == SIDE for column, _ in levels),
         actions=tuple(action for action, people in overlaps.people_by_action.items() if 0 < people < minimum),
         policies=policies,
+        blind_spots=tuple(spot.name for spot in record.blind_spots if ("slice", spot.name) in telling),
         parts=tuple(sorted({*parts, *(["comparisons"] if record.policies.keys() & policies else [])})),
     )
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from decision_lib.core.census import Key
 from decision_lib.record.alarm import OpenAlarm
-from decision_lib.record.blind_spots import BlindSpot, Extent
+from decision_lib.record.blind_spots import BlindSpot, SliceSearch
 from decision_lib.record.decision import Certificate, Selective
 from decision_lib.record.domain import DomainSummary
 from decision_lib.record.drift import Drift, DriftCheck
@@ -18,6 +18,7 @@ from decision_lib.record.verdict import Finding, GateResult
 from decision_lib.record.withholding import Withholding
 from decision_lib.redaction.suppression import groups_to_withhold
 from decision_lib.redaction.whole_audit import RATES
+from decision_lib.text.blind_spots import mending_lines
 from decision_lib.text.redaction import withheld_comparison, withheld_finding, withheld_gate_reason, withheld_mix
 from decision_lib.text.words import Words
 
@@ -67,7 +68,11 @@ class Screen:
         quoting = {code for name in lost for code in _QUOTING.get(name, "").split()}
         if record.selective and record.selective.caseload and record.selective.caseload.saving == WITHHELD:
             quoting.add("abstention_costs_more")
-        spots = tuple(self.blind_spot(spot) for spot in record.blind_spots if self.may_show(spot, record))
+        # The spec's own groups stay out of the mend: one may be defined by the ids of its few members.
+        search = record.search and record.search.replace(settings=record.search.settings | {"groups": None})
+        spots = tuple(
+            self.blind_spot(own, search) for own in record.blind_spots if search and self.may_show(own, record)
+        )
         if hidden_spots := len(record.blind_spots) - len(spots):
             quoting.add("blind_spot")
         return record.replace(
@@ -75,7 +80,7 @@ class Screen:
             findings=tuple(self.finding(finding, reasons, quoting) for finding in findings),
             groups=self.groups(record.groups),
             blind_spots=spots,
-            search=record.search and record.search.replace(withheld=hidden_spots),
+            search=search and search.replace(withheld=hidden_spots),
             gates=gates,
             parity=record.parity and self.parity(record.parity),
             proposal=proposal and proposal.replace(gates=self.gates(proposal.gates, "proposal")),
@@ -108,21 +113,20 @@ class Screen:
         return min(seen.n, seen.effective_n or seen.n) < self.minimum
 
     def may_show(self, spot: BlindSpot, record: Record) -> bool:
-        """A slice of whole levels might be a withheld group and some shown ones. One that cuts through them is not."""
-        rest = record.policies["audited"].cost.n - spot.observed.n
-        if self.few(spot.observed) or rest < self.minimum or "comparisons" in self.withholding.parts:
-            return False
-        levels = {(column, level) for column, own in spot.where.items() if isinstance(own, tuple) for level in own}
-        if any(frozenset({level}) in self.hidden for level in levels):
-            return False
-        grouped = {column for key in (*self.hidden, *self.shown) for column, _ in key}
-        cuts_through = any(isinstance(own, Extent) and column not in grouped for column, own in spot.where.items())
-        of_shown_groups = len(spot.where) == 1 and levels and all(frozenset({level}) in self.shown for level in levels)
-        return bool(not self.hidden or cuts_through or of_shown_groups)
+        settled, rest = self.withholding.blind_spots, record.policies["audited"].cost.n - spot.observed.n
+        levels = (
+            frozenset({(column, level)})
+            for column, own in spot.where.items()
+            if isinstance(own, tuple)
+            for level in own
+        )
+        small = self.few(spot.observed) or rest < self.minimum
+        telling = spot.name in settled or "comparisons" in self.withholding.parts
+        return not (small or telling or any(level in self.hidden for level in levels))
 
-    def blind_spot(self, spot: BlindSpot) -> BlindSpot:
+    def blind_spot(self, spot: BlindSpot, search: SliceSearch) -> BlindSpot:
         thin = "reliability" in self.withholding.parts or any(self.few(part.observed) for part in spot.thirds)
-        return spot.replace(thirds=()) if thin else spot
+        return spot.replace(thirds=() if thin else spot.thirds, mend=mending_lines([spot], search.settings))
 
     def parity(self, parity: Parity) -> Parity | None:
         if "comparisons" in self.withholding.parts:  # as it is when either of its policies is withheld

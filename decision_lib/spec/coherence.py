@@ -117,6 +117,8 @@ def _rules(spec: Spec) -> Iterator[Conflict]:
     if spec.rule == "parity" and not spec.parity_gates:
         example = "{metric: false_negative_rate, by: sex, compare: gap, max: 0.05}"
         yield ("rule",), f"`rule: parity` needs a gate on a gap or a ratio of a rate, such as {example}"
+    if spec.rule == "parity" and spec.abstain and (spec.decision.caps or spec.abstain.max_error_rate):
+        yield ("rule",), "`rule: parity` can defer rows, but not beside a cap on actions or `max_error_rate`"
     if spec.rule == "parity" and counted(spec.caps):
         yield ("rule",), "a `capacity` goes to those with most to gain, whatever their group; state it as a share"
     if spec.current and not spec.current.column and kind not in _TWO_WAY:

@@ -229,7 +229,7 @@ CalibrationMethod: TypeAlias = Literal[
 class Calibration(Value):
     method: CalibrationMethod = "auto"
     by: Text | Texts | None = None
-    """Fit one calibrator for each level of this column or named group; or of these, crossed."""
+    """Fit one calibrator for each level of these columns, crossed, and one for each of these named groups."""
 
     @model_validator(mode="before")
     @classmethod

@@ -12,7 +12,6 @@ import numpy as np
 from decision_lib.core.arrays import Hashes, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_text
-from decision_lib.core.labels import label_key
 from decision_lib.spec.columns import INSIDE, OUTSIDE, Columns, GroupBy, GroupColumn, NamedGroup
 from decision_lib.tables.batch import Batch, Labels
 from decision_lib.tables.names import MAX_LEVELS
@@ -76,11 +75,6 @@ def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
 
 def in_named_group(group: NamedGroup, batch: Batch) -> Mask:
     return np.asarray(np.logical_and.reduce([condition.holds(batch) for condition in conditions_of(group.where)]))
-
-
-def is_within_a_named_group(grouping: Sequence[GroupBy], key: str) -> bool:
-    parts = zip(grouping, level_keys(key), strict=True)
-    return any(isinstance(group, NamedGroup) and part == label_key(INSIDE) for group, part in parts)
 
 
 def group_labels(group: GroupBy, batch: Batch) -> Labels:

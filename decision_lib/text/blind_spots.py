@@ -30,6 +30,8 @@ def _condition(column: str, condition: Extent | tuple[str, ...], words: Words) -
     if isinstance(condition, Extent):
         limits = {key: own if isinstance(own, str) else stated(own) for key, own in condition if own is not None}
         forms = _DATES if any(isinstance(own, str) for _, own in condition) else _NUMBERS
+        if condition.min == condition.max:
+            return words.say("{column} is {min}", column=column, **limits)
         return words.say(forms["min" in limits, "max" in limits], column=column, **limits)
     *others, last = (f"“{level}”" for level in condition)
     one_of = "{column} is {others} or {last}" if others else "{column} is {last}"
@@ -38,10 +40,14 @@ def _condition(column: str, condition: Extent | tuple[str, ...], words: Words) -
 
 def mending_lines(spots: Sequence[BlindSpot], settings: Mapping[str, Any]) -> str:
     """Return the keys of the spec that change, whole, so that each can take the place of the old one."""
-    groups = [*map(_as_typed, settings["groups"]), *(spot.model_dump(include={"name", "where"}) for spot in spots)]
+    groups = [
+        *map(_as_typed, settings["groups"] or ()),
+        *(spot.model_dump(include={"name", "where"}) for spot in spots),
+    ]
     by = [*as_list(settings["by"] or []), *(spot.name for spot in spots)]
     method = "auto" if settings["method"] == "none" else settings["method"]
-    lines = ["columns:", "  groups:", *(f"    - {_on_one_line(group)}" for group in groups)]
+    heading = "  groups:  # keep those that are listed already, and add:" if settings["groups"] is None else "  groups:"
+    lines = ["columns:", heading, *(f"    - {_on_one_line(group)}" for group in groups)]
     lines.append(f"calibration: {_on_one_line({'method': method, 'by': by if by[1:] else by[0]})}")
     return "\n".join(lines + ["rule: bayes"] * (settings["rule"] in ("tuned", "current")))
 

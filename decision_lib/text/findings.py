@@ -564,10 +564,11 @@ WORDINGS = {
         "The limits between groups cannot all be met",
         {
             "one": "No thresholds meet the limit on {limits:list}.",
-            "one, trivially": "The limit on {limits:list} is met only by giving nearly every {row} the same action.",
+            "one, trivially": "The limit on {limits:list} is met only by a rule that saves next to nothing over one "
+            "action for all.",
             "several": "The limits on {limits:list} conflict: no thresholds meet them together.",
-            "several, trivially": "The limits on {limits:list} conflict: they are met together only by giving nearly "
-            "every {row} the same action.",
+            "several, trivially": "The limits on {limits:list} conflict: they are met together only by a rule that "
+            "saves next to nothing over one action for all.",
         },
         "Decide which kind of equality matters most, and loosen the rest. Groups of different risk cannot be equal in "
         "every rate.",

@@ -71,6 +71,7 @@ LEFT_OUT = {
     "no_validation": "it is fitted on validation rows, and there are none",
     "no_threshold": "it sets a threshold for each group, and this kind of decision has none",
     "counted": "a capacity goes to those with most to gain, whatever their group; state it as a share to see the price",
+    "capped_and_deferring": "it is not fitted beside both a cap on actions and deferring",
     "small_groups": "fewer than two groups have enough validation rows to fit a threshold",
 }
 ESTIMATED_COST = (

@@ -9,7 +9,7 @@ from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
 from decision_lib.policy.abstention import Abstention
 from decision_lib.policy.contents import caps_of, problem_of
-from decision_lib.policy.cuts import raw_cut, stated_bands, threshold_of
+from decision_lib.policy.cuts import cap_binds, raw_cut, stated_bands, threshold_of
 from decision_lib.policy.rationing import DEFER
 from decision_lib.policy.rules import Bayes, Constant, Cut, FromColumn, Margin, Naive, Rule, Thresholds
 from decision_lib.spec.caps import counted
@@ -76,7 +76,7 @@ def describe_policy(policy: Policy, nearest: Nearest, words: Words) -> tuple[str
 
 
 def _cap(policy: Policy, option: int, words: Words) -> str:
-    caps, binds = caps_of(policy), any(cutoff.option == option for cutoff in policy.cutoffs)
+    caps, binds = caps_of(policy), cap_binds(policy, option)
     sentence = said.CAPS["ranked" if counted(caps.values()) else "binds" if binds else "unreached"]
     return words.say(
         sentence, action="abstain" if option == DEFER else problem_of(policy).actions[option], cap=caps[option]

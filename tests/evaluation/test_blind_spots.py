@@ -166,7 +166,7 @@ def test_three_conditions_dates_and_two_slices_at_once():
     mended = audit(pasted(spec, lines), **sides)
 
     assert hot.where.keys() == {"site", "x3"} and old.where.keys() == {"built", "valves", "x4"}
-    assert old.where["valves"].model_dump() == {"max": 2} and "2017-09" < old.where["built"].max < "2018-05"
+    assert old.where["valves"].model_dump() == {"min": 2, "max": 2} and "2017-09" < old.where["built"].max < "2018-05"
     assert not mended.record.blind_spots
     stored = Policy.from_json(json.dumps(json.loads(mended.policy.to_json())), "policy.json")
     assert stored.decide(sides["test"].drop(columns="y"))["action"].tolist() == mended.decisions["action"].tolist()
@@ -197,9 +197,76 @@ def test_a_shared_copy_shows_no_slice_that_is_small_or_names_a_withheld_group(fo
         return redact(record), render_report(record)
 
     test = found[0]["test"]
-    assert shared(test, 10)[0].blind_spots == found[1].record.blind_spots
+    assert [spot.replace(mend="") for spot in shared(test, 10)[0].blind_spots] == [
+        found[1].record.blind_spots[0].replace(mend="")
+    ]
     assert [spot.thirds for spot in shared(test, 300)[0].blind_spots] == [()]
 
     record, page = shared(test[(test["site"] != "h") | (test.index < 50)], 10)
     assert not record.blind_spots and record.search.withheld == 1
     assert "“h”" not in page and "this copy withholds it" in page
+
+
+def test_a_shared_copy_gives_neither_a_small_group_by_subtraction_nor_its_definition():
+    def with_jobs(rows, emeriti):
+        job = np.where(rows["x4"] >= 0.5, "retired", np.where(rows["x5"] > 1.5, "clerk", "nurse")).astype(object)
+        job[np.flatnonzero(job == "retired")[:emeriti]] = "emeritus"
+        return with_fault(
+            rows.assign(job=job, age=np.floor(rows["x4"] * 2), id=range(8000)), lambda own: own["age"] >= 1, 6
+        )
+
+    groups = ["job", {"name": "known", "where": {"id": [7001, 7002]}}]
+    spec = SPEC | {"columns": {"outcome": "y", "features": ["age"]}, "report": {"min_group_rows": 10}}
+    sides = {role: with_jobs(rows, 4) for role, rows in two_sides(odds=1).items()}
+    sides["validation"]["job"] = "nurse"  # so that the slice is one of ages
+
+    def audited(group):
+        return audit(spec | {"columns": spec["columns"] | {"groups": [group]}}, **sides).record
+
+    by_job, by_id = map(audited, groups)
+    assert by_job.blind_spots[0].where["age"].min == 1 and not redact(by_job).blind_spots
+    assert "7001" in by_id.blind_spots[0].mend and redact(by_id).blind_spots
+    assert (
+        "'7001'" not in redact(by_id).to_json() + unescape(render_report(by_id))
+        and '"7001"' not in redact(by_id).to_json()
+    )
+
+
+def test_a_review_finds_a_new_fault_in_a_group_that_has_a_calibrator_of_its_own():
+    spec, sides = ONE_COLUMN | {"calibration": {"by": "site"}}, two_sides(Fleet(rows=12_000), odds=1)
+    test = with_fault(sides["test"], lambda rows: rows["site"] == "c", 8)
+    [spot] = audit(spec, test=test, policy=audit(spec, **sides).policy).record.blind_spots
+    assert spot.where == {"site": ("c",)}
+
+
+@pytest.mark.parametrize("by", ["site", "batch"])
+def test_a_slice_is_mended_beside_calibrators_by_another_column(found, by):
+    sides = {role: rows.assign(batch=np.arange(8000) % 40) for role, rows in found[0].items()}
+    spec = SPEC | {"calibration": {"method": "platt", "by": by}}
+    result = audit(spec, **sides)
+    spot, mended = result.record.blind_spots[0], audit(pasted(spec, result.record.blind_spots[0].mend), **sides)
+    inside = rows_where(sides["test"], spot.where)
+
+    assert all(own.saving.n == own.rows for own in result.record.blind_spots) and "x3" in spot.where
+    assert spot.saving.value == pytest.approx((result.decisions["cost"] - mended.decisions["cost"])[inside].mean())
+
+
+def test_a_rare_flag_is_searched_and_of_two_halves_the_one_at_fault_is_named():
+    def first_slice(inside, odds, feature):
+        sides = {role: rows.assign(flag=rows["x4"] > 2.5) for role, rows in two_sides(Fleet(), odds=1).items()}
+        spec = SPEC | {"columns": {"outcome": "y", "features": [feature]}}
+        spots = audit(spec, **{role: with_fault(rows, inside, odds) for role, rows in sides.items()}).record.blind_spots
+        return spots[0].where[feature].model_dump()
+
+    assert first_slice(lambda rows: rows["flag"], 30, "flag") == {"min": 1, "max": 1}
+    assert first_slice(lambda rows: rows["x3"] > 0, 6, "x3") == {"min": 0}
+    assert first_slice(lambda rows: rows["x3"] < 0, 1 / 6, "x3") == {"max": 0}
+
+
+def test_the_page_says_when_there_are_too_few_outcomes_to_search(found):
+    validation, test = found[0].values()
+    for sides in (
+        {"validation": validation[:100], "test": test},
+        {"validation": validation, "test": test.assign(y=None)},
+    ):
+        assert "Too few outcomes are known to search" in render_report(audit(SPEC, **sides).record)

@@ -89,7 +89,7 @@ def test_the_price_is_what_choosing_it_costs_in_all_and_in_each_group(compared, 
     assert {group.level[0]: group.extra_cost.value for group in parity.groups} == pytest.approx(by_sex.to_dict())
     assert parity.by_group.gates[0].estimate.value == pytest.approx(spread(chosen.policy, gap(), TEST))
     assert parity.curve[0].allowed < 0.05 < parity.curve[-1].allowed < parity.free_spread
-    assert parity.curve[0].price.low > parity.curve[-1].price.value
+    assert parity.curve[0].price.value > 2 * parity.curve[-1].price.value
     assert Record.from_json(compared.record.to_json(), "audit.json").parity == parity
 
 
@@ -97,7 +97,7 @@ def test_the_page_warns_of_the_law_and_shows_both_rules(compared):
     page = render_report(compared.record)
     assert "unlawful in some places" in page and "What a looser or a stricter limit would cost" in page
     assert re.search(
-        r"thresholds by sex adds 0\.0\d+ per row \(.*?\)\.\s.*?one threshold for everyone it adds",
+        r"Thresholds by sex, fitted to make treatment equal, add 0\.0\d+ per row.*?One threshold for everyone",
         page,
         re.DOTALL,
     )
@@ -115,6 +115,8 @@ def test_the_page_warns_of_the_law_and_shows_both_rules(compared):
         ([gap(by=["sex", "age"])], {}),
         ([gap()], {"decision": SPEC["decision"] | {"false_negative": "loss"}}),
         ([gap()], {"abstain": {"cost": 0.7}}),
+        ([gap()], {"abstain": {"cost": 0.5, "max_rate": 0.1}}),
+        ([gap()], {"abstain": {"cost": 0.5, "coverage": 0.8}}),
         ([gap()], {"calibration": "isotonic"}),
     ],
 )
@@ -125,6 +127,7 @@ def test_the_stored_rule_meets_its_gates_by_an_outside_count(gates, settings):
 
     assert all(meets(policy, gate) for gate in gates) and not all(meets(plain, gate) for gate in gates)
     assert policy.decide(TEST.drop(columns="y"))["action"].tolist() == result.decisions["action"].tolist()
+    assert (policy.decide(TEST)["status"] == plain.decide(TEST)["status"]).all(), "The same rows are deferred."
     assert "conflicting_gates" not in codes(result.record) and render_report(result.record)
 
 
@@ -133,6 +136,10 @@ def test_it_keeps_to_a_cap_and_is_priced_against_the_capped_rule():
     result, capped = run(TEST, VALIDATION, rule="parity", **settings), record_of(TEST, VALIDATION, **settings)
 
     assert meets(result.policy, settings["gates"][0])
+    assert not capped.parity.conflict and result.record.decision.capacities[0].binding
+    assert result.record.decision.capacities[0].cost.value == pytest.approx(
+        capped.decision.capacities[0].cost.value, abs=0.005
+    )
     assert 0.19 < (result.policy.decide(VALIDATION)["action"] == "act").mean() <= 0.2
     assert capped.parity.by_group.price.value == pytest.approx(capped.policies["parity"].difference.value, abs=0.005)
 
@@ -167,6 +174,12 @@ def test_gates_that_conflict_are_named_and_the_others_are_not():
 def test_a_rule_that_meets_the_gates_already_has_no_price():
     record = record_of(TEST, VALIDATION, gates=[gap(most=0.6)])
     assert record.parity.by_group.price.value == 0 and "already meets" in render_report(record)
+
+
+def test_the_page_says_when_a_group_that_could_not_be_fitted_keeps_a_gate_broken():
+    rows = (pd.concat([own, people(seed, n, {"x": -4.5})]) for own, seed, n in ((TEST, 3, 3000), (VALIDATION, 4, 300)))
+    page = render_report(record_of(*rows, gates=[gap()]))
+    assert "that rule still breaks “Miss rate by sex" in page and "The fit leaves out “sex = x”" in page
 
 
 def test_a_frozen_rule_is_priced_as_it_is_without_validation_rows(chosen):

@@ -1,5 +1,7 @@
 """A policy's calibrator: one for all rows, and perhaps one for each group."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from decision_lib.core.arrays import Ints
@@ -7,9 +9,22 @@ from decision_lib.core.value import Value
 from decision_lib.methods.calibration.base import Unchanged
 from decision_lib.methods.calibration.choosing import Calibrator
 from decision_lib.methods.forecasts.base import Forecast
-from decision_lib.spec.columns import GroupBy
+from decision_lib.spec.columns import GroupBy, NamedGroup
 from decision_lib.tables.batch import Batch
-from decision_lib.tables.groups import GroupCodes, group_cells, rows_by_code
+from decision_lib.tables.groups import GroupCodes, group_cells, in_named_group, rows_by_code
+
+
+def calibration_cells(by: Sequence[GroupBy], batch: Batch) -> GroupCodes:
+    """The columns are crossed. A named group is one cell, whatever their levels, and the first to hold a row has it."""
+    cells = group_cells([group for group in by if not isinstance(group, NamedGroup)], batch)
+    for group in (group for group in reversed(by) if isinstance(group, NamedGroup)):
+        codes = np.where(in_named_group(group, batch), len(cells.keys), cells.codes)
+        cells = GroupCodes(codes, (*cells.keys, key_within(group)))
+    return cells
+
+
+def key_within(group: NamedGroup) -> str:
+    return f"Within {group.name}"  # no level's key has a capital
 
 
 class Recalibration(Value):
@@ -21,7 +36,7 @@ class Recalibration(Value):
     def apply(self, raw: Forecast, batch: Batch) -> Forecast:
         if not self.groups or not len(batch):
             return self.pooled.apply(raw)
-        return self.apply_by(self.choice(group_cells(self.by, batch)), raw)
+        return self.apply_by(self.choice(calibration_cells(self.by, batch)), raw)
 
     def apply_by(self, choice: Ints, raw: Forecast) -> Forecast:
         calibrators, rows = [self.pooled, *self.groups.values()], rows_by_code(choice)

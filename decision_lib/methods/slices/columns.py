@@ -14,6 +14,7 @@ from decision_lib.record.blind_spots import Extent
 from decision_lib.tables.batch import Labels
 
 CUT_AT = np.array([0.01, 0.025, *np.arange(1, 20) / 20, 0.975, 0.99])
+FEW_VALUES = 30  # each of so few has a bin, however rare it is
 MOST_LEVELS = 12  # in one condition
 # Neighbouring cuts select much the same rows, so they count as fewer choices than they are.
 _ONE_SIDED_CHOICES, _TWO_SIDED_CHOICES = 10, 60
@@ -44,21 +45,23 @@ class SearchedColumn(ABC):
 
 @dataclass(frozen=True)
 class OrderedColumn(SearchedColumn):
-    starts: Sequence[float | str]  # of each bin but the first
-    ends: Sequence[float | str]  # of each but the last
+    starts: Sequence[float | str | None]  # of each bin
+    ends: Sequence[float | str | None]
 
     @classmethod
     def of_numbers(cls, name: str, values: Floats) -> Self:
         cuts = round_cuts(values)
         codes = _binned(values, cuts)
         ends = [values[codes <= n].max() if (values == cut).any() else cut for n, cut in enumerate(cuts)]
-        return cls(name, codes, len(cuts) + 1, cuts.tolist(), list(map(float, ends)))
+        if len(cuts) == 1 and len(flag := np.unique(values[codes < 2]).tolist()) == 2:
+            return cls(name, codes, 2, flag, flag)
+        return cls(name, codes, len(cuts) + 1, [None, *cuts.tolist()], [*map(float, ends), None])
 
     @classmethod
     def of_days(cls, name: str, days: Floats) -> Self:
         cuts = round_cuts(days := np.floor(days))
         first = cuts.astype(np.int64).astype("M8[D]")
-        return cls(name, _binned(days, cuts), len(cuts) + 1, list(map(str, first)), list(map(str, first - 1)))
+        return cls(name, _binned(days, cuts), len(cuts) + 1, [None, *map(str, first)], [*map(str, first - 1), None])
 
     def offer(self, sums: Floats, merit: Floats) -> Offer:
         first, end, choices = _runs(self.size)
@@ -67,7 +70,7 @@ class OrderedColumn(SearchedColumn):
         return Offer(below[:, end] - below[:, first], choices, lambda run: range(first[run], end[run]))
 
     def condition(self, bins: Sequence[int]) -> Extent:
-        return Extent(min=[None, *self.starts][bins[0]], max=[*self.ends, None][bins[-1]])
+        return Extent(min=self.starts[bins[0]], max=self.ends[bins[-1]])
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,11 @@ def round_cuts(values: Floats) -> Floats:
     known = np.sort(values[~np.isnan(values)])
     if not len(known):
         return known
-    marks = np.unique([known[0], *known[(CUT_AT * len(known)).astype(np.intp)]])
+    marks = known[np.diff(known, prepend=-np.inf) > 0]
+    if len(marks) > FEW_VALUES:
+        quantiles = known[(CUT_AT * len(known)).astype(np.intp)]
+        after_ties = np.searchsorted(known, quantiles[1:][np.diff(quantiles) == 0], "right")
+        marks = np.unique([known[0], *quantiles, *known[after_ties.clip(max=len(known) - 1)]])
     digits = -np.floor(np.log10(np.diff(marks)) + 1e-9).clip(min=-300)
     repeated = np.searchsorted(known, marks[1:], "right") - np.searchsorted(known, marks[1:]) > 1
     rounded = np.floor(marks[1:] * 10**digits + np.where(repeated, 1e-9, 0.5)) / 10**digits

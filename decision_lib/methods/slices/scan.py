@@ -36,9 +36,9 @@ class Surprises:
         return cls(value, variance, skew, max(float(by_subject @ by_subject / (value @ value or 1)), 1))
 
     def among(self, rows: Mask) -> Surprises:
-        """Return those of some rows, less what they all have in common."""
+        """Return those of some rows, less what they all have in common. The other rows only dilute a slice."""
         value, variance = self.value * rows, self.variance * rows
-        return replace(self, value=value - variance * value.sum() / (variance.sum() or 1), variance=variance)
+        return replace(self, value=value - variance * value.sum() / (variance.sum() or 1))
 
     def evidence(self, total: Floats, variance: Floats) -> Floats:
         """Return the log likelihood ratio of a sum against 0.
@@ -99,6 +99,16 @@ class Scan:
     @cached_property
     def _promising(self) -> list[int]:
         return list(dict.fromkeys(each.conditions[0].column for each in self.singles))[:MOST_COLUMNS]
+
+    def other_side(self, found: Slice) -> Slice | None:
+        """Return the rest of the rows, where one condition splits them in two."""
+        (column, bins, _), *more = found.conditions
+        rest = tuple(sorted({*range(self.columns[column].size)} - {*bins}))
+        sides = (each for each in self.singles if each.conditions[0][:2] == (column, rest))
+        return None if more else next(sides, None)
+
+    def total(self, found: Slice, values: Floats) -> float:
+        return float(values[self._rows(found.conditions)].sum())
 
     def _polished(self, found: Slice) -> Slice:
         for condition in found.conditions:

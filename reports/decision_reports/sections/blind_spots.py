@@ -17,6 +17,8 @@ def section(record: Record, words: PageWords) -> Section | None:
         return None
     title, method = "Blind spots", [_searched(search, words), _could_be_missed(search, words)]
     withheld = _withheld(search, words)
+    if not (search.confirming_rows and search.validation_rows + search.test_rows):
+        return Section("blind-spots", title, [words.say("Too few outcomes are known to search for blind spots.")])
     if not spots:
         none = words.say("No slice of the {rows} was found in which deciding otherwise would clearly be cheaper.")
         return Section("blind-spots", title, [withheld or none, *method])
@@ -42,7 +44,7 @@ def _withheld(search: SliceSearch, words: PageWords) -> str:
 def _searched(search: SliceSearch, words: PageWords) -> str:
     text = (
         "The search combined up to three conditions on {columns:list.8}. It saw {seen:rows}, and what it found had to "
-        "hold on {others:,} others."
+        "hold on {others:,} others. It cannot single out {rows} by an empty cell."
     )
     columns, seen = list(map(words.quoted, search.columns)), search.validation_rows + search.test_rows
     return words.say(text, columns=columns, seen=seen, others=search.confirming_rows)
@@ -73,7 +75,7 @@ def _table(record: Record, words: PageWords) -> TableBlock:
     columns = [
         table.texts("Slice", names),
         table.counts(capital(words.rows), (spot.rows for spot in spots)),
-        table.numbers("Predicted", (spot.predicted for spot in spots), rate=True),
+        table.numbers("Predicted", (spot.predicted for spot in spots), rate=True, note="after any recalibration"),
         table.rates("Seen", (spot.observed for spot in spots)),
         table.amounts("Saving", (spot.saving for spot in spots), words.each),
     ]
@@ -95,7 +97,7 @@ def _chart(n: int, spot: BlindSpot, words: PageWords) -> Plot:
 
 
 def _mend(record: Record, search: SliceSearch, words: PageWords) -> list[Block]:
-    how = [words.say("Put these in the place of the same keys, and keep the other keys under “columns”.")]
+    how = [words.say("Put these into the spec, and keep its other keys.")]
     if record.provenance.frozen_policy:
         how.append(words.say("The policy under review stays as it is; the mend reaches it as a proposed refit."))
     if record.provenance.frozen_policy and any(spot.found_in == "test" for spot in record.blind_spots):

@@ -37,20 +37,30 @@ def _conclusion(record: Record, parity: Parity, words: PageWords) -> list[str]:
     said = [finding.message for finding in record.findings if finding.code == "conflicting_gates"]
     if parity.by_group is None:
         return said
-    if all(group.threshold == parity.common_threshold for group in parity.groups) and not parity.by_group.price.value:
-        return [words.say("The cost-based threshold already meets the limits between groups on the validation {rows}.")]
-    text = "Meeting the limits between groups with thresholds by {by:grouping} adds {price:per_row}."
-    said.append(words.say(text, by=parity.by, price=parity.by_group.price))
-    if parity.single:
-        said.append(words.say("With one threshold for everyone it adds {price:per_row}.", price=parity.single.price))
-    elif parity.varied:
-        said.append(words.say("No single threshold for everyone meets them."))
+    said += _prices(parity, parity.by_group, words)
+    if broken := [words.limit(gate) for gate in parity.by_group.gates if gate.status == "fail"]:
+        said.append(words.say("On the audited {rows}, that rule still breaks {limits:quoted_list.3}.", limits=broken))
+    if left_out := [words.group(group) for group in parity.groups if not group.own_threshold]:
+        text = "The fit leaves out {groups:quoted_list.3}, for want of validation {rows}."
+        said.append(words.say(text, groups=left_out))
     more = [words.group(group) for group in parity.groups if group.threshold < parity.common_threshold]
     less = [words.group(group) for group in parity.groups if group.threshold > parity.common_threshold]
     said += [words.say("The rule by group acts more often on {groups:quoted_list.3}.", groups=more)] if more else []
     return said + (
         [words.say("The rule by group acts less often on {groups:quoted_list.3}.", groups=less)] if less else []
     )
+
+
+def _prices(parity: Parity, by_group: PricedRule, words: PageWords) -> list[str]:
+    if by_group.price.value is None:
+        return [words.say("What equal treatment costs can be measured only once outcomes are known.")]
+    if all(group.threshold == parity.common_threshold for group in parity.groups) and not by_group.price.value:
+        return [words.say("Among the groups that could be fitted, the cost-based threshold already meets the limits.")]
+    text = "Thresholds by {by:grouping}, fitted to make treatment equal, add {price:per_row}."
+    said = [words.say(text, by=parity.by, price=by_group.price)]
+    if parity.single:
+        return [*said, words.say("One threshold for everyone would add {price:per_row}.", price=parity.single.price)]
+    return [*said, words.say("No single threshold for everyone meets the limits.")] if parity.varied else said
 
 
 def _threshold(value: float, parity: Parity) -> str:
@@ -83,7 +93,7 @@ def _rules(parity: Parity, words: PageWords) -> Block | None:
 def _groups(parity: Parity, words: PageWords) -> Block | None:
     if not (groups := parity.groups):
         return None
-    common = [words.say("the common one: too few {rows} to fit")]
+    common = [words.say("the common one")]
     thresholds = [TableCell(_threshold(g.threshold, parity), [] if g.own_threshold else common) for g in groups]
     columns = [
         table.texts(capital(words.grouping(parity.by)), map(words.level, groups)),
@@ -114,7 +124,7 @@ def _curve(parity: Parity, words: PageWords) -> Plot | None:
     allowed = "{metric:metric}: the gap allowed" if gate.compare == "gap" else "{metric:metric}: the ratio required"
     x = Axis.linear(words.say(allowed, metric=gate.metric), [gate.limit, *(point.x for point in points)], rate=True)
     y = Axis.linear(words.say("Extra cost, {each}"), [0, *heights(price)])
-    text = "With no limit, the {compare} by {by:grouping} was {free:share} on the validation {rows}."
+    text = "With no limit, the {compare} among the fitted groups was {free:share} on the validation {rows}."
     reading = words.say(text, compare=gate.compare, by=gate.by, free=parity.free_spread)
     return Plot(
         "What a looser or a stricter limit would cost",
