@@ -139,7 +139,7 @@ SHARES, FACTORS = (0.01, 0.02, 0.04, 0.1), (2, 4, 1 / 4)
 
 def claims(quick: bool) -> Iterator[Claim]:
     rng, (sound, planted) = np.random.default_rng(17), (10, 5) if quick else (100, 30)
-    for name, fleet in list(FLEETS.items())[: 1 if quick else None]:
+    for name, fleet in list(FLEETS.items())[: 2 if quick else None]:
         records = [fleet.audited(rng)[0] for _ in range(sound)]
         yield Claim.of_share("False blind spots", name, [bool(own.blind_spots) for own in records], at_most=0.05)
         yield Claim.of_share("4% at 4 times the odds: found", name, [fleet.finds(rng, 4) for _ in range(planted)])
@@ -147,3 +147,11 @@ def claims(quick: bool) -> Iterator[Claim]:
         for odds in FACTORS:
             found = [Fleet().finds(rng, odds, share) for _ in range(planted)]
             yield Claim.of_share(f"Found at {odds:g} times the odds", f"{share:.0%} of the rows", found)
+    for name in () if quick else ("a threshold", "four classes", "a quantity", "a review, under a frozen policy"):
+        fleet = FLEETS[name]
+        search = fleet.audited(rng)[0].search
+        assert search
+        stated = search.least_faults[1]
+        assert stated.odds
+        found = [fleet.finds(rng, stated.odds, stated.share) for _ in range(planted)]
+        yield Claim.of_share("Found at the size that the report states", name, found)

@@ -468,10 +468,10 @@ GROUPS = {
         hot_in_the_north(0.5, 0),
     ),
     "conflicting_gates": (
-        equalising({"metric": "precision", "compare": "ratio", "min": 1}),
-        equalising({"metric": "false_negative_rate", "compare": "gap", "max": 0}),
+        equalising({"metric": "recall", "compare": "ratio", "min": 1}, **costs(max_action_rate=0.1)),
+        equalising(*gaps(0, "false_positive_rate")),
         equalising(*gaps(0.02, "action_rate", "precision")),
-        equalising(*gaps(0.02, "false_negative_rate", "action_rate")),
+        equalising(*gaps(0.005, "false_positive_rate", "action_rate")),
         equalising(*gaps(0.02, "false_negative_rate")),
     ),
     "decides_by_group": tuple(equalising(*gaps(0.05, "action_rate"), rule=rule) for rule in ("parity", "bayes")),
