@@ -270,3 +270,19 @@ def test_the_page_says_when_there_are_too_few_outcomes_to_search(found):
         {"validation": validation, "test": test.assign(y=None)},
     ):
         assert "Too few outcomes are known to search" in render_report(audit(SPEC, **sides).record)
+
+
+def test_a_fault_in_rows_that_weigh_next_to_nothing_is_passed_over():
+    def weighed(rows):
+        light = rows["x4"] > 0.8
+        return with_fault(rows, lambda _: light | rows["planted"], 8).assign(w=np.where(light, 1e-3, 1))
+
+    sides = {role: weighed(rows) for role, rows in two_sides(odds=1).items()}
+    [spot] = audit(SPEC | {"columns": COLUMNS | {"weight": "w"}}, **sides).record.blind_spots
+    assert spot.where.keys() == {"site", "x3"}
+
+
+def test_the_search_widens_a_slice_to_the_fewest_rows_that_may_be_shown():
+    sides = {role: with_fault(rows, lambda own: own["x3"] > 1.5, 8) for role, rows in two_sides(odds=1).items()}
+    [spot] = audit(SPEC | {"report": {"min_group_rows": 1000}}, **sides).record.blind_spots
+    assert (sides["validation"]["x3"] > 1.5).sum() < 1000 <= rows_where(sides["validation"], spot.where).sum()
