@@ -93,6 +93,8 @@ def search(
         inside = in_named_group(group, scanned.rows.batch)
         if (inside & ~free).sum() <= MOST_OVERLAP * inside.sum() and (new := scanned.lead(where, group, state)):
             leads.append(new)
+        if score < LEAST_SCORE:  # the rest can only be weaker
+            break
         free &= ~inside
     return Search(tuple(leads[len(earlier) :]), scanned.common, len(scanned.rows), scanned.reach())
 
