@@ -59,5 +59,8 @@ class SliceSearch(Value):
     tested: int
     least_faults: tuple[LeastFault, ...]
     settings: dict[str, JsonValue]
-    """The keys of the spec that a mend builds on: `groups`, `method`, `by` and `rule`. Shared, `groups` is null."""
+    """The keys of the spec that a mend builds on: `groups`, `method`, `by` and `rule`.
+
+    Shared, `groups` is null if one of them is named.
+    """
     withheld: int = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from decision_lib.core.census import Key
 from decision_lib.record.alarm import OpenAlarm
@@ -68,8 +68,7 @@ class Screen:
         quoting = {code for name in lost for code in _QUOTING.get(name, "").split()}
         if record.selective and record.selective.caseload and record.selective.caseload.saving == WITHHELD:
             quoting.add("abstention_costs_more")
-        # The spec's own groups stay out of the mend: one may be defined by the ids of its few members.
-        search = record.search and record.search.replace(settings=record.search.settings | {"groups": None})
+        search = record.search and _without_named_groups(record.search)
         spots = tuple(
             self.blind_spot(own, search) for own in record.blind_spots if search and self.may_show(own, record)
         )
@@ -240,3 +239,10 @@ class Screen:
 def _reworded(text: str, replacements: Mapping[str, str]) -> str:
     """Replace a text that quotes a gate's reason with the reason that may be shown."""
     return next((new for old, new in replacements.items() if old and old in text), text)
+
+
+def _without_named_groups(search: SliceSearch) -> SliceSearch:
+    """The spec's groups stay out of the mend if one has a `where`, which may list the ids of its few members."""
+    groupings = cast(list[list[dict[str, object]]], search.settings["groups"] or [])
+    named = any("where" in group for grouping in groupings for group in grouping)
+    return search.replace(settings=search.settings | {"groups": None}) if named else search
