@@ -5,7 +5,6 @@ import numpy as np
 from decision_lib.core.confidence import TAIL
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
 from decision_lib.evaluation.chances import chance_measures, plausible_rates
-from decision_lib.methods.calibration.recalibration import calibration_cells
 from decision_lib.record.calibration import CalibrationSummary, Reliability, ReliabilityPoint
 from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
@@ -26,9 +25,7 @@ class ReliabilitySums(Topic[CalibrationSummary]):
             saving = batch.saving(batch.policies["bayes"], against=batch.policies["raw_bayes"])
             self._cost.add(batch.measured({"saving": saving}))
         if (calibration := batch.fitted.policy.calibration).by:
-            self._rows.add(
-                pooled=np.count_nonzero(calibration.choice(calibration_cells(calibration.by, batch.rows.batch)) == 0)
-            )
+            self._rows.add(pooled=np.count_nonzero(calibration.choice(batch.rows.batch) == 0))
 
     def result(self) -> CalibrationSummary:
         plan, raw = self.plan, self.overview.scores["raw"]

@@ -76,7 +76,7 @@ def _own_saving(batch: BatchEvaluation, grouping: Grouping) -> Measure:
     steps, own = batch.steps, batch.fitted.own_calibrators.get(grouping)
     if own is None:
         return batch.saving(batch.audited, against=batch.audited).within(np.zeros(len(batch.rows), bool))
-    choice = own.choice(batch.groups(grouping))
+    choice = batch.groups(grouping).look_up(own.places, 0)
     inputs = steps.inputs._replace(forecast=own.apply_by(choice, steps.inputs.raw))
     own_choices = batch.applied("audited", Variant.of(batch.fitted.policy, inputs, steps.flags)).final
     return batch.net_ledger.difference(batch.audited, less=own_choices).within(choice > 0)

@@ -51,6 +51,7 @@ def fit_domain(spec: Spec, training: Batch | None, validation: Rows | None) -> D
         categorical=[feature.column for feature in features if feature.categorical],
         dates=spec.columns.date_features,
         ranges=spec.domain.ranges,
+        distances=spec.domain.distances,
         units=units,
         learned_from=learned_from,
     )

@@ -1,24 +1,39 @@
 """When a policy hands a row to a person."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from decision_lib.core.arrays import Array, Floats, Mask
 from decision_lib.core.value import Value
+from decision_lib.formulas.edges import edge
 from decision_lib.methods.problems.base import TIE
 from decision_lib.policy.reviewer import Reviewer
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.record.decision import Certificate
 from decision_lib.spec.columns import GroupBy
 from decision_lib.spec.decision import Abstain
-from decision_lib.tables.groups import group_cells
+from decision_lib.tables.groups import by_group
 
 
 def doubt_of(inputs: RuleInputs, action: Array) -> Floats:
     """Return the doubt to 7 digits, so that 0.1 and 1 − 0.9 are one tie block."""
     return inputs.problem.doubt(inputs.forecast, action).astype(np.float32).astype(float)
+
+
+@lru_cache(maxsize=4096)
+def _unrounded(cut: float) -> float:
+    """Return the highest doubt that is at most the cut once `doubt_of` has rounded it.
+
+    >>> [float(np.float32(doubt)) > 0.1 for doubt in (_unrounded(0.1), np.nextafter(_unrounded(0.1), 1))]
+    [False, True]
+    """
+    if np.isinf(cut):
+        return cut
+    with np.errstate(over="ignore"):
+        return edge(lambda doubt: float(np.float32(doubt)) > cut, -np.inf, np.inf)[0]
 
 
 class Abstention(Value):
@@ -52,7 +67,7 @@ class Abstention(Value):
         """A hair is added, so that answering wins a tie."""
         reviewer = self.reviewer(inputs)
         cost = reviewer.expected_cost(inputs.forecast)
-        return np.asarray(cost + TIE * (np.abs(cost) + np.abs(reviewer.fee)))
+        return np.asanyarray(cost + TIE * (np.abs(cost) + np.abs(reviewer.fee)))
 
     def saving(self, inputs: RuleInputs, action: Array) -> Floats:
         """Return what abstaining is expected to save."""
@@ -60,11 +75,11 @@ class Abstention(Value):
         if not self.fee_alone:
             return answering - self.expected_cost(inputs)
         fee = self.reviewer(inputs).fee
-        return np.asarray(answering - fee - TIE * np.abs(fee))
+        return np.asanyarray(answering - fee - TIE * np.abs(fee))
 
     def abstains(self, inputs: RuleInputs, action: Array) -> Mask:
         if self.max_doubt is None:
             return self.saving(inputs, action) > self.min_saving
-        cells = group_cells(self.by, inputs.batch)
-        cuts = np.array([self.max_doubts.get(key, self.max_doubt) for key in cells.keys])
-        return np.asarray(doubt_of(inputs, action) > cuts[cells.codes])
+        most = {key: _unrounded(cut) for key, cut in self.max_doubts.items()}
+        cuts = by_group(self.by, inputs.batch, most, _unrounded(self.max_doubt))
+        return np.asanyarray(inputs.problem.doubt(inputs.forecast, action) > cuts)

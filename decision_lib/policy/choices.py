@@ -17,6 +17,7 @@ class Status(IntEnum):
     ABSTAINED = 1
     MEASURED = 2
     NO_PREDICTION = 3
+    BAD_ROW = 4
 
 
 class Lottery(NamedTuple):
@@ -49,11 +50,11 @@ class Choices:
     @property
     def acted(self) -> Mask:
         """Of two actions: the rows that get the active one."""
-        return np.asarray((self.action == 1) & (self.statuses == Status.ANSWERED))
+        return np.asanyarray((self.action == 1) & (self.statuses == Status.ANSWERED))
 
     def differ(self, other: "Choices") -> Mask:
         other_action = (self.statuses == Status.ANSWERED) & (self.action != other.action)
-        return np.asarray(other_action | (self.statuses != other.statuses))
+        return np.asanyarray(other_action | (self.statuses != other.statuses))
 
     def branches(self) -> Iterator[tuple[Floats | float, "Choices"]]:
         """Yield what the lottery can come to, with each row's chance of it."""
@@ -70,7 +71,7 @@ class Choices:
         """
         if self.lottery is None:
             return of(self)
-        return np.asarray(sum(chance * of(choices) for chance, choices in self.branches()))
+        return np.asanyarray(sum(chance * of(choices) for chance, choices in self.branches()))
 
     def drawn(self, lots: Floats | float) -> "Choices":
         """Return the choices that these lots make. Each is uniform from 0 to 1, and 1 never wins."""

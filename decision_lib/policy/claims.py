@@ -18,8 +18,8 @@ from decision_lib.spec.caps import Cap, counted
 
 def uses(choices: Choices, option: int) -> Mask:
     if option == DEFER:
-        return np.asarray(choices.statuses == Status.ABSTAINED)
-    return np.asarray((choices.action == option) & (choices.statuses == Status.ANSWERED))
+        return np.asanyarray(choices.statuses == Status.ABSTAINED)
+    return np.asanyarray((choices.action == option) & (choices.statuses == Status.ANSWERED))
 
 
 def claims_of(
@@ -68,4 +68,4 @@ def claims_of(
 
     weights = np.ones(rows) if strict or weight is None else weight
     size, forced = zip(*map(claim, caps, caps.values()), strict=True)
-    return Claims(options, np.array(size), np.array(forced), weights)
+    return Claims(options, np.stack(size), np.stack(forced), weights)

@@ -85,6 +85,10 @@ class PolicyContents(Stored):
 
     @cached_property
     def _wanted(self) -> Wanted:
+        return union(self._needed, for_features(self.columns.features if self.domain else ()))
+
+    @cached_property
+    def _needed(self) -> Wanted:
         fee = self.abstention and self.abstention.settings.cost
         return union(
             for_prediction(self.prediction),
@@ -94,7 +98,7 @@ class PolicyContents(Stored):
             Wanted(identifiers=named(self.holdout and self.holdout.id_column)),
             for_groups((*self.calibration.by, *(self.abstention.by if self.abstention else ()))),
             for_groups(self.rule.by if isinstance(self.rule, Thresholds) else ()),
-            for_features(self.columns.features if self.domain else ()),
+            for_features(self.columns.features if acts_on_domain(self) else ()),
             for_actions(self.rule.column if isinstance(self.rule, FromColumn) else None, self._problem),
         )
 
@@ -116,6 +120,15 @@ def caps_of(policy: PolicyContents) -> dict[int, Cap]:
     caps = {int(policy._problem.action_named(str(cap.action)) or 0): cap for cap in policy.decision.caps}
     reviews = policy.abstention.settings.caps if policy.abstention and policy.abstention.competes else ()
     return caps | ({DEFER: reviews[0]} if reviews else {})
+
+
+def acts_on_domain(policy: PolicyContents) -> bool:
+    return bool(policy.domain and policy.domain_action.kind != "flag")
+
+
+def needed_to_decide(policy: PolicyContents) -> Wanted:
+    """Return the columns that an action depends on. Features that could only flag are not among them."""
+    return policy._needed
 
 
 def wanted_to_decide(policy: PolicyContents) -> Wanted:

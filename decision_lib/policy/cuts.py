@@ -10,7 +10,7 @@ from decision_lib.core.arrays import Floats
 from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.two_way import cost_threshold
 from decision_lib.policy.choices import Choices
-from decision_lib.policy.contents import PolicyContents, caps_of, problem_of
+from decision_lib.policy.contents import PolicyContents, acts_on_domain, caps_of, problem_of
 from decision_lib.policy.fitted_rows import FittedOn
 from decision_lib.policy.output import action_labels
 from decision_lib.policy.rationing import DEFER
@@ -78,7 +78,7 @@ def raw_cut(policy: PolicyContents) -> RawCut | None:
 
 def exact_bands(policy: PolicyContents) -> tuple[Band, ...] | None:
     """Return the bands of a policy whose action depends on nothing else."""
-    overruled = policy.holdout or (policy.domain and policy.domain_action.kind != "flag")
+    overruled = policy.holdout or acts_on_domain(policy)
     return None if overruled or counted(caps_of(policy).values()) else bands_of(policy)
 
 

@@ -1,17 +1,17 @@
 """Applying a policy to new rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
-from decision_lib.core.arrays import Mask
 from decision_lib.core.errors import InputError
-from decision_lib.methods.forecasts.reading import check_prediction, has_prediction
+from decision_lib.methods.domain import Flags
 from decision_lib.policy.claims import claims_of
-from decision_lib.policy.contents import PolicyContents, caps_of, problem_of, wanted_to_decide
+from decision_lib.policy.contents import PolicyContents, caps_of, problem_of
 from decision_lib.policy.options import are_bare_dates
 from decision_lib.policy.output import (
     OutputColumn,
@@ -20,11 +20,12 @@ from decision_lib.policy.output import (
     decision_columns,
     for_all_rows,
     identity_columns,
+    marking,
+    unchecked_domain,
 )
 from decision_lib.policy.queue import Queue, Rationing
-from decision_lib.policy.steps import flags_of, rule_inputs, steps_of
-from decision_lib.rows.reader import check_costs_given
-from decision_lib.rows.versions import check_versions
+from decision_lib.policy.screening import absent_feature, screened, to_read
+from decision_lib.policy.steps import apply_policy, flags_of, rule_inputs
 from decision_lib.rows.wanted import named, union
 from decision_lib.spec.caps import Cap, counted
 from decision_lib.tables import Table
@@ -35,7 +36,7 @@ Batches: TypeAlias = Callable[[], Iterable[Batch]]
 
 
 def decide_frame(policy: PolicyContents, frame: pd.DataFrame, drift_alarm: bool, top: int | None) -> pd.DataFrame:
-    wanted, as_stored = wanted_to_decide(policy), policy.fitted_on.as_stored
+    wanted, as_stored = to_read(policy), policy.fitted_on.as_stored
     batch = read_frame_with_codes(frame, wanted, policy.missing, policy.date_formats, as_stored=as_stored)
     rationing = _rationing([(policy, lambda: [batch])], drift_alarm, top)
     return as_frame(_decide(policy, batch, drift_alarm, rationing), frame.index)
@@ -65,31 +66,23 @@ def decide_together(
 
 def _reader(policy: PolicyContents, table: Table) -> Batches:
     table, ids = with_codes(table, policy.missing, policy.date_formats), named(policy.columns.id)
-    wanted = union(wanted_to_decide(policy), Wanted(identifiers=ids, optional=frozenset(() if policy.holdout else ids)))
-    return partial(table.batches, wanted)
+    wanted = union(to_read(policy), Wanted(identifiers=ids, optional=frozenset(() if policy.holdout else ids)))
+    return partial(table.batches, replace(wanted, lenient=True))
 
 
 def _decide(
     policy: PolicyContents, batch: Batch, drift_alarm: bool, rationing: Rationing | None
 ) -> dict[str, OutputColumn]:
-    predicted, batch = _predicted(policy, batch)
-    steps = steps_of(policy, batch, rationing, drift_alarm=drift_alarm)
-    return for_all_rows(decision_columns(policy, steps, drift_alarm=drift_alarm), predicted)
+    rows, decided, faults = screened(policy, batch)
+    steps = apply_policy(policy, rule_inputs(policy, rows), _flags(policy, rows), rationing, drift_alarm=drift_alarm)
+    columns = for_all_rows(decision_columns(policy, steps, drift_alarm=drift_alarm), decided)
+    if absent := absent_feature(policy, batch):
+        columns |= unchecked_domain(len(batch), absent)
+    return marking(columns, faults)
 
 
-def _predicted(policy: PolicyContents, batch: Batch) -> tuple[Mask, Batch]:
-    predicted = has_prediction(policy.prediction, batch)
-    _check(policy, batch)
-    return predicted, batch if predicted.all() else batch.take(predicted)
-
-
-def _check(policy: PolicyContents, batch: Batch) -> None:
-    check_prediction(policy.prediction, batch, policy.classes)
-    fee = named(policy.abstention and policy.abstention.settings.cost)
-    check_costs_given((*problem_of(policy).cost_columns, *fee), policy, batch)
-    problem_of(policy).check_rows(batch)
-    if (column := policy.columns.model_version) and policy.model_version:
-        check_versions(batch, column, [policy.model_version])
+def _flags(policy: PolicyContents, batch: Batch) -> Flags | None:
+    return None if absent_feature(policy, batch) else flags_of(policy, batch)
 
 
 def _rationing(
@@ -110,9 +103,8 @@ def _rationing(
         zone = "UTC"
     queue = Queue(caps, zone)
     for policy, batch in ((policy, batch) for policy, batches in readers for batch in batches()):
-        _, batch = _predicted(policy, batch)
-        if len(batch):
-            inputs, flags = rule_inputs(policy, batch), flags_of(policy, batch)
+        if len(rows := screened(policy, batch).rows):
+            inputs, flags = rule_inputs(policy, rows), _flags(policy, rows)
             queue.add(claims_of(policy, caps, inputs, flags, drift_alarm=drift_alarm, zone=zone))
     rationing = queue.result()
     if top is not None and rationing.usage and rationing.usage[1].most > top:

@@ -21,8 +21,10 @@ def options_of(
     """The options are all the actions if one is `capped`, or else just the rule's `action`; and then deferring."""
     rows, discrete, all_actions = len(action), inputs.problem.discrete, bool(capped.keys() - {DEFER})
     actions = [np.full(rows, each) for each in range(len(inputs.problem.actions))] if all_actions else [action]
-    gains, slopes = np.full((len(actions) + 1, rows), -np.inf), np.zeros((len(actions) + 1, rows))
-    gains[:-1] = [gain_of(inputs, each) for each in actions]
+    shape, like = (len(actions) + 1, rows), inputs.batch.position
+    gains, slopes = np.full(shape, -np.inf, like=like), np.zeros(shape, like=like)
+    for gain, each in zip(gains, actions, strict=False):
+        gain[:] = gain_of(inputs, each)
     leaning: Floats = np.zeros(rows)
     deferring = policy.abstention if policy.abstention and policy.abstention.competes else None
     if deferring:
@@ -48,7 +50,9 @@ def gain_of(inputs: RuleInputs, action: Array) -> Floats:
     """Return an action's expected saving against the `_baseline`. A bare score stands in for that of acting."""
     problem, forecast = inputs.problem, inputs.forecast
     if problem.two_way:
-        return np.asarray(action * (problem.two_way.gain(forecast) if forecast.is_distribution else inputs.raw.ranking))
+        return np.asanyarray(
+            action * (problem.two_way.gain(forecast) if forecast.is_distribution else inputs.raw.ranking)
+        )
     if problem.discrete:
         return -over_states(problem, forecast, by_state(problem, partial(problem.cost, action), len(action)))
     return -problem.expected_cost(forecast, action)
@@ -64,9 +68,13 @@ def are_bare_dates(times: Array) -> bool:
     return bool(np.all((times == times.astype("M8[D]")) | np.isnat(times)))
 
 
-def _days(batch: Batch, column: str, zone: str) -> Ints:
-    if (undated := np.isnat(times := batch.times[column])).any():
+def check_times_given(batch: Batch, column: str) -> None:
+    if batch.finds(undated := np.isnat(batch.times[column])):
         mend = "A capacity for each period needs the time of every row. Fill it in, or leave the row out."
-        raise batch.refusal(undated, column, "the time is empty", mend)
-    local = pd.DatetimeIndex(times, tz="UTC").tz_convert(zone).tz_localize(None)
-    return np.asarray(local.to_numpy().astype("M8[D]").astype(np.int64))
+        raise batch.refusal(undated, column, "the time is empty", mend, fault="empty")
+
+
+def _days(batch: Batch, column: str, zone: str) -> Ints:
+    check_times_given(batch, column)
+    local = pd.DatetimeIndex(batch.times[column], tz="UTC").tz_convert(zone).tz_localize(None)
+    return np.asanyarray(local.to_numpy().astype("M8[D]").astype(np.int64))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from decision_lib.core.arrays import Array, Ints, Mask
+from decision_lib.core.arrays import Array, Ints, Mask, looked_up
 from decision_lib.policy.choices import Choices, Status
 from decision_lib.policy.contents import PolicyContents
 from decision_lib.policy.steps import DecisionSteps
@@ -18,6 +18,7 @@ OutputColumn: TypeAlias = Array | Labels | pa.Array
 
 STATUSES = tuple(status.name.lower() for status in Status)
 REASONS = ("rule", "capacity", "low_confidence", "outside_domain", "drift_alarm", "holdout", "no_prediction")
+NOT_CHECKED = "not_checked"
 
 
 def decision_columns(
@@ -50,7 +51,7 @@ def action_labels(actions: tuple[str, ...], choices: Choices) -> Labels:
     names, action = action_names(actions), choices.action if actions else np.zeros(len(choices.action), np.int8)
     if choices.status is None:
         return Labels(action, names)
-    unanswered = np.array([0, names.index("abstain"), names.index("measure")], np.int16)[choices.status]
+    unanswered = looked_up(np.array([0, names.index("abstain"), names.index("measure")], np.int16), choices.status)
     return Labels(np.where(choices.status == Status.ANSWERED, action, unanswered), names)
 
 
@@ -62,7 +63,8 @@ def action_column(actions: tuple[str, ...], choices: Choices) -> OutputColumn:
 
 
 def _reasons(policy: PolicyContents, steps: DecisionSteps, drift_alarm: bool) -> Ints:
-    reasons: Ints = (steps.within_capacity.action != steps.by_rule.action).view(np.int8)
+    reasons: Ints = np.zeros(len(steps.inputs.batch), np.int8, like=steps.inputs.batch.position)
+    reasons[steps.within_capacity.action != steps.by_rule.action] = REASONS.index("capacity")
     if (status := steps.with_abstention.status) is not None:
         reasons[status == Status.ABSTAINED] = REASONS.index("low_confidence")
     if steps.flags and policy.domain_action.kind != "flag":
@@ -74,8 +76,23 @@ def _reasons(policy: PolicyContents, steps: DecisionSteps, drift_alarm: bool) ->
     return reasons
 
 
+def unchecked_domain(rows: int, absent: str) -> dict[str, OutputColumn]:
+    return {"outside_domain": pa.nulls(rows, pa.bool_()), "domain_flags": pa.repeat(f"{NOT_CHECKED}: {absent}", rows)}
+
+
+def marking(columns: dict[str, OutputColumn], faults: Mapping[str, Mask]) -> dict[str, OutputColumn]:
+    """Return the columns with the status and the reason of each bad row; of several reasons, the first."""
+    status, reason, rows = columns["status"], columns["reason"], list(faults.values())
+    if not (faults and isinstance(status, Labels) and isinstance(reason, Labels)):
+        return columns
+    return columns | {
+        "status": Labels(np.where(np.any(rows, axis=0), Status.BAD_ROW, status.codes), STATUSES),
+        "reason": Labels(np.select(rows, len(REASONS) + np.arange(len(rows)), reason.codes), (*REASONS, *faults)),
+    }
+
+
 def for_all_rows(columns: Mapping[str, OutputColumn], predicted: Mask) -> dict[str, OutputColumn]:
-    """Make room for the rows without a prediction, which get no action."""
+    """Make room for the rows that were not decided, as if they had no prediction."""
     if predicted.all():
         return dict(columns)
 
@@ -86,7 +103,7 @@ def for_all_rows(columns: Mapping[str, OutputColumn], predicted: Mask) -> dict[s
 
     def widened(column: OutputColumn) -> OutputColumn:
         if isinstance(column, Labels):
-            empty = len(column.levels) - 1 if column.levels in (STATUSES, REASONS) else -1
+            empty = column.levels.index("no_prediction") if column.levels in (STATUSES, REASONS) else -1
             return Labels(spread(column.codes, empty), column.levels)
         if isinstance(column, np.ndarray):
             return spread(column, False if column.dtype == bool else np.nan)

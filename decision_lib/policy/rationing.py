@@ -107,7 +107,7 @@ class Bars(NamedTuple):
     def admit(self, bids: Bids, options: Options) -> Mask:
         advantage, leaning = (self.look_up(column, options, -np.inf) for column in (self.advantage, self.leaning))
         tied = (bids.advantage == advantage) & (bids.leaning > leaning)
-        return np.asarray(bids.wanting & ((bids.advantage > advantage) | tied))
+        return np.asanyarray(bids.wanting & ((bids.advantage > advantage) | tied))
 
 
 class Handout(NamedTuple):
@@ -115,7 +115,7 @@ class Handout(NamedTuple):
     deferred: Mask
 
     def gets(self, option: int) -> Mask:
-        return self.deferred if option == DEFER else np.asarray((self.action == option) & ~self.deferred)
+        return self.deferred if option == DEFER else np.asanyarray((self.action == option) & ~self.deferred)
 
 
 def priced(options: Options, bars: Sequence[Bars]) -> Floats:
@@ -157,7 +157,7 @@ def hand_out(options: Options, bars: Sequence[Bars], set_bars: Callable[[Bars, B
     [0, 0, 1]
     """
     worth, action = priced(options, bars), options.chosen
-    served, deferred, yielded = np.zeros((3, len(action)), bool)
+    served, deferred, yielded = np.zeros((3, len(action)), bool, like=worth)
     for own in bars:
         short, bids = own.short(options) & ~served, bids_for(own.option, options, worth, action)
         bids = bids._replace(wanting=short & (bids.wanting | (yielded & (own.option == DEFER))))

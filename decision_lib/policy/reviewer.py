@@ -59,13 +59,13 @@ class Reviewer:
     def cost(self, outcome: Floats, prices: Problem | None = None) -> Floats:
         """`prices` are the true costs, where they are not those that the reviewer goes by."""
         cost = (prices or self.problem).cost
-        return np.asarray(self.fee + sum(chance * cost(action, outcome) for chance, action in self.actions(outcome)))
+        return np.asanyarray(self.fee + sum(chance * cost(action, outcome) for chance, action in self.actions(outcome)))
 
     def acts(self, outcome: Floats) -> Array:
         """Of two actions: return whether the active one is taken; for one who errs, the chance of that."""
         if not self.errs:
-            return np.asarray(self.problem.cheapest(outcome) == 1)
-        return np.asarray(sum(chance * action for chance, action in self.actions(outcome)))
+            return np.asanyarray(self.problem.cheapest(outcome) == 1)
+        return np.asanyarray(sum(chance * action for chance, action in self.actions(outcome)))
 
     def cost_by_state(self) -> Floats:
         assert self.problem.discrete
@@ -87,10 +87,10 @@ class Reviewer:
 def by_state(problem: Problem, cost: Callable[[Floats], Floats], rows: int) -> Floats:
     """Return a function of the outcome, by state and row."""
     assert problem.discrete
-    return np.array([cost(np.full(rows, example)) for example in problem.discrete.examples])
+    return np.stack([cost(np.full(rows, example)) for example in problem.discrete.examples])
 
 
 def over_states(problem: Problem, forecast: Forecast, values: Floats) -> Floats:
     """Return the mean under the forecast. Unlike a matrix product, it gives equal rows the same last bit."""
     assert problem.discrete
-    return np.asarray(sum(map(np.multiply, problem.discrete.chances(forecast), values)))
+    return np.asanyarray(sum(map(np.multiply, problem.discrete.chances(forecast), values)))

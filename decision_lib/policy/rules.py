@@ -16,7 +16,7 @@ from decision_lib.rows.actions import read_actions
 from decision_lib.spec.columns import GroupBy
 from decision_lib.spec.decision import Current
 from decision_lib.tables.batch import Batch
-from decision_lib.tables.groups import group_cells
+from decision_lib.tables.groups import by_group
 
 _COMPARE = {"above": operator.gt, "at_least": operator.ge, "below": operator.lt, "at_most": operator.le}
 
@@ -87,7 +87,7 @@ class Cut(_Rule):
         return self.acts_on(inputs.raw.point).view(np.int8)
 
     def acts_on(self, prediction: Array | float) -> Mask:
-        return np.asarray(_COMPARE[self.comparison](prediction, self.edge))
+        return np.asanyarray(_COMPARE[self.comparison](prediction, self.edge))
 
     def threshold(self, problem: Problem) -> float | None:
         return self.value
@@ -111,12 +111,11 @@ class Thresholds(_Rule):
         if self.scale == "probability":
             return chance
         per = {"gain": np.ones(1), "gain_per_event": chance, "gain_per_non_event": 1 - chance}[self.scale]
-        return np.asarray(two_way.gain(inputs.forecast) / np.maximum(per, 1e-12))
+        return np.asanyarray(two_way.gain(inputs.forecast) / np.maximum(per, 1e-12))
 
     def actions(self, inputs: RuleInputs) -> Array:
-        cells = group_cells(self.by, inputs.batch)
-        cuts = np.array([self.groups.get(key, self.common) for key in cells.keys])
-        return np.asarray(self.score(inputs) > cuts[cells.codes]).view(np.int8)
+        cuts = by_group(self.by, inputs.batch, self.groups, self.common)
+        return np.asanyarray(self.score(inputs) > cuts).view(np.int8)
 
     def threshold(self, problem: Problem) -> float | None:
         return self.common if self.scale == "probability" and not self.groups else None

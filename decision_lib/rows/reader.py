@@ -126,12 +126,12 @@ class Deciding(Protocol):
 
 def check_costs_given(columns: Sequence[str], of: Deciding, batch: Batch) -> None:
     for column in (column for column in columns if column in batch.numbers):
-        if (empty := np.isnan(batch.numbers[column]) & has_prediction(of.prediction, batch)).any():
+        if batch.finds(empty := np.isnan(batch.numbers[column]) & has_prediction(of.prediction, batch)):
             if column in of.decision.limit_columns:
                 mend = "Give every row its `step`, `min` and `max`. For no `max`, give one that is out of reach."
-                raise batch.refusal(empty, column, "the limit is empty", mend)
+                raise batch.refusal(empty, column, "the limit is empty", mend, fault="empty")
             mend = "Give every row the cost that was known when deciding. For one known only later, give an estimate."
-            raise batch.refusal(empty, column, "the cost is empty", mend)
+            raise batch.refusal(empty, column, "the cost is empty", mend, fault="empty")
 
 
 def in_validation_half(rows: Rows) -> Mask:

@@ -32,7 +32,7 @@ def of_version(table: Table, column: str, version: str) -> Table:
 
 def check_versions(batch: Batch, column: str, known: Sequence[str]) -> None:
     versions = batch.labels[column]
-    if (other := versions.look_up(dict.fromkeys(map(label_key, known), False), unknown=True, empty=True)).any():
+    if batch.finds(other := versions.look_up(dict.fromkeys(map(label_key, known), False), unknown=True, empty=True)):
         code = versions.codes[other][0]
         found = "no model version" if code < 0 else f'model version "{versions.levels[code]}"'
         owners = "the policy belongs" if len(known) == 1 else "the approved policies belong"

@@ -36,6 +36,8 @@ class DomainAction(Value):
 class DomainSettings(Value):
     ranges: dict[Text, tuple[Finite | None, Finite | None]] = {}
     """Declared limits, inclusive, by feature; null leaves one side open."""
+    distances: bool = True
+    """False leaves out the two distance rules, which SQL cannot express."""
     action: Annotated[tuple[DomainAction, ...], BeforeValidator(as_list), Field(min_length=1)] = (DomainAction(),)
     """What a row outside the domain gets. Of a list, the cheapest where that is known, and else the first."""
     on_drift: DomainAction = DomainAction()

@@ -10,10 +10,11 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask, looked_up
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.core.rounding import rounded_label
+from decision_lib.tables.bad_rows import BadRows, Fault
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Wanted:
     optional: frozenset[str] = frozenset()  # left out of the batch, instead of refused, where the table lacks them
     lists: tuple[str, ...] = ()
     logarithms: frozenset[str] = frozenset()  # the numbers and lists that may be infinite
+    lenient: bool = False  # a bad cell is read as empty, and listed under the batch's `faults`
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -49,7 +51,11 @@ class Labels:
 
     def look_up(self, by_key: Mapping[str, float], *, unknown: float, empty: float) -> Array:
         """Return for each row what its label maps to."""
-        return np.array([*(by_key.get(key, unknown) for key in self.keys), empty])[self.codes]
+        return looked_up([*(by_key.get(key, unknown) for key in self.keys), empty], self.codes)
+
+    @property
+    def empty(self) -> Mask:
+        return self.codes < 0
 
     def rounded(self) -> Labels:
         """Return them with fractions that differ only in their last bits spelled alike."""
@@ -82,6 +88,7 @@ class Batch:
     times: Mapping[str, Array] = field(default_factory=dict)  # datetime64[us] in UTC; NaT is an empty cell
     passed_over: Ints | None = None  # how many empty or skipped rows lie above each row, where there are any
     lists: Mapping[str, pa.Array] = field(default_factory=dict)  # of numbers; null is empty, in whole or in part
+    faults: tuple[BadRows, ...] = ()
 
     def __len__(self) -> int:
         return len(self.position)
@@ -112,12 +119,22 @@ class Batch:
         passed_over = 0 if self.passed_over is None else int(self.passed_over[index])
         return int(self.position[index]) + self.first_row + passed_over
 
-    def refusal(self, wrong: Mask, column: str, complaint: str, mend: str = "") -> InputError:
-        """Return the error for the first of some wrong rows; `complaint` is about that row's value."""
+    def finds(self, wrong: Mask) -> bool:
+        """Return whether a check finds any wrong row. A traced batch notes the check instead."""
+        return bool(wrong.any())
+
+    def refusal(
+        self, wrong: Mask, column: str, complaint: str, mend: str = "", *, fault: Fault | None = None
+    ) -> InputError:
+        """Return the error for the first of some wrong rows; `complaint` is about that row's value.
+
+        With a `fault`, the other rows can be decided without them.
+        """
         row = self.row_number(int(np.argmax(wrong)))
         count = int(np.count_nonzero(wrong))
         others = f" ({count:,} such rows)" if count > 1 else ""
-        return InputError(f'{self.origin}, row {row}, column "{column}": {complaint}{others}.\n{mend}'.rstrip())
+        message = f'{self.origin}, row {row}, column "{column}": {complaint}{others}.\n{mend}'.rstrip()
+        return InputError(message) if fault is None else BadRows(message, self.position[wrong], column, fault)
 
     def take(self, index: Ints | Mask) -> Batch:
         index = np.flatnonzero(index) if index.dtype == bool else index
@@ -140,6 +157,7 @@ class Batch:
             first,
             position=np.concatenate([part.position for part in parts]),
             passed_over=_join_passed_over(parts),
+            faults=tuple(fault for part in parts for fault in part.faults),
             numbers={name: np.concatenate([part.numbers[name] for part in parts]) for name in first.numbers},
             labels={name: Labels.concatenate([part.labels[name] for part in parts]) for name in first.labels},
             identifiers={

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from decision_lib.core.arrays import Array, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted
+from decision_lib.tables.bad_rows import Fault
 from decision_lib.tables.batch import Batch
 from decision_lib.tables.narrow import shortest_decimals
 
@@ -28,10 +29,10 @@ class RawCells:
     header: str
     rows: Batch
 
-    def refusal(self, wrong: Mask, complaint: str, mend: str = "") -> InputError:
+    def refusal(self, wrong: Mask, complaint: str, mend: str = "", *, fault: Fault | None = None) -> InputError:
         """Return the error for the first wrong cell; `complaint` continues a sentence that starts with its value."""
         value = as_text(self.values.slice(int(np.argmax(wrong)), 1))[0].as_py()
-        return self.rows.refusal(wrong, self.header, f"{quoted(value or '')} {complaint}", mend)
+        return self.rows.refusal(wrong, self.header, f"{quoted(value or '')} {complaint}", mend, fault=fault)
 
     def text(self) -> pa.Array:
         """Return the cells as text without stray spaces, and null where they are empty."""

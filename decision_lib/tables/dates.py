@@ -79,7 +79,10 @@ def read_times(
     moments = _by_format(text, date_format, decimal_commas) if date_format else _by_usual_spellings(text, orders)
     wrong = np.isnat(moments) & ~meaning_empty(text, ("nat",))
     if wrong.any():
-        raise cells.refusal(wrong, *_complaint(text, wrong, date_format, orders))
+        # A cell that could be a date under another format leaves the whole column in doubt.
+        no_digits = not pc.match_substring_regex(text.filter(wrong), r"\d").true_count
+        complaint = _complaint(text, wrong, date_format, orders)
+        raise cells.refusal(wrong, *complaint, fault="not_a_date" if no_digits else None)
     return moments
 
 

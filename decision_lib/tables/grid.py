@@ -30,6 +30,10 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def emptied(self, column: int, cells: Mask) -> Chunk:
+        others = pa.array(np.arange(len(self)), mask=cells)
+        return Chunk(self.rows, {**self.columns, column: self.columns[column].take(others)})
+
     def keep(self, mask: Mask) -> Chunk:
         if mask.all():
             return self

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
 
-from decision_lib.core.arrays import Hashes, Ints, Mask
+from decision_lib.core.arrays import Array, Hashes, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_text
+from decision_lib.formulas.traced import Traced
 from decision_lib.spec.columns import INSIDE, OUTSIDE, Columns, GroupBy, GroupColumn, NamedGroup
 from decision_lib.tables.batch import Batch, Labels
 from decision_lib.tables.names import MAX_LEVELS
 from decision_lib.tables.selection import conditions_of
+from decision_lib.tables.traced import TracedBatch, look_up_together
 
 _BETWEEN = "\x1f"  # joins the keys of an intersection's levels; an empty cell's key is ""
 
@@ -34,6 +36,9 @@ class GroupCodes:
     @property
     def present(self) -> list[str]:
         return [self.keys[code] for code in np.flatnonzero(np.bincount(self.codes))]
+
+    def look_up(self, by_key: Mapping[str, float], otherwise: float) -> Array:
+        return np.array([by_key.get(key, otherwise) for key in self.keys])[self.codes]
 
     @staticmethod
     def whole(rows: int, key: str = "") -> GroupCodes:
@@ -74,7 +79,7 @@ def bin_names(edges: Sequence[float]) -> tuple[str, ...]:
 
 
 def in_named_group(group: NamedGroup, batch: Batch) -> Mask:
-    return np.asarray(np.logical_and.reduce([condition.holds(batch) for condition in conditions_of(group.where)]))
+    return reduce(np.logical_and, [condition.holds(batch) for condition in conditions_of(group.where)])
 
 
 def group_labels(group: GroupBy, batch: Batch) -> Labels:
@@ -93,6 +98,14 @@ def group_cells(grouping: Sequence[GroupBy], batch: Batch) -> GroupCodes:
     for other in others:
         cells = cells.crossed(other)
     return cells
+
+
+def by_group(grouping: Sequence[GroupBy], batch: Batch, by_key: Mapping[str, float], otherwise: float) -> Array:
+    """Return for each row what its group's key maps to."""
+    if isinstance(batch, TracedBatch):
+        labels = [group_labels(group, batch) for group in grouping]
+        return look_up_together(labels, {tuple(level_keys(key)): value for key, value in by_key.items()}, otherwise)
+    return group_cells(grouping, batch).look_up(by_key, otherwise)
 
 
 def grouping_named(names: str | Sequence[str] | None, columns: Columns) -> tuple[GroupBy, ...]:
@@ -116,6 +129,8 @@ def check_levels(grouping: Sequence[GroupBy], levels: int, rows: int | None = No
 
 def rows_by_code(codes: Ints) -> dict[int, Ints]:
     """Return the rows of each code that occurs."""
+    if isinstance(codes, Traced):
+        return dict(codes.cases())
     counts = np.bincount(codes)
     order = np.argsort(codes.astype(np.uint16) if len(counts) < 2**16 else codes, kind="stable")  # a radix sort
     return {code: rows for code, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])) if len(rows)}

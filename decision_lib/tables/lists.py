@@ -66,7 +66,9 @@ def _from_text(cells: RawCells, missing: Sequence[str]) -> pa.Array:
         return items
     vectors = [_vector(cell) for cell in text.filter(others).to_pylist()]
     if None in vectors:
-        raise cells.refusal(_among(others, np.array([vector is None for vector in vectors])), *_NO_LIST)
+        raise cells.refusal(
+            _among(others, np.array([vector is None for vector in vectors])), *_NO_LIST, fault="not_a_list"
+        )
     stored = pa.array(vectors)
     unpacked = _from_vectors(RawCells(stored, cells.header, cells.rows.take(others)), stored).cast(items.type)
     return pa.concat_arrays([items, unpacked]).take(

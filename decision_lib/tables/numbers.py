@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from decision_lib.core.arrays import Floats, Mask
 from decision_lib.core.prose import quoted
+from decision_lib.tables.bad_rows import Fault
 from decision_lib.tables.cells import (
     MIXED,
     RawCells,
@@ -79,15 +80,17 @@ def read_numbers(
     """Return numbers, finite but for a `logarithm`, and NaN for an empty cell. `decimal` is asked only for a mark."""
     values = decoded(cells.values)
     numbers = as_floats(values) if is_number(values.type) else _from_cells(cells, values, decimal, missing)
-    for code in _numbers_among(missing):
+    for code in numbers_among(missing):
         numbers = np.where(numbers == _as_held(code, values.type), np.nan, numbers)
     infinite = np.isinf(numbers)
     if infinite.any() and not logarithm:
-        raise cells.refusal(infinite, "is not a finite number", "Correct the cell, or leave it empty.")
+        raise cells.refusal(
+            infinite, "is not a finite number", "Correct the cell, or leave it empty.", fault="not_finite"
+        )
     return numbers
 
 
-def _numbers_among(words: Sequence[str]) -> list[float]:
+def numbers_among(words: Sequence[str]) -> list[float]:
     numbers = []
     for word in words:
         with suppress(ValueError):
@@ -135,7 +138,9 @@ def _from_text(cells: RawCells, text: pa.Array, decimal: Callable[[], DecimalMar
     text = pc.replace_substring_regex(pc.replace_substring_regex(text, "^(?i:true)$", "1"), "^(?i:false)$", "0")
     wrong = ~empty & ~as_mask(pc.match_substring_regex(text, _pattern(settled.mark, thousands=settled.certain)))
     if wrong.any():
-        raise cells.refusal(wrong, *_complaint(cells, text, wrong, settled))
+        # Where a mark is in doubt, so is the whole column.
+        fault: Fault | None = None if (wrong & numeric(text)).any() else "not_a_number"
+        raise cells.refusal(wrong, *_complaint(cells, text, wrong, settled), fault=fault)
     return as_floats(_plain(text, settled.mark).cast(pa.float64()))
 
 

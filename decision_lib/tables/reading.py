@@ -9,6 +9,7 @@ import pyarrow as pa
 from decision_lib.core.arrays import Array, Floats
 from decision_lib.core.errors import InputError
 from decision_lib.spec.data import Source
+from decision_lib.tables.bad_rows import BadRows
 from decision_lib.tables.batch import Batch, Labels, Wanted
 from decision_lib.tables.cells import RawCells, typed_text
 from decision_lib.tables.dates import ORDERS, narrow_orders, read_times
@@ -32,6 +33,16 @@ class Reading:
         self._sound_dates: set[int] = set()
 
     def batch(self, chunk: Chunk, wanted: Wanted, found: Mapping[str, int]) -> Batch:
+        faults: dict[str, BadRows] = {}
+        while True:
+            try:
+                return self._batch(chunk, wanted, found, tuple(faults.values()))
+            except BadRows as bad:
+                if not wanted.lenient or faults.setdefault(bad.reason, bad) is not bad:
+                    raise
+                chunk = chunk.emptied(self.grid.headers.index(bad.column), bad.among(chunk.rows.position))
+
+    def _batch(self, chunk: Chunk, wanted: Wanted, found: Mapping[str, int], faults: tuple[BadRows, ...]) -> Batch:
         rows, logs = chunk.rows, wanted.logarithms
         return Batch(
             rows.origin,
@@ -43,6 +54,7 @@ class Reading:
             {name: self.times(chunk, found[name]) for name in wanted.times if name in found},
             rows.passed_over,
             {name: self.lists(chunk, found[name], name in logs) for name in wanted.lists if name in found},
+            faults,
         )
 
     def numbers(self, chunk: Chunk, column: int, logarithm: bool = False) -> Floats:

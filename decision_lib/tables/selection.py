@@ -56,7 +56,7 @@ class OneOf:
         return self._among(batch.labels[self.column].rounded())
 
     def _among(self, labels: Labels) -> Mask:
-        return np.asarray(np.array([*(key in self.keys for key in labels.keys), False])[labels.codes])
+        return labels.look_up(dict.fromkeys(self.keys, True), unknown=False, empty=False)
 
     def may_pass(self, extremes: pa.Array) -> bool:
         if pa.types.is_integer(extremes.type):

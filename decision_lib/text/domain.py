@@ -33,6 +33,7 @@ _WHY_SKIPPED = {
     "few_rows": "a distance needs {needed} rows, and there were {units}",
     "few_subjects": "a distance needs {needed} subjects, and there were {units}",
     "constant": "no numeric feature varies",
+    "switched_off": "the spec switches the distances off",
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import JsonValue
 from scipy import optimize
 
-from decision_lib.core.arrays import Floats
+from decision_lib.core.arrays import Floats, looked_up
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.forecasts.classes import BinaryForecast
@@ -44,7 +44,7 @@ class Isotonic(Method):
         value, (raw, calibrated) = BinaryForecast.expect(forecast).value, self._knots
         chance = np.interp(value, raw, calibrated)
         if self.monotone:
-            chance = np.minimum(chance, calibrated[np.searchsorted(raw[:-1], value)])
+            chance = np.minimum(chance, looked_up(calibrated, np.searchsorted(raw[:-1], value)))
         return BinaryForecast(chance, "probability")
 
     @property

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from decision_lib.core.arrays import Floats, Mask
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.logistic import FAR_OUT
 from decision_lib.methods.forecasts.base import Forecast
-from decision_lib.methods.forecasts.classes import ClassForecast
+from decision_lib.methods.forecasts.classes import ClassForecast, log_softmax
 
 # Normal priors, as precisions against the summed loss. They keep a rare class from an infinite bias.
 BIAS_PRECISION = 0.1
@@ -41,8 +41,9 @@ class _OnLogProbabilities(Method):
         if not self.untouched:
             return ClassForecast(self.logits(x), "logit")
         fitted, mended = np.delete(np.arange(x.shape[1]), self.untouched), given.copy()
-        left = special.logsumexp(given[:, fitted], axis=1, keepdims=True)
-        mended[:, fitted] = special.log_softmax(self.logits(x[:, fitted]), axis=1) + left
+        with np.errstate(divide="ignore"):
+            left = np.log(np.exp(given[:, fitted]).sum(axis=1, keepdims=True))
+        mended[:, fitted] = log_softmax(self.logits(x[:, fitted])) + left
         return ClassForecast(mended, "logit")
 
 
@@ -105,7 +106,7 @@ class TemperatureBias(_OnLogProbabilities):
         return cls(temperature=loss.unit / fitted[0], bias=fitted[1:].tolist(), **loss.inputs)
 
     def logits(self, x: Floats) -> Floats:
-        return np.asarray(x / self.temperature + np.array(self.bias))
+        return np.asanyarray(x / self.temperature + np.array(self.bias))
 
 
 class Dirichlet(_OnLogProbabilities):
@@ -144,12 +145,14 @@ class Dirichlet(_OnLogProbabilities):
         return cls(weights=(weights / loss.unit).tolist(), bias=bias.tolist(), **loss.inputs | {"at_zero": loss.edge})
 
     def logits(self, x: Floats) -> Floats:
-        return np.asarray((np.array(self.weights) @ x.T).T + np.array(self.bias))
+        return np.asanyarray((np.array(self.weights) @ x.T).T + np.array(self.bias))
 
 
 def lacking_classes(forecast: Forecast, outcome: Floats, weight: Floats) -> Mask:
     """Return which classes no row has."""
-    return np.asarray(np.bincount(outcome.astype(np.intp), weight, ClassForecast.expect(forecast).value.shape[1]) == 0)
+    return np.asanyarray(
+        np.bincount(outcome.astype(np.intp), weight, ClassForecast.expect(forecast).value.shape[1]) == 0
+    )
 
 
 def log_half_smallest(log_probabilities: Floats) -> float:
@@ -196,4 +199,4 @@ class _LogLoss:
         bounds = [(None, None) if prior else (1e-4, 1e4) for prior in precision]  # only a temperature has no prior
         options = {"ftol": 1e-3 * (self.share @ self.share) if len(start) > 1 else 1e-10, "gtol": 1e-7, "maxiter": 200}
         fit = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return np.asarray(fit.x)
+        return np.asanyarray(fit.x)

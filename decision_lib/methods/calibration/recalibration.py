@@ -1,6 +1,7 @@
 """A policy's calibrator: one for all rows, and perhaps one for each group."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from decision_lib.methods.calibration.choosing import Calibrator
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.spec.columns import GroupBy, NamedGroup
 from decision_lib.tables.batch import Batch
-from decision_lib.tables.groups import GroupCodes, group_cells, in_named_group, rows_by_code
+from decision_lib.tables.groups import GroupCodes, by_group, group_cells, in_named_group, rows_by_code
 
 
 def calibration_cells(by: Sequence[GroupBy], batch: Batch) -> GroupCodes:
@@ -36,14 +37,23 @@ class Recalibration(Value):
     def apply(self, raw: Forecast, batch: Batch) -> Forecast:
         if not self.groups or not len(batch):
             return self.pooled.apply(raw)
-        return self.apply_by(self.choice(calibration_cells(self.by, batch)), raw)
+        return self.apply_by(self.choice(batch), raw)
 
     def apply_by(self, choice: Ints, raw: Forecast) -> Forecast:
         calibrators, rows = [self.pooled, *self.groups.values()], rows_by_code(choice)
         parts = [calibrators[code].apply(raw.take(own)) for code, own in rows.items()]
         return parts[0].stitch(parts, list(rows.values()))
 
-    def choice(self, cells: GroupCodes) -> Ints:
-        """Return each row's calibrator: 0 for the pooled one, else its group's place from 1."""
-        place = {key: index for index, key in enumerate(self.groups, 1)}
-        return np.array([place.get(key, 0) for key in cells.keys])[cells.codes]
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each group's calibrator, counted from 1. The pooled one is 0."""
+        return {key: index for index, key in enumerate(self.groups, 1)}
+
+    def choice(self, batch: Batch) -> Ints:
+        """Return the place of each row's calibrator."""
+        place, named = self.places, [group for group in self.by if isinstance(group, NamedGroup)]
+        crossed = {key: index for key, index in place.items() if key not in map(key_within, named)}
+        choice = by_group([group for group in self.by if group not in named], batch, crossed, 0)
+        for group in reversed(named):
+            choice = np.where(in_named_group(group, batch), place.get(key_within(group), 0), choice)
+        return choice

@@ -9,8 +9,9 @@ from decision_lib.core.arrays import Floats, Ints
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.from_mean import FromMean, weighted_quantile
 from decision_lib.methods.calibration.losses import behind_the_best, first_as_good, pinball
-from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
+from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast, scatter
 from decision_lib.methods.forecasts.quantiles import QuantileForecast, Rounded, nearest_whole
+from decision_lib.tables.groups import rows_by_code
 
 _TAIL = [0.001, 0.0025, 0.005, 0.01, 0.02, 0.035]
 REMAPPED_LEVELS = np.round([*_TAIL, *np.arange(0.05, 0.96, 0.05), *(1 - level for level in reversed(_TAIL))], 4)
@@ -47,16 +48,16 @@ class Ladder(NamedTuple):
         """Return where each row's value lies: at the lowest or the highest of the rungs that it ties with."""
         stretch = (self.starts[1:] <= value if highest else self.starts[1:] < value).sum(axis=0)
         own = stretch, np.arange(len(value))
-        return np.asarray(stretch - 1 + (value - self.starts[own]) / self.widths[own])
+        return np.asanyarray(stretch - 1 + (value - self.starts[own]) / self.widths[own])
 
     def values(self, positions: Floats) -> Floats:
         """Return the values at some rising positions, by position and row."""
-        values, lower = np.empty((len(positions), len(self.kind))), np.full(len(self.kind), -np.inf)
-        for position, own in zip(positions, values, strict=True):
+        values, lower = [], np.full(len(self.kind), -np.inf)
+        for position in positions:
             stretch = int(np.clip(np.floor(position) + 1, 0, len(self.starts) - 1))
             value = self.starts[stretch] + (position + 1 - stretch) * self.widths[stretch]
-            lower = np.maximum(value, lower, out=own)  # or rounding could cross two of them
-        return values
+            values.append(lower := np.maximum(value, lower))  # or rounding could cross two of them
+        return np.stack(values)
 
     def take(self, rows: Ints) -> "Ladder":
         return Ladder(self.starts[:, rows], self.widths[:, rows], self.kind[rows])
@@ -129,12 +130,10 @@ class Remap(Method):
         if not self.positions:
             return QuantileForecast(levels, np.stack([forecast.quantile(u) for u in self.raw_levels]).T)
         ladder = Ladder.of(forecast, self.typical_error * self.growth.scale(forecast.point))
-        commonest, *others = np.argsort(-np.bincount(ladder.kind, minlength=1))
-        values = ladder.values(np.array(self.positions[KINDS[commonest]]))
-        for kind in others:
-            own = np.flatnonzero(ladder.kind == kind)
-            values[:, own] = ladder.take(own).values(np.array(self.positions[KINDS[kind]]))
-        remapped = QuantileForecast(levels, values.T)
+        rows = rows_by_code(ladder.kind) or {0: ladder.kind}
+        parts = [ladder.take(own).values(np.array(self.positions[KINDS[kind]])) for kind, own in rows.items()]
+        by_level = [scatter(own, list(rows.values())) for own in zip(*parts, strict=True)]
+        remapped = QuantileForecast(levels, np.stack(by_level).T)
         return Rounded(remapped) if self.whole_numbers else remapped
 
     @property

@@ -19,11 +19,6 @@ class Categories(Value):
     """Null where new levels are routine, as in a column of identifiers: none is then flagged."""
 
 
-def unseen(labels: Labels, known: frozenset[str]) -> Ints:
-    new = [key not in known for key in labels.keys]
-    return np.flatnonzero(np.array([*new, False])[labels.codes] if any(new) else [])
-
-
 @dataclass(frozen=True)
 class _SeenLevels:
     keys: tuple[str, ...]

@@ -43,7 +43,7 @@ class Distances(Value):
     def _ellipsoid(self) -> Ellipsoid:
         return Ellipsoid(self.whitening.unpack())
 
-    @property
+    @cached_property
     def _weights(self) -> Floats:
         return np.ones(len(self.scales)) if self.neighbour_weights is None else np.array(self.neighbour_weights)
 
@@ -58,6 +58,18 @@ class Distances(Value):
                 parts.append((rows + chunk.start, blamed))
         for rule, parts in zip(DISTANCE_RULES, found, strict=True):
             yield Breaches(rule, tuple(self.scales), *map(np.concatenate, zip(*parts, strict=True)))
+
+    def clearly_within(self, point: Floats) -> bool:
+        """Clear one row quickly, given its features in the order of the `scales`. With an empty one it is not."""
+        centres, spreads = self._units
+        point = (point - centres) / spreads
+        return self._ellipsoid.clearly_within(point, self.mahalanobis_cut) and self._neighbours.clearly_within(
+            point * self._weights, self.neighbour_cut
+        )
+
+    @cached_property
+    def _units(self) -> tuple[Floats, ...]:
+        return tuple(np.array([(own.centre, own.spread) for own in self.scales.values()]).T)
 
     def edges_passed(self, numbers: Mapping[str, Floats], rows: Ints, edges: Floats) -> Ints:
         """Return how many of the rising edges each of these rows' distance to its nearest reference exceeds."""

@@ -24,6 +24,7 @@ def learn_domain(
     units: Hashes | None,
     learned_from: str | None,
     dates: Sequence[str] = (),
+    distances: bool = True,
 ) -> Domain:
     """Return the domain of some rows, or of the declared ranges alone where there are none.
 
@@ -52,6 +53,7 @@ def learn_domain(
         chance_rate=by_chance.mean(),
         chance_units=unit.max() + 1,
         units_for_distances=UNITS_FOR_DISTANCES,
+        distances_wanted=distances,
         declared=dict(ranges),
         ranges=learned,
         categories=categories,
@@ -59,7 +61,7 @@ def learn_domain(
         dates=dates,
         tolerance=LAST_BITS,
     )
-    return _with_distances(domain, rows, unit, by_chance)
+    return _with_distances(domain, rows, unit, by_chance) if distances else domain
 
 
 def _learn_gaps(

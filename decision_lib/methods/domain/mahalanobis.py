@@ -26,6 +26,10 @@ class Ellipsoid:
         white = self._rough @ columns
         return np.flatnonzero(np.einsum("ij,ij->j", white, white) > 0.98 * cut**2)
 
+    def clearly_within(self, point: Floats, cut: float) -> bool:
+        white = point @ self._whitening
+        return bool(white @ white < 0.9999 * cut**2)
+
     def measure(self, points: Floats) -> tuple[Floats, Ints]:
         """Return each point's distance, and the feature without which it would fall most."""
         white = points[:, None, :] @ self._whitening

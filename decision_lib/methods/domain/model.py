@@ -1,7 +1,7 @@
 """The domain as a policy stores it."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Literal
 
 import numpy as np
@@ -9,15 +9,15 @@ from pydantic import model_validator
 
 from decision_lib.core.arrays import Mask
 from decision_lib.core.value import Value
-from decision_lib.methods.domain.categories import Categories, unseen
+from decision_lib.methods.domain.categories import Categories
 from decision_lib.methods.domain.distances import DISTANCE_RULES, Distances
 from decision_lib.methods.domain.flags import Breaches, Flags
-from decision_lib.methods.domain.ranges import LearnedRange, Limits, beyond, eased
+from decision_lib.methods.domain.ranges import LearnedRange, Limits, beyond, eased, out_of_range
 from decision_lib.record.domain import FeatureExtent
 from decision_lib.tables.batch import Batch
 
 LEARNED_RULES = ("learned_range", "unseen_category", "missing_value", *DISTANCE_RULES)
-WhySkipped = Literal["no_rows", "open_ended", "no_numbers", "few_rows", "few_subjects", "constant"]
+WhySkipped = Literal["no_rows", "open_ended", "no_numbers", "few_rows", "few_subjects", "constant", "switched_off"]
 
 
 class Domain(Value):
@@ -29,6 +29,7 @@ class Domain(Value):
     """How many subjects, or else rows, that share was measured on."""
     units_for_distances: int = 249
     """How many the distances needed when it was learned."""
+    distances_wanted: bool = True
     declared: dict[str, Limits] = {}
     ranges: dict[str, LearnedRange] = {}
     categories: dict[str, Categories] = {}
@@ -67,6 +68,8 @@ class Domain(Value):
         return skipped if self.distances else skipped | dict.fromkeys(DISTANCE_RULES, self._why_no_distances())
 
     def _why_no_distances(self) -> WhySkipped:
+        if not self.distances_wanted:
+            return "switched_off"
         if not self.ranges:
             return "no_numbers"
         if self.chance_units < self.units_for_distances:
@@ -81,18 +84,26 @@ class Domain(Value):
     def flags(self, rows: Batch) -> Flags:
         return Flags.of(len(rows), self._breaches(rows.with_days(self.dates)))
 
+    def outside_by_one_feature(self, rows: Batch) -> Mask:
+        """Return the rows that a rule other than the distances flags."""
+        rows = rows.with_days(self.dates)
+        ranges = (out_of_range(rows.numbers[name], own) for by in self._accepted.values() for name, own in by.items())
+        others = (broken for by_feature in self._novelties(rows).values() for _, broken in by_feature)
+        return reduce(np.logical_or, (*ranges, *others), np.zeros(len(rows), bool))
+
     def _breaches(self, rows: Batch) -> Iterator[Breaches]:
         for rule, ranges in self._accepted.items():
             yield Breaches.worst_of(rule, ((name, *beyond(rows.numbers[name], own)) for name, own in ranges.items()))
-        labels = {name: rows.labels[name].rounded() if self.tolerance else rows.labels[name] for name in self._known}
-        yield Breaches.worst_of(
-            "unseen_category", ((name, unseen(labels[name], known), 1) for name, known in self._known.items())
-        )
-        yield Breaches.worst_of(
-            "missing_value", ((name, np.flatnonzero(self._empty(rows, name)), 1) for name in self.never_missing)
-        )
+        for rule, by_feature in self._novelties(rows).items():
+            yield Breaches.worst_of(rule, ((name, np.flatnonzero(broken), 1) for name, broken in by_feature))
         if self.distances:
             yield from self.distances.breaches(rows.numbers, len(rows))
+
+    def _novelties(self, rows: Batch) -> dict[str, Iterator[tuple[str, Mask]]]:
+        return {
+            "unseen_category": ((name, self._unseen(rows, name)) for name in self._known),
+            "missing_value": ((name, self._empty(rows, name)) for name in self.never_missing),
+        }
 
     @cached_property
     def _accepted(self) -> dict[str, dict[str, Limits | None]]:
@@ -104,11 +115,15 @@ class Domain(Value):
         }
 
     @cached_property
-    def _known(self) -> dict[str, frozenset[str]]:
-        return {name: frozenset(each.keys) for name, each in self.categories.items() if each.keys is not None}
+    def _known(self) -> dict[str, dict[str, bool]]:
+        return {name: dict.fromkeys(own.keys, False) for name, own in self.categories.items() if own.keys is not None}
+
+    def _unseen(self, rows: Batch, name: str) -> Mask:
+        labels = rows.labels[name].rounded() if self.tolerance else rows.labels[name]
+        return labels.look_up(self._known[name], unknown=True, empty=False)
 
     def _empty(self, rows: Batch, name: str) -> Mask:
-        return rows.labels[name].codes < 0 if name in self.categories else np.isnan(rows.numbers[name])
+        return rows.labels[name].empty if name in self.categories else np.isnan(rows.numbers[name])
 
     def extents(self) -> tuple[FeatureExtent, ...]:
         return tuple(map(self._extent, self.ranges | self.declared | self.categories))

@@ -39,6 +39,11 @@ class Neighbours:
             left, least, room, columns = left[far], least[far], room[far], columns.take(far, axis=1)
         return left, least + square[left]
 
+    def clearly_within(self, point: Floats, cut: float) -> bool:
+        square, extended = point @ point, np.append(point, 1).astype(np.float32)
+        room = cut**2 - _rounding(len(point), square, cut) - square
+        return any((sieve @ extended).min() < room for sieve in self._sieves)
+
     def edges_passed(self, columns: Floats, edges: Floats) -> Ints:
         """Return how many of the rising edges each point's distance exceeds. Only a close call is measured exactly."""
         rows, rough = self.maybe_beyond(columns.astype(np.float32), float(edges[0]))

@@ -39,20 +39,24 @@ def eased(limits: Limits, tolerance: float, *, typed: bool = False) -> Limits:
     return low - below, high + above
 
 
-def beyond(values: Floats, limits: Limits | None) -> tuple[Ints, Floats | float]:
-    """Return the rows outside inclusive limits, and how far, in widths of the range: below 0 on the low side.
+def out_of_range(values: Floats, limits: Limits | None) -> Mask:
+    """Limits are inclusive. Without any, all values are outside."""
+    if limits is None:
+        return ~np.isnan(values)
+    low, high = _ends(limits)
+    return (values < low) | (values > high)
 
-    Without limits, all values are outside.
+
+def beyond(values: Floats, limits: Limits | None) -> tuple[Ints, Floats | float]:
+    """Return the rows out of range, and how far, in widths of the range: below 0 on the low side.
 
     >>> beyond(np.array([0.0, 10, 15, np.nan, -1]), (0, 10))
     (array([2, 4]), array([ 0.5, -0.1]))
     """
-    if limits is None:
-        return np.flatnonzero(~np.isnan(values)), math.inf
+    rows = np.flatnonzero(out_of_range(values, limits))
+    if limits is None or not len(rows):
+        return rows, math.inf
     low, high = _ends(limits)
-    rows = np.flatnonzero((values < low) | (values > high))
-    if not len(rows):
-        return rows, values[:0]
     with np.errstate(over="ignore"):
         excess = values[rows] - np.clip(values[rows], low, high)
         return rows, excess / (high - low if 0 < high - low < math.inf else 1)

@@ -42,12 +42,12 @@ class BinaryForecast(CategoricalForecast):
     @cached_property
     def probability(self) -> Floats:
         assert self.is_distribution, "a score has no probabilities"
-        return self.value if self.scale == "probability" else np.asarray(special.expit(self.value))
+        return self.value if self.scale == "probability" else np.asanyarray(special.expit(self.value))
 
     @cached_property
     def logit(self) -> Floats:
         """Infinite at an exact 0 or 1; a score stands for itself."""
-        return np.asarray(special.logit(self.value)) if self.scale == "probability" else self.value
+        return np.asanyarray(special.logit(self.value)) if self.scale == "probability" else self.value
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -75,7 +75,7 @@ class ClassForecast(CategoricalForecast):
 
     @cached_property
     def point(self) -> Ints:
-        return np.asarray(self.value.argmax(axis=1))
+        return np.asanyarray(self.value.argmax(axis=1))
 
     @property
     def likeliest(self) -> Ints:
@@ -83,13 +83,13 @@ class ClassForecast(CategoricalForecast):
 
     @cached_property
     def probabilities(self) -> Floats:
-        return self.value if self.scale == "probability" else np.asarray(special.softmax(self.value, axis=1))
+        return self.value if self.scale == "probability" else softmax(self.value)
 
     @cached_property
     def log_probabilities(self) -> Floats:
         """Minus infinity at an exact 0."""
         with np.errstate(divide="ignore"):
-            return np.log(self.value) if self.scale == "probability" else special.log_softmax(self.value, axis=1)
+            return np.log(self.value) if self.scale == "probability" else log_softmax(self.value)
 
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.value[index], self.scale)
@@ -100,3 +100,16 @@ class ClassForecast(CategoricalForecast):
     @classmethod
     def stitch(cls, parts: Sequence[Self], rows: Sequence[Ints]) -> Forecast:
         return cls(scatter([part.probabilities for part in parts], rows), "probability")
+
+
+# SciPy's own cannot be traced. These take the same steps, so they give the same last bits.
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asanyarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+def log_softmax(logits: Floats) -> Floats:
+    below = logits - logits.max(axis=1, keepdims=True)
+    return np.asanyarray(below - np.log(np.exp(below).sum(axis=1, keepdims=True)))

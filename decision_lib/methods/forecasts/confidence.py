@@ -37,10 +37,11 @@ def follows_one_threshold(says_event: Floats, chance: Floats) -> bool:
     return bool(highest_without <= chance.min(where=known & (says_event == 1), initial=1) + _WRITTEN_TO)
 
 
-def check_one_threshold(prediction: Prediction, classes: Sequence[str], batch: Batch) -> None:
+def check_labels(prediction: Prediction, classes: Sequence[str], batch: Batch) -> None:
+    """Refuse a label that is no outcome, and labels that no one threshold would give."""
     column = str(prediction.confidence)
     says_event, confidence = _says_event(prediction, classes, batch), batch.numbers[column]
-    if not follows_one_threshold(says_event, implied_chance(says_event, confidence)):
+    if len(batch) > 1 and not follows_one_threshold(says_event, implied_chance(says_event, confidence)):
         low = (confidence < 0.5) & ~np.isnan(says_event)
         complaint = f"at {confidence[low][0]:.12g} the other of two labels is likelier, and other rows then name it"
         mend = f"If this column is the chance of the event, write `probability: {column}` alone. {ONLY_THE_WINNER}."
@@ -54,7 +55,7 @@ def _says_event(prediction: Prediction, classes: Sequence[str], batch: Batch) ->
     index |= {label_key(label): index.get(label_key(meant), -1) for label, meant in (prediction.means or {}).items()}
     says_event = labels.look_up(with_database_truth(index), unknown=-1, empty=np.nan)
     says_event[np.isnan(batch.numbers[str(prediction.confidence)])] = np.nan
-    if (strange := says_event == -1).any():
+    if batch.finds(strange := says_event == -1):
         label = quoted(labels.levels[labels.codes[strange][0]])
         naming = (
             "Under `prediction`, name the event with `positive`; or say which outcome each label stands for, as in "
@@ -62,5 +63,7 @@ def _says_event(prediction: Prediction, classes: Sequence[str], batch: Batch) ->
         )
         many = len({labels.keys[code] for code in np.unique(labels.codes[~np.isnan(says_event)])}) > 2
         complaint = f"the predicted {label} is neither of the outcomes {quoted_list(classes)}"
-        raise batch.refusal(strange, column, complaint, f"{ONLY_THE_WINNER}." if many else naming)
+        raise batch.refusal(
+            strange, column, complaint, f"{ONLY_THE_WINNER}." if many else naming, fault="unknown_label"
+        )
     return says_event

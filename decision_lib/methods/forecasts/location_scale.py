@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.arrays import Floats, Ints, Mask, looked_up
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 
@@ -19,13 +19,13 @@ class Normal:
     spread = 1.0
 
     def quantile(self, level: ByRow) -> Floats:
-        return np.asarray(special.ndtri(level))
+        return np.asanyarray(special.ndtri(level))
 
     def chance_below(self, z: Floats, *, inclusive: bool) -> Floats:
-        return np.asarray(special.ndtr(z))
+        return np.asanyarray(special.ndtr(z))
 
     def expected_shortfall(self, z: Floats) -> Floats:
-        return np.asarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
+        return np.asanyarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,16 @@ class Empirical:
         return np.append(np.cumsum((self.values * self.shares)[::-1])[::-1], 0.0)
 
     def quantile(self, level: ByRow) -> Floats:
-        return np.asarray(self.values[np.searchsorted(self._below[1:], level - 1e-12)])
+        return looked_up(self.values, np.searchsorted(self._below[1:], level - 1e-12))
 
     def chance_below(self, z: Floats, *, inclusive: bool) -> Floats:
         # The slack undoes the rounding in (quantile − location) / scale, which would step over an atom.
         slack = 1e-9 * (np.abs(z) + self.spread) * (1 if inclusive else -1)
-        return np.asarray(self._below[np.searchsorted(self.values, z + slack, "right" if inclusive else "left")])
+        return looked_up(self._below, np.searchsorted(self.values, z + slack, "right" if inclusive else "left"))
 
     def expected_shortfall(self, z: Floats) -> Floats:
         first_above = np.searchsorted(self.values, z, "right")
-        return np.asarray(self._mass_above[first_above] - z * (1 - self._below[first_above]))
+        return looked_up(self._mass_above, first_above) - z * (1 - looked_up(self._below, first_above))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.arrays import Floats, Ints, Mask, looked_up
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 
@@ -27,36 +27,40 @@ class QuantileForecast(ContinuousForecast):
     @cached_property
     def mean(self) -> Floats:
         lowest = self.values[:, 0]
-        return np.asarray(lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail)
+        return np.asanyarray(lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail)
 
     @property
     def spread(self) -> Floats:
         width = special.ndtri(self.levels[-1]) - special.ndtri(self.levels[0])
         central = self.levels[0] <= 0.1 and self.levels[-1] >= 0.9
         if central:
-            return np.asarray((self.quantile(0.9) - self.quantile(0.1)) / (2 * special.ndtri(0.9)))
-        return np.asarray((self.values[:, -1] - self.values[:, 0]) / width)
+            return np.asanyarray((self.quantile(0.9) - self.quantile(0.1)) / (2 * special.ndtri(0.9)))
+        return np.asanyarray((self.values[:, -1] - self.values[:, 0]) / width)
 
     def quantile(self, level: ByRow) -> Floats:
         first, last = self.levels[0], self.levels[-1]
         segment = (np.searchsorted(self.levels, level, "right") - 1).clip(0, len(self.levels) - 2)
-        along = (np.clip(level, first, last) - self.levels[segment]) / np.diff(self.levels)[segment]
+        along = (np.clip(level, first, last) - looked_up(self.levels, segment)) / looked_up(
+            np.diff(self.levels), segment
+        )
         start, end = self._ends(segment)
         inner = np.where(along == 1, end, start + along * (end - start))
         below = self._lower_tail * np.log(np.minimum(level, first) / first)
         above = self._upper_tail * np.log((1 - last) / (1 - np.maximum(level, last)))
-        return np.asarray(inner + below + above)
+        return np.asanyarray(inner + below + above)
 
     def chance_below(self, value: ByRow, *, inclusive: bool) -> Floats:
-        value = np.broadcast_to(value, len(self.values))
+        value = np.broadcast_to(value, len(self.values), subok=True)
         under = self.values <= value[:, None] if inclusive else self.values < value[:, None]
         passed = under.sum(axis=1, dtype=np.int16).astype(np.intp)  # which is faster than adding long integers
         segment = (passed - 1).clip(0, len(self.levels) - 2)
         start, end = self._ends(segment)
-        inner = self.levels[segment] + np.diff(self.levels)[segment] * _over(value - start, end - start)
+        inner = looked_up(self.levels, segment) + looked_up(np.diff(self.levels), segment) * _over(
+            value - start, end - start
+        )
         below = self.levels[0] * _decay(self.values[:, 0] - value, self._lower_tail)
         above = 1 - (1 - self.levels[-1]) * _decay(value - self.values[:, -1], self._upper_tail)
-        return np.asarray(np.select([passed == 0, passed == len(self.levels)], [below, above], inner))
+        return np.asanyarray(np.select([passed == 0, passed == len(self.levels)], [below, above], inner))
 
     def expected_shortfall(self, quantity: ByRow) -> Floats:
         gap = self.values - np.reshape(quantity, (-1, 1))
@@ -65,7 +69,7 @@ class QuantileForecast(ContinuousForecast):
         lowest, highest = np.maximum(gap[:, 0], 0), gap[:, -1]
         below = lowest - self._lower_tail * (1 - _decay(lowest, self._lower_tail))
         above = np.maximum(highest, 0) + self._upper_tail * _decay(-highest, self._upper_tail)
-        return np.asarray(inner @ np.diff(self.levels) + self.levels[0] * below + (1 - self.levels[-1]) * above)
+        return np.asanyarray(inner @ np.diff(self.levels) + self.levels[0] * below + (1 - self.levels[-1]) * above)
 
     def extrapolated(self, level: ByRow) -> int:
         beyond = (level < self.levels[0] - 1e-9) | (level > self.levels[-1] + 1e-9)
@@ -76,12 +80,12 @@ class QuantileForecast(ContinuousForecast):
 
     @cached_property
     def _lower_tail(self) -> Floats:
-        return np.asarray((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
+        return np.asanyarray((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
 
     @cached_property
     def _upper_tail(self) -> Floats:
         length = _tail_length(1 - self.levels[-1], 1 - self.levels[-2])
-        return np.asarray((self.values[:, -1] - self.values[:, -2]) * length)
+        return np.asanyarray((self.values[:, -1] - self.values[:, -2]) * length)
 
     def _ends(self, segment: Ints) -> tuple[Floats, Floats]:
         rows = np.arange(len(self.values)) if np.ndim(segment) else slice(None)
@@ -111,7 +115,7 @@ class Rounded(ContinuousForecast):
 
     @cached_property
     def mean(self) -> Floats:
-        return np.asarray(self._values @ self._shares)
+        return np.asanyarray(self._values @ self._shares)
 
     @property
     def spread(self) -> Floats:
@@ -125,7 +129,7 @@ class Rounded(ContinuousForecast):
 
     def expected_shortfall(self, quantity: ByRow) -> Floats:
         pairs = zip(self._values.T, self._shares, strict=True)
-        return np.asarray(sum(share * np.maximum(value - quantity, 0) for value, share in pairs))
+        return np.asanyarray(sum(share * np.maximum(value - quantity, 0) for value, share in pairs))
 
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.amount.take(index))
@@ -141,7 +145,7 @@ class Rounded(ContinuousForecast):
 
 
 def nearest_whole(amount: Floats) -> Floats:
-    return np.asarray(np.ceil(amount - 0.5) + 0.0)  # adding 0 turns −0 into 0
+    return np.asanyarray(np.ceil(amount - 0.5) + 0.0)  # adding 0 turns −0 into 0
 
 
 def _tail_length(outer: float, inner: float) -> float:
@@ -156,7 +160,7 @@ def _tail_length(outer: float, inner: float) -> float:
 
 
 def _over(numerator: Floats, denominator: Floats) -> Floats:
-    return np.asarray(np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0))
+    return np.where(denominator > 0, numerator / np.where(denominator > 0, denominator, 1), 0.0)
 
 
 def _decay(distance: Floats, scale: Floats) -> Floats:

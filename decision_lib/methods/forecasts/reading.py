@@ -12,7 +12,7 @@ from decision_lib.core.prose import counted
 from decision_lib.core.rounding import out_of_bounds
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.forecasts.classes import BinaryForecast, ClassForecast
-from decision_lib.methods.forecasts.confidence import chance_of_event, check_one_threshold
+from decision_lib.methods.forecasts.confidence import chance_of_event, check_labels
 from decision_lib.methods.forecasts.location_scale import LocationScale
 from decision_lib.methods.forecasts.quantiles import QuantileForecast
 from decision_lib.spec.columns import Prediction
@@ -32,7 +32,7 @@ def has_prediction(prediction: Prediction, batch: Batch) -> Mask:
     wanted = for_prediction(prediction)
     empty = [
         *(np.isnan(batch.numbers[column]) for column in wanted.numbers),
-        *(batch.labels[column].codes < 0 for column in wanted.labels),
+        *(batch.labels[column].empty for column in wanted.labels),
         *(batch.lists[column].is_null().to_numpy(zero_copy_only=False) for column in wanted.lists),
     ]
     return ~reduce(np.logical_or, empty)
@@ -86,13 +86,16 @@ def check_prediction(prediction: Prediction, batch: Batch, classes: Sequence[str
     if column := prediction.confidence:
         _check_probability(batch, column, batch.numbers[column], "Write a confidence as 0.95, or as 95%.")
         if classes:
-            check_one_threshold(prediction, classes, batch)
+            check_labels(prediction, classes, batch)
     if prediction.class_names:
         _check_classes(prediction, batch)
-    if (column := prediction.sd or prediction.variance) and (negative := out_of_bounds(batch.numbers[column], 0)).any():
+    if (column := prediction.sd or prediction.variance) and batch.finds(
+        wrong := out_of_bounds(batch.numbers[column], 0)
+    ):
         what = "a standard deviation" if prediction.sd else "a variance"
-        complaint = f"{batch.numbers[column][negative][0]:.12g} is negative, which {what} cannot be"
-        raise batch.refusal(negative, column, complaint, "If it marks a missing value, list it under `missing`.")
+        complaint = f"{batch.numbers[column][wrong][0]:.12g} is negative, which {what} cannot be"
+        mend = "If it marks a missing value, list it under `missing`."
+        raise batch.refusal(wrong, column, complaint, mend, fault="out_of_range")
 
 
 def crossed_quantiles(prediction: Prediction, batch: Batch) -> int:
@@ -113,29 +116,31 @@ def _by_class(prediction: Prediction, batch: Batch) -> Floats:
     lengths = pc.list_value_length(lists).fill_null(size).to_numpy()
     if (wrong := lengths != size).any():
         complaint = f"this list has {counted(lengths[wrong][0], 'number')}, and there are {size:,} classes"
-        raise batch.refusal(wrong, column, complaint, "Name one class for each place in the list, under `classes`.")
+        mend = "Name one class for each place in the list, under `classes`."
+        raise batch.refusal(wrong, column, complaint, mend, fault="wrong_length")
     values = np.full((len(batch), size), np.nan, order="F")
     values[has_prediction(prediction, batch)] = lists.flatten().to_numpy().reshape(-1, size)
     return values
 
 
 def _check_probability(batch: Batch, column: str, values: Floats, mend: str) -> None:
-    if (wrong := out_of_bounds(values, 0, 1)).any():
-        raise batch.refusal(wrong, column, f"{values[wrong][0]:.12g} is not a probability", mend)
+    if batch.finds(wrong := out_of_bounds(values, 0, 1)):
+        raise batch.refusal(wrong, column, f"{values[wrong][0]:.12g} is not a probability", mend, fault="out_of_range")
 
 
 def _check_classes(prediction: Prediction, batch: Batch) -> None:
     values, first = _by_class(prediction, batch), prediction.columns[0]
     if prediction.logits:
-        if (wrong := np.isinf(values.max(axis=1))).any():
+        if batch.finds(wrong := np.isinf(values.max(axis=1))):
             mend = "A logit may be -inf, the log of 0, but the highest of a row must be finite."
-            raise batch.refusal(wrong, first, "the highest of this row's logits is infinite", mend)
+            raise batch.refusal(wrong, first, "the highest of this row's logits is infinite", mend, fault="not_finite")
         return
     for name, own in zip(prediction.class_names, values.T, strict=True):
         column = prediction.class_columns.get(name, first)
         _check_probability(batch, column, own, "If these are logits or log-probabilities, write `logits`.")
     total, size = values.sum(axis=1), values.shape[1]
     rounding = np.clip(0.005 * size, 0.02, 0.1) + 1e-9  # each may be rounded to two decimals
-    if (wrong := np.abs(total - 1) > rounding).any():
+    if batch.finds(wrong := np.abs(total - 1) > rounding):
         complaint = f"the {size} probabilities sum to {total[wrong][0]:.6g}, not 1"
-        raise batch.refusal(wrong, first, complaint, "List every class under `probabilities`, each once.")
+        mend = "List every class under `probabilities`, each once."
+        raise batch.refusal(wrong, first, complaint, mend, fault="sum_not_1")

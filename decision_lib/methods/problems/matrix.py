@@ -73,7 +73,8 @@ class Matrix(Problem):
     def table(self) -> Floats:
         """Costs by row, action and class; one row stands for all where no cost is a column."""
         rows = len(self.numbers[self.cost_columns[0]]) if self.cost_columns else 1
-        table = np.array([[np.broadcast_to(self.price(cost), rows) for cost in row] for row in self._stated], float)
+        cells = [np.broadcast_to(self.price(cost), rows) for row in self._stated for cost in row]
+        table = np.stack(cells).astype(float).reshape(len(self._stated), len(self.classes), rows)
         varied = table[:, self._varied_class]
         varied += (self.factor - 1) * (varied - varied.min(axis=0))
         return np.moveaxis(table, 2, 0)
@@ -85,12 +86,12 @@ class Matrix(Problem):
         for k, name in enumerate(self.classes):
             if (action := self._action_by_key.get(label_key(name))) is not None:
                 wrong[:, action] = np.arange(len(self.classes)) != k
-        return np.asarray(wrong)
+        return np.asanyarray(wrong)
 
     def _expected(self, table: Array, forecast: Forecast) -> Floats:
         """Return the table's expectation, by action and row."""
         chances = CategoricalForecast.expect(forecast).probabilities
-        return np.asarray(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table, chances))
+        return np.asanyarray(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table, chances))
 
     def state(self, outcome: Floats) -> Ints:
         return outcome.astype(np.intp)
@@ -106,22 +107,23 @@ class Matrix(Problem):
         return raw.ranking if isinstance(raw, BinaryForecast) else self.chances(raw)[-1]
 
     def cheapest(self, outcome: Floats) -> Array:
-        return np.asarray(self._cheapest[np.arange(len(self.table)), self.state(outcome)])
+        return np.asanyarray(self._cheapest[np.arange(len(self.table)), self.state(outcome)])
 
     @cached_property
     def _cheapest(self) -> Ints:
-        return np.asarray(self.table.argmin(axis=1))
+        return np.asanyarray(self.table.argmin(axis=1))
 
     def best_action(self, state: int) -> int:
         return int(np.argmin(np.nan_to_num(self._fixed[:, state], nan=np.inf)))
 
     def _cell(self, table: Array, action: Array, outcome: Floats) -> Array:
-        return np.asarray(table[0 if len(table) == 1 else np.arange(len(action)), action, self.state(outcome)])
+        row = 0 if len(table) == 1 else np.arange(len(action))
+        return np.asanyarray(np.asanyarray(table, like=action)[row, action, self.state(outcome)])
 
     def bayes(self, forecast: Forecast) -> Array:
         expected = self._expected(self.table, forecast)
         least = expected.min(axis=0)
-        return np.asarray(np.argmax(expected <= least + TIE * np.abs(least), axis=0))
+        return np.asanyarray(np.argmax(expected <= least + TIE * np.abs(least), axis=0))
 
     def naive(self, forecast: Forecast) -> Array:
         likeliest = CategoricalForecast.expect(forecast).likeliest

@@ -71,15 +71,17 @@ class Quantity(Problem):
     def check_rows(self, batch: Batch) -> None:
         d = self.decision
         for column in (column for column in (d.shortfall, d.excess) if isinstance(column, str)):
-            if (wrong := batch.numbers[column] <= 0).any():
+            if batch.finds(wrong := batch.numbers[column] <= 0):
                 complaint = f"a cost of {batch.numbers[column][wrong][0]:g} per unit has no best quantity"
-                raise batch.refusal(wrong, column, complaint, "The costs of shortfall and excess must be above 0.")
-        if isinstance(d.step, str) and (wrong := batch.numbers[d.step] <= 0).any():
+                mend = "The costs of shortfall and excess must be above 0."
+                raise batch.refusal(wrong, column, complaint, mend, fault="not_above_0")
+        if isinstance(d.step, str) and batch.finds(wrong := batch.numbers[d.step] <= 0):
             complaint = f"{batch.numbers[d.step][wrong][0]:g} is not a step"
-            raise batch.refusal(wrong, d.step, complaint, "A step must be above 0; for single units, write 1.")
-        if self.decision.limit_columns and (wrong := np.atleast_1d(np.greater(*self.on(batch)._limits))).any():
+            mend = "A step must be above 0; for single units, write 1."
+            raise batch.refusal(wrong, d.step, complaint, mend, fault="not_above_0")
+        if self.decision.limit_columns and batch.finds(wrong := np.atleast_1d(np.greater(*self.on(batch)._limits))):
             mend = "Between a row's `min` and `max` must lie an amount, and with `step` a multiple of that."
-            raise batch.refusal(wrong, d.limit_columns[0], "no amount is possible", mend)
+            raise batch.refusal(wrong, d.limit_columns[0], "no amount is possible", mend, fault="no_amount")
 
     @cached_property
     def _limits(self) -> tuple[ByRow, ByRow]:
@@ -90,7 +92,7 @@ class Quantity(Problem):
     def _step_down(self, amount: ByRow) -> Floats:
         # Rounding keeps 3 × 0.1 equal to an outcome of 0.3.
         step = self.price(self.decision.step or 1)
-        return np.asarray(np.round(np.floor(amount / step + 1e-9) * step, 12))
+        return np.asanyarray(np.round(np.floor(amount / step + 1e-9) * step, 12))
 
     def _step_up(self, amount: ByRow) -> Floats:
         return 0.0 - self._step_down(-amount)
@@ -105,7 +107,7 @@ class Quantity(Problem):
 
     def _best_near(self, ideal: Floats, cost: Callable[[Floats], Floats]) -> Floats:
         """The cost is convex, so the best step is a neighbour of the ideal; it need not be the nearer one."""
-        best = np.asarray(np.clip(ideal, *self._limits))
+        best = np.asanyarray(np.clip(ideal, *self._limits))
         if not self.decision.step:
             return best
         lower, upper = self._step_down(best), self._step_up(best)
@@ -123,7 +125,7 @@ class Quantity(Problem):
     def unavoidable_cost(self, forecast: Forecast) -> Floats:
         """What lies beyond the limits is exact. What the steps cost within them is a mean over some quantiles."""
         need = ContinuousForecast.expect(forecast)
-        cost = np.zeros(len(need.point))
+        cost = np.zeros(len(need.point), like=need.point)
         low, high = (cost + limit for limit in self._limits)
         if self.decision.max is not None:
             cost += self._shortfall * need.expected_shortfall(high)
@@ -140,7 +142,7 @@ class Quantity(Problem):
     def expected_cost(self, forecast: Forecast, action: Array) -> Floats:
         need = ContinuousForecast.expect(forecast)
         short = need.expected_shortfall(action)
-        return np.asarray(self._shortfall * short + self._excess * (short + action - need.mean))
+        return np.asanyarray(self._shortfall * short + self._excess * (short + action - need.mean))
 
     def doubt(self, forecast: Forecast, action: Array) -> Floats:
         return ContinuousForecast.expect(forecast).spread
@@ -149,7 +151,7 @@ class Quantity(Problem):
         return ContinuousForecast.expect(raw).extrapolated(self._level)
 
     def cost(self, action: Array, outcome: Floats) -> Floats:
-        return np.asarray(np.maximum(self._shortfall * (outcome - action), self._excess * (action - outcome)))
+        return np.asanyarray(np.maximum(self._shortfall * (outcome - action), self._excess * (action - outcome)))
 
     def error(self, action: Array, outcome: Floats) -> Mask:
         return outcome > action

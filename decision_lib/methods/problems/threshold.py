@@ -46,17 +46,18 @@ class Threshold(TwoWay):
     def check_rows(self, batch: Batch) -> None:
         if isinstance(column := self.decision.effectiveness, str):
             share = batch.numbers[column]
-            if (wrong := out_of_bounds(share, 0, 1)).any():
-                raise batch.refusal(wrong, column, f"{share[wrong][0]:g} is not a share", "Write 0.3, not 30.")
+            if batch.finds(wrong := out_of_bounds(share, 0, 1)):
+                complaint = f"{share[wrong][0]:g} is not a share"
+                raise batch.refusal(wrong, column, complaint, "Write 0.3, not 30.", fault="out_of_range")
 
     def chance(self, forecast: Forecast) -> Floats:
         return BinaryForecast.expect(forecast).probability
 
     def happened(self, outcome: Floats) -> Mask:
-        return np.asarray(outcome > 0)
+        return np.asanyarray(outcome > 0)
 
     def naive(self, forecast: Forecast) -> Array:
-        return np.asarray(self.chance(forecast) > self.naive_threshold).view(np.int8)
+        return np.asanyarray(self.chance(forecast) > self.naive_threshold).view(np.int8)
 
     @property
     def ratio(self) -> CostRatio:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, looked_up
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.methods.forecasts.base import Forecast
@@ -77,22 +77,22 @@ class TwoWay(Problem):
         return self.chance(forecast) * (self.costs.benefit + self.costs.waste) - self.costs.waste
 
     def bayes(self, forecast: Forecast) -> Array:
-        return np.asarray(self.gain(forecast) > TIE * np.abs(self.costs.waste)).view(np.int8)
+        return np.asanyarray(self.gain(forecast) > TIE * np.abs(self.costs.waste)).view(np.int8)
 
     def expected_cost(self, forecast: Forecast, action: Array) -> Floats:
         costs = self.costs
         passive = costs.true_negative + self.chance(forecast) * (costs.false_negative - costs.true_negative)
-        return np.asarray(passive - action * self.gain(forecast))
+        return np.asanyarray(passive - action * self.gain(forecast))
 
     def doubt(self, forecast: Forecast, action: Array) -> Floats:
-        return np.asarray(np.abs(action - self.chance(forecast)))
+        return np.asanyarray(np.abs(action - self.chance(forecast)))
 
     def state(self, outcome: Floats) -> Array:
         return self.happened(outcome).view(np.int8)
 
     def chances(self, forecast: Forecast) -> Floats:
         chance = self.chance(forecast)
-        return np.array([1 - chance, chance])
+        return np.stack([1 - chance, chance])
 
     def leaning(self, raw: Forecast) -> Floats:
         return raw.ranking
@@ -106,11 +106,11 @@ class TwoWay(Problem):
     def cost(self, action: Array, outcome: Floats) -> Floats:
         cell = 2 * action + self.state(outcome)
         if self.cost_columns:
-            return np.asarray(np.choose(cell, list(map(np.asarray, self.costs))))
-        return np.asarray(np.array(self.costs, float).take(cell))
+            return np.asanyarray(np.choose(cell, list(map(np.asanyarray, self.costs))))
+        return looked_up(np.array(self.costs, float), cell)
 
     def error(self, action: Array, outcome: Floats) -> Mask:
-        return np.asarray(action != self.state(outcome))
+        return np.asanyarray(action != self.state(outcome))
 
     def cost_range(self) -> tuple[float, float]:
         return min(float(np.min(cost)) for cost in self.costs), max(float(np.max(cost)) for cost in self.costs)
