@@ -44,7 +44,7 @@ def build(operation: Operation, *arguments: Formula, table: Hashable = None) -> 
         return term
     if term.bounds[0] == term.bounds[1]:
         return term.bounds[0]
-    for rule in (_without_effect, _within_the_cases, _compared):
+    for rule in (_without_effect, _with_fewer_signs, _within_the_cases, _compared):
         if (simpler := rule(term)) is not None:
             return simpler
     return term
@@ -82,12 +82,14 @@ def as_truth(formula: Formula) -> Formula:
 def choose(index: Formula, values: Sequence[Formula]) -> Formula:
     """Return the value at an index."""
     if not isinstance(index := as_number(index), Term):
-        return values[int(index or 0)]
+        return values[min(int(index or 0), len(values) - 1)]  # no row reaches a case beyond the last
     if index.operation is op.CHOOSE:
         return in_each_case(index, lambda own: choose(own, values))
     if index.operation not in SELECTORS:
         *cases, (_, last) = ((build(op.EQUAL, index, n), value) for n, value in enumerate(values))
         return first_of(cases, last)
+    if index.operation is op.FIRST and len(index.terms) < len(index.arguments):  # some conditions are settled
+        return first_of(list(zip(index.arguments, values, strict=False)), values[len(index.arguments)])
     if len({kind_of(value) for value in values if value is not None}) > 1:
         values = list(map(as_number, values))
     if len(set(values)) == 1:
@@ -172,9 +174,14 @@ def _without_effect(term: Term) -> Formula:
         return first
     if operation in (op.NOT, op.NEGATIVE) and isinstance(first, Term) and first.operation is operation:
         return first.arguments[0]
-    if operation is op.SUBTRACT and first == 0:
-        return build(op.NEGATIVE, last)
     return first if operation is op.ABSOLUTE and bounds_of(first)[0] >= 0 else None
+
+
+def _with_fewer_signs(term: Term) -> Formula:
+    first, last = term.arguments[0], term.arguments[-1]
+    if term.operation in (op.ADD, op.SUBTRACT) and isinstance(last, Term) and last.operation is op.NEGATIVE:
+        return build(op.SUBTRACT if term.operation is op.ADD else op.ADD, first, last.arguments[0])
+    return build(op.NEGATIVE, last) if term.operation is op.SUBTRACT and first == 0 else None
 
 
 def _within_the_cases(term: Term) -> Formula:

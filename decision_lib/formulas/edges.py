@@ -10,7 +10,7 @@ from decision_lib.formulas.terms import Term
 
 
 def solved(comparison: Operation, value: Term, mark: float) -> tuple[Operation, Term, float]:
-    """Return the same comparison, as one of what the value is a monotone function of."""
+    """Return the same comparison, as one of what the value is a monotone function of, where that is plainer."""
     chain = [value]
     while _is_monotone(chain[-1]):
         chain.append(chain[-1].terms[0])
@@ -21,7 +21,7 @@ def solved(comparison: Operation, value: Term, mark: float) -> tuple[Operation, 
             given = step.compute(*(given if isinstance(own, Term) else own for own in step.arguments))
         return bool(Term.of(comparison).compute(given, mark))
 
-    if not steps:
+    if not steps or (all(step.operation.exact for step in steps) and base.operation not in (*op.INPUTS, op.CHOOSE)):
         return comparison, value, mark
     with np.errstate(all="ignore"):
         below, above = edge(holds, *base.bounds)

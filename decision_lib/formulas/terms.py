@@ -57,8 +57,10 @@ class Term:
 
     @cached_property
     def exact(self) -> bool:
-        return self.kind != "number" or (
-            self.operation.exact and all(own.exact for own in self.terms if own.operation not in SELECTORS)
+        return (
+            self.kind != "number"
+            or not self.operation.compute
+            or (self.operation.exact and all(own.exact for own in self.terms if own.operation not in SELECTORS))
         )
 
     @cached_property

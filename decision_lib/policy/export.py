@@ -1,7 +1,7 @@
 """A policy as one SELECT."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted, quoted_list
 from decision_lib.formulas import operations as op
 from decision_lib.formulas.building import build, choose_among_alike, first_of
+from decision_lib.formulas.pruning import pruned
 from decision_lib.formulas.sql.dialects import DIALECTS, Dialect
 from decision_lib.formulas.sql.statement import select
 from decision_lib.formulas.terms import LARGEST, Formula, NoFormula, Term
@@ -17,11 +18,13 @@ from decision_lib.formulas.traced import formula_of, traced
 from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.domain import Flags
 from decision_lib.methods.forecasts.reading import for_prediction
-from decision_lib.policy.choices import Choices
+from decision_lib.policy.choices import Choices, Status
 from decision_lib.policy.contents import PolicyContents, acts_on_domain, caps_of, needed_to_decide, problem_of
 from decision_lib.policy.cuts import bands_of
 from decision_lib.policy.output import action_labels, action_names
 from decision_lib.policy.ranks import ranked_in_the_table
+from decision_lib.policy.rationing import DEFER
+from decision_lib.policy.steps import DecisionSteps
 from decision_lib.policy.tracing import AnyRow, as_formula
 from decision_lib.rows.wanted import named
 from decision_lib.spec.caps import counted
@@ -67,26 +70,41 @@ def _statement(policy: PolicyContents, table: Sequence[str], dialect: Dialect, c
             "Audit it with `domain: {distances: false}`, or with the action `flag`"
         )
     row = AnyRow(policy)
-    flags, bad = Flags(row.outside) if acts_on_domain(policy) else None, row.bad | _too_large(row)
-    rationing = ranked_in_the_table(row, flags, row.unpredicted | bad, has_zones=dialect.name != "sqlite")
-    formulas = row.columns(flags, rationing, drift_alarm=False)
+    flags = Flags(row.outside) if acts_on_domain(policy) else None
+    bad = pruned(formula_of(row.bad | _too_large(row)), {formula_of(row.unpredicted): False})
+    undecided = row.unpredicted | traced(bad)
+    rationing = ranked_in_the_table(row, flags, undecided, has_zones=dialect.name != "sqlite")
+    formulas = row.columns(steps := row.steps(flags, rationing))
     formulas.pop("domain_flags", None)
     if not columns or columns.keys() - formulas.keys():
         raise InputError(f"`columns` must name some of {quoted_list(formulas)}, and has {quoted_list(columns)}.")
-    meanings = {own: name for name, own in formulas.items() if name.isidentifier() and name.isascii()}
+    meanings = {
+        own: name for name, own in (*_landmarks(steps), *formulas.items()) if name not in ("action", "status", "reason")
+    }
+    meanings[formula_of(undecided)] = "undecided"
     if not rationing and (by_bands := _by_bands(row, flags)) is not None:
         formulas["action"] = by_bands
 
     def if_decided(name: str) -> Formula:
         if name in ("status", "reason"):
-            undecided = [(formula_of(row.unpredicted), "no_prediction"), (formula_of(bad), "bad_row")]
-            return first_of(undecided, formulas[name])
-        return first_of([(formula_of(row.unpredicted | bad), None)], formulas[name])
+            cases = [(formula_of(row.unpredicted), "no_prediction"), (formula_of(undecided), "bad_row")]
+            return first_of(cases, formulas[name])
+        return first_of([(formula_of(undecided), None)], formulas[name])
 
     fee = named(policy.abstention and policy.abstention.settings.cost)
     required = {*for_prediction(policy.prediction).numbers, *problem_of(policy).cost_columns, *fee}
-    outputs = {new_name: if_decided(name) for name, new_name in columns.items()}
+    outputs = {new_name: pruned(if_decided(name)) for name, new_name in columns.items()}
     return select(table, outputs, dialect, meanings=meanings, required=required)
+
+
+def _landmarks(steps: DecisionSteps) -> Iterator[tuple[str, Formula]]:
+    """Yield names for what a reader would look for."""
+    if steps.inputs.problem.two_way:
+        yield "worth_acting", formula_of(steps.by_rule.acted)
+        yield "acts_within_cap", formula_of(steps.within_capacity.acted) if steps.bars else None
+    if steps.options:
+        yield "gain_of_deferring", formula_of(steps.options.gains[DEFER])
+    yield "deferred", formula_of(steps.with_abstention.statuses == Status.ABSTAINED)
 
 
 def _too_large(row: AnyRow) -> Any:

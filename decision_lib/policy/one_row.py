@@ -75,7 +75,8 @@ class _OrdinaryRow:
 
     def __init__(self, policy: PolicyContents, checks_domain: bool, drift_alarm: bool) -> None:
         row, domain = AnyRow(policy), policy.domain if checks_domain else None
-        columns = row.columns(Flags(np.zeros(1, bool)) if policy.domain else None, None, drift_alarm=drift_alarm)
+        inside = Flags(np.zeros(1, bool)) if policy.domain else None
+        columns = row.columns(row.steps(inside, drift_alarm=drift_alarm), drift_alarm=drift_alarm)
         self._names, self._distances = tuple(columns), domain.distances if domain else None
         unusual = row.unpredicted | row.bad | (row.outside if domain else False)
         numbers = row.batch.with_days(domain.dates if domain else ()).numbers

@@ -17,7 +17,7 @@ from decision_lib.policy.output import OutputColumn, decision_columns
 from decision_lib.policy.queue import Rationing
 from decision_lib.policy.rules import FromColumn, RuleInputs
 from decision_lib.policy.screening import check_rows, check_version
-from decision_lib.policy.steps import apply_policy, rule_inputs
+from decision_lib.policy.steps import DecisionSteps, apply_policy, rule_inputs
 from decision_lib.tables.batch import Labels
 from decision_lib.tables.traced import TracedBatch
 
@@ -55,9 +55,13 @@ class AnyRow:
         """But for the distances."""
         return self.policy.domain.outside_by_one_feature(self.batch) if self.policy.domain else np.zeros(1, bool)
 
-    def columns(self, flags: Flags | None, rationing: Rationing | None, *, drift_alarm: bool) -> dict[str, Formula]:
+    def steps(
+        self, flags: Flags | None, rationing: Rationing | None = None, *, drift_alarm: bool = False
+    ) -> DecisionSteps:
+        return apply_policy(self.policy, self.inputs, flags, rationing, drift_alarm=drift_alarm)
+
+    def columns(self, steps: DecisionSteps, *, drift_alarm: bool = False) -> dict[str, Formula]:
         """Return what `decide` gives, with `domain_flags` left empty."""
-        steps = apply_policy(self.policy, self.inputs, flags, rationing, drift_alarm=drift_alarm)
         columns = decision_columns(self.policy, steps, drift_alarm=drift_alarm)
         return {name: as_formula(own) for name, own in columns.items()}
 

@@ -52,6 +52,7 @@ class Dialect:
     materializes: bool  # or else it would work a step out again wherever that is used
     own: Mapping[Operation, str] = field(default_factory=dict)
     periods: Mapping[str, str] = field(default_factory=dict)  # where it has other words than day, week and month
+    without: str = "EXCLUDE"  # leaves columns out of `*`
 
     def template(self, operation: Operation) -> str:
         return self.own.get(operation) or _EVERYWHERE[operation]
@@ -87,11 +88,12 @@ DIALECTS = {
             op.PERIOD: "DATE_TRUNC(DATE(TIMESTAMP_MICROS(CAST({0} AS INT64)), {1}), {per})",
         },
         periods={"week": "ISOWEEK"},
+        without="EXCEPT",
     ),
     "snowflake": Dialect(
         "snowflake", "DOUBLE", "VARCHAR", "CAST('inf' AS DOUBLE)", _IS_NAN, "by name", materializes=False,
         own={
-            op.MICROSECONDS: "CAST(DATE_PART(EPOCH_MICROSECOND, TO_TIMESTAMP({0})) AS DOUBLE)",
+            op.MICROSECONDS: "CAST(DATE_PART(EPOCH_MICROSECOND, {0}) AS DOUBLE)",
             op.PERIOD: "DATE_TRUNC('{per}', CONVERT_TIMEZONE('UTC', {1}, TO_TIMESTAMP_NTZ(CAST({0} AS BIGINT), 6)))",
         },
     ),

@@ -13,6 +13,8 @@ from decision_lib.formulas import operations as op
 from decision_lib.formulas.sql.dialects import INFIX, Dialect
 from decision_lib.formulas.terms import Formula, Term, bounds_of, in_order
 
+LINE = "\0"  # stands for a line break until all is indented, since a user's text may hold real ones
+WIDTH = 100
 _TIGHTEST = 9
 _TRUTH = {"1": "true", "0": "false"}
 
@@ -86,14 +88,21 @@ class Writer:
 
     def _infix(self, term: Term) -> _Text:
         (sign, binding), (first, second) = INFIX[term.operation], term.arguments
-        left = self.use(first, binding + (binding == 4))
-        right = self.use(second, binding + (term.operation not in (op.AND, op.OR)))  # sums keep their order
+        if term.operation in (op.AND, op.OR):
+            parts = [self.use(own, 3) for own in self._run(term)]
+            return _Text(_lines([parts[0], *(f"{sign} {part}" for part in parts[1:])]), binding)
+        left, right = self.use(first, binding + (binding == 4)), self.use(second, binding + 1)  # sums keep their order
         low, high = bounds_of(second)
         if term.operation is op.DIVIDE and low <= 0 <= high:
             right = f"NULLIF({self.use(second)}, 0)"
         if term.operation is op.ADD and isinstance(second, float) and second < 0:
             sign, right = "-", self.use(-second)
         return _Text(f"{left} {sign} {right}", binding)
+
+    def _run(self, term: Term) -> Iterator[Formula]:
+        for own in term.arguments:
+            goes_on = isinstance(own, Term) and own.operation is term.operation and own not in self.names
+            yield from self._run(own) if goes_on and isinstance(own, Term) else [own]
 
     def _constant(self, value: Formula) -> str:
         if isinstance(value, str):
@@ -103,8 +112,8 @@ class Writer:
         if isinstance(value, float) and math.isinf(value):
             return "-" * (value < 0) + self.dialect.infinity
         # DuckDB would read 0.1 as a decimal, and round that to a double twice.
-        exponent = self.dialect.name == "duckdb" and isinstance(value, float) and "e" not in repr(value)
-        return repr(value).upper() if isinstance(value, bool) else repr(value) + "e0" * exponent
+        exponent = self.dialect.name == "duckdb" and value % 1 > 0 and "e" not in repr(value)
+        return repr(value).upper() if isinstance(value, bool) else repr(value + 0) + "e0" * exponent
 
     def _input(self, term: Term) -> str:
         column = self.column(term.table[0])
@@ -130,8 +139,9 @@ class Writer:
 
     def _case(self, term: Term) -> str:
         *whens, (_, otherwise) = self._branches(term)
-        text = " ".join(f"WHEN {condition} THEN {self.use(value)}" for condition, value in whens)
-        text = f"CASE {text} ELSE {self.use(otherwise)} END"
+        lines = [f"WHEN {condition} THEN {self.use(value)}" for condition, value in whens]
+        text = _lines(["CASE", *lines, f"ELSE {self.use(otherwise)}"])
+        text += f"{LINE if LINE in text else ' '}END"
         fractions = term.is_table and any(isinstance(own, float) and own % 1 for own in term.arguments)
         return f"CAST({text} AS {self.dialect.double})" if fractions else text  # or they would be decimals
 
@@ -159,3 +169,13 @@ class Writer:
                 spellings[value] += [_TRUTH[key]] if key in _TRUTH else []
         for value, keys in spellings.items():
             yield f"{self.use(selector.arguments[0])} IN ({', '.join(map(self._constant, keys))})", value
+
+
+def indented(text: str) -> str:
+    return text.replace(LINE, f"{LINE}  ")
+
+
+def _lines(parts: list[str]) -> str:
+    """Return the parts on one line if they fit, and else each on its own."""
+    flat = " ".join(parts)
+    return flat if len(flat) <= WIDTH and LINE not in flat else indented(LINE.join(parts))

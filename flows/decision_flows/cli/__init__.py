@@ -18,6 +18,7 @@ COMMANDS = (
     starting.check,
     auditing.run,
     deciding.decide,
+    deciding.export,
     reporting.report,
     reviewing.history,
     reviewing.approve,

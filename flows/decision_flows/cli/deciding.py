@@ -1,6 +1,7 @@
-"""The command that applies a policy to new rows: `decide`."""
+"""The commands that take a policy to production: `decide` and `export`."""
 
 import glob
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +11,19 @@ from decision_flows.cli.output import check_output
 from decision_flows.cli.source_flags import DateFormat, DecimalMark, Encoding, HeaderRow, Separator, SheetName
 from decision_flows.cli.terminal import complain, say
 
+PolicyFile = Annotated[Path, typer.Argument(metavar="POLICY", help="A run's policy.json, or the policy in force.")]
+
 
 def decide(
-    policy: Annotated[Path, typer.Argument(metavar="POLICY", help="A run's policy.json, or the policy in force.")],
-    table: Annotated[str, typer.Argument(metavar="TABLE", help="A file, folder, glob or URL. It needs no outcomes.")],
+    policy: PolicyFile,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .csv or .parquet file.")],
+    table: Annotated[
+        str | None, typer.Argument(metavar="[TABLE]", help="A file, folder, glob or URL. It needs no outcomes.")
+    ] = None,
+    query: Annotated[str | None, typer.Option(metavar="SQL", help="A SELECT to read, in place of TABLE.")] = None,
+    connection: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="The environment variable that holds the database's URL.")
+    ] = None,
     top: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Act on at most N rows: those with most to gain.")
     ] = None,
@@ -37,10 +46,16 @@ def decide(
     from decision_tasks.decisions import write_decisions
     from decision_tasks.in_force import load_checked_policy
 
-    check_output(output, [policy, *_local_files(table)])
+    if (table is None) == (query is None) or (query is None) != (connection is None):
+        raise typer.BadParameter("give either TABLE, or --query and --connection.")
+    if connection and not connection.isidentifier():  # without repeating it: it may hold a password
+        raise typer.BadParameter("name the variable that holds the URL, not the URL.", param_hint="--connection")
+    check_output(output, [policy, *(_local_files(table) if table else ())])
     frozen, alarm = load_checked_policy(policy)
     source = Source(
         path=table,
+        query=query,
+        connection=connection,
         encoding=encoding,
         separator=separator,
         decimal=decimal,
@@ -55,6 +70,41 @@ def decide(
         complain(f"A drift alarm is open for {frozen.name}, so `domain.on_drift` applies to every row.")
     counts = write_decisions(frozen.decide_table(rows, drift_alarm=alarm, top=top), rows, output)
     say(f"{counts.in_words()}\nDecisions: {output}")
+
+
+def export(
+    policy: PolicyFile,
+    table: Annotated[str, typer.Option(metavar="NAME", help="The table or view to decide.")] = "scores",
+    dialect: Annotated[
+        str, typer.Option(metavar="NAME", help="sqlite, postgres, duckdb, bigquery or snowflake.")
+    ] = "sqlite",
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=AS]", help="A column of `decide` to add, by default `action`; repeatable."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="By default, standard output.")
+    ] = None,
+) -> None:
+    """Write a policy as one SELECT."""
+    from decision_tasks.archive.files import replacing
+    from decision_tasks.in_force import load_checked_policy
+
+    if output:
+        check_output(output, [policy])
+    frozen, alarm = load_checked_policy(policy)
+    columns = {name: new or name for name, _, new in (each.partition("=") for each in column or ["action"])}
+    sql = frozen.to_sql(table, dialect, columns=columns)
+    if alarm:
+        complain(f"A drift alarm is open for {frozen.name}. The SQL does not know that, and ignores `domain.on_drift`.")
+    if frozen.earlier:
+        complain(f"The SQL decides model version {frozen.model_version} alone. Export the others from their own runs.")
+    if output is None:
+        sys.stdout.write(sql)
+        return
+    with replacing(output) as draft:
+        draft.write_bytes(sql.encode())
+    say(f"SQL: {output}")
 
 
 def _row_numbers(text: str) -> tuple[int, ...]:
