@@ -57,7 +57,7 @@ def varied(seed):
         spec["prediction"] = rng.choice(OTHER_FORMS.get(spec["columns"]["outcome"], [spec["prediction"]]))
         spec.pop("calibration", None)
     if "calibration" not in spec:
-        by = {"by": BY[rng.integers(3)]} if rng.random() < 0.5 else {}
+        by = {"by": BY[rng.integers(3)]} if rng.random() < 0.5 and "step" not in spec["decision"] else {}
         spec["calibration"] = {"method": str(rng.choice(CALIBRATORS[Prediction(**spec["prediction"]).form])), **by}
     groups = [{"column": "age", "bins": [40, 65]}, {"name": "hot", "where": {"heat": {"min": 22}, "site": "north"}}]
     spec["columns"] = spec["columns"] | {"groups": groups}
@@ -87,7 +87,7 @@ def case(seed):
     rows.loc[rng.random(len(rows)) < 0.01, "site"] = "never seen"
     for column in needed_to_decide(policy).numbers:
         rows[column] = rows[column].astype(float).mask(rng.random(len(rows)) < 0.01)
-        rows.loc[rng.integers(len(rows), size=3), column] = np.inf, -3.0, 0.0
+        rows.loc[rng.integers(len(rows), size=3), column] = np.inf, -3.0, 1.0 if column == "sure" else 0.0
     rows.loc[rng.integers(len(rows), size=3), "day"] = pd.NaT
     return policy, rows
 

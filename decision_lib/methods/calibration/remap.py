@@ -1,5 +1,7 @@
 """The calibrator for quantiles."""
 
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -52,15 +54,19 @@ class Ladder(NamedTuple):
 
     def values(self, positions: Floats) -> Floats:
         """Return the values at some rising positions, by position and row."""
-        values, lower = [], np.full(len(self.kind), -np.inf)
-        for position in positions:
-            stretch = int(np.clip(np.floor(position) + 1, 0, len(self.starts) - 1))
-            value = self.starts[stretch] + (position + 1 - stretch) * self.widths[stretch]
-            values.append(lower := np.maximum(value, lower))  # or rounding could cross two of them
-        return np.stack(values)
+        return _uncrossed(map(self.value, positions))
+
+    def value(self, position: float) -> Floats:
+        stretch = int(np.clip(np.floor(position) + 1, 0, len(self.starts) - 1))
+        return np.asanyarray(self.starts[stretch] + (position + 1 - stretch) * self.widths[stretch])
 
     def take(self, rows: Ints) -> "Ladder":
         return Ladder(self.starts[:, rows], self.widths[:, rows], self.kind[rows])
+
+
+def _uncrossed(rising: Iterable[Floats]) -> Floats:
+    """Rounding could cross two of them."""
+    return np.stack(list(accumulate(rising, np.maximum)))
 
 
 class Remap(Method):
@@ -131,9 +137,9 @@ class Remap(Method):
             return QuantileForecast(levels, np.stack([forecast.quantile(u) for u in self.raw_levels]).T)
         ladder = Ladder.of(forecast, self.typical_error * self.growth.scale(forecast.point))
         rows = rows_by_code(ladder.kind) or {0: ladder.kind}
-        parts = [ladder.take(own).values(np.array(self.positions[KINDS[kind]])) for kind, own in rows.items()]
-        by_level = [scatter(own, list(rows.values())) for own in zip(*parts, strict=True)]
-        remapped = QuantileForecast(levels, np.stack(by_level).T)
+        parts = [map(ladder.take(own).value, self.positions[KINDS[kind]]) for kind, own in rows.items()]
+        values = _uncrossed(scatter(own, list(rows.values())) for own in zip(*parts, strict=True))
+        remapped = QuantileForecast(levels, values.T)
         return Rounded(remapped) if self.whole_numbers else remapped
 
     @property

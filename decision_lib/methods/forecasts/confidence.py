@@ -45,7 +45,7 @@ def check_labels(prediction: Prediction, classes: Sequence[str], batch: Batch) -
         low = (confidence < 0.5) & ~np.isnan(says_event)
         complaint = f"at {confidence[low][0]:.12g} the other of two labels is likelier, and other rows then name it"
         mend = f"If this column is the chance of the event, write `probability: {column}` alone. {ONLY_THE_WINNER}."
-        raise batch.refusal(low, column, complaint, mend)
+        raise batch.refusal(low, column, complaint, mend, fault="out_of_range")
 
 
 def _says_event(prediction: Prediction, classes: Sequence[str], batch: Batch) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Ints, Mask, looked_up
-from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
+from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast, Forecast, scatter
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class QuantileForecast(ContinuousForecast):
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.levels, self.values[index])
 
+    @classmethod
+    def stitch(cls, parts: Sequence[Self], rows: Sequence[Ints]) -> Forecast:
+        if all(type(part) is cls and np.array_equal(part.levels, parts[0].levels) for part in parts):
+            return cls(parts[0].levels, scatter([part.values for part in parts], rows))
+        return super().stitch(parts, rows)
+
     @cached_property
     def _lower_tail(self) -> Floats:
         return np.asanyarray((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
@@ -133,6 +140,13 @@ class Rounded(ContinuousForecast):
 
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.amount.take(index))
+
+    @classmethod
+    def stitch(cls, parts: Sequence[Self], rows: Sequence[Ints]) -> Forecast:
+        amount = all(type(part) is cls for part in parts) and QuantileForecast.stitch(
+            [own.amount for own in parts], rows
+        )
+        return cls(amount) if isinstance(amount, QuantileForecast) else super().stitch(parts, rows)
 
     @cached_property
     def _values(self) -> Floats:
