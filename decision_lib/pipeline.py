@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial, reduce
 from pathlib import Path
 from typing import NamedTuple, ParamSpec, Protocol, TypeVar
@@ -10,6 +11,7 @@ import pandas as pd
 
 from decision_lib.evaluation import (
     Evidence,
+    JudgedRows,
     Overview,
     evaluate_partition,
     needs_ranking,
@@ -23,7 +25,7 @@ from decision_lib.policy import Policy
 from decision_lib.record import Record
 from decision_lib.spec import Spec
 from decision_lib.stats.accumulator import Part
-from decision_lib.verdict import RunContext, judge
+from decision_lib.verdict import OwnReview, RunContext, judge
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -53,11 +55,32 @@ def in_turn(work: Iterable[tuple[RowPartition, partial[Result]]]) -> Iterator[Re
     return (do() for _, do in work)
 
 
+class RunContents(NamedTuple):
+    """What a run's folder holds, beside the decisions."""
+
+    spec: Spec
+    record: Record
+    policy: Policy
+    proposal: Policy | None
+    review: OwnReview
+
+
 class Audited(NamedTuple):
     loaded: Loaded
     plan: Plan
     record: Record
-    days: ReviewDays
+    review: OwnReview
+    judged: JudgedRows | None
+
+    @property
+    def days(self) -> ReviewDays:
+        return self.review.days
+
+    @property
+    def contents(self) -> RunContents:
+        # The record withholds a refit that was fitted on changed outcomes.
+        proposal = self.plan.proposal if self.record.proposal else None
+        return RunContents(self.loaded.stated_spec, self.record, self.plan.policy, proposal, self.review)
 
 
 def run_stages(
@@ -70,20 +93,24 @@ def run_stages(
     frames: Mapping[str, pd.DataFrame] | None = None,
     call: Call = directly,
     spread: Spread | None = None,
+    keep_rows: bool = False,
 ) -> Audited:
-    """Audit, and write each partition's decisions to `part(number)`. `policy` is one to be audited frozen."""
+    """Audit, and write each partition's decisions to `part(number)`. `policy` is one to be audited frozen.
+
+    `keep_rows` holds what the policy did with each test row in memory, to be paired with another audit's.
+    """
     log.info("Loading %s", spec.name)
     loaded = call(load, spec, as_of=context.as_of, policy=policy, scratch=scratch, frames=frames)
     log.info("Recalibrating")
     recalibrated = call(recalibrate, loaded)
     log.info("Choosing the rule")
-    plan = call(choose_rule, loaded, recalibrated)
+    plan = replace(call(choose_rule, loaded, recalibrated), keeps_rows=keep_rows)
     log.info("Evaluating")
     if spread:  # each partition is a task, in place of one for all
         overview, evidence = evaluate(loaded, plan, part, spread)
     else:
         overview, evidence = call(evaluate, loaded, plan, part)
-    return Audited(loaded, plan, *call(judge, loaded, plan, overview, evidence, context))
+    return Audited(loaded, plan, *call(judge, loaded, plan, overview, evidence, context), evidence.judged)
 
 
 def evaluate(

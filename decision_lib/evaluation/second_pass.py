@@ -24,6 +24,7 @@ from decision_lib.evaluation.gates import GateEvidence, GateMetrics
 from decision_lib.evaluation.groups import Groups
 from decision_lib.evaluation.holdout import HoldoutEvidence, HoldoutSums
 from decision_lib.evaluation.inversion import Inversion
+from decision_lib.evaluation.judged_rows import JudgedRows, KeptRows
 from decision_lib.evaluation.margins import NearestRows
 from decision_lib.evaluation.outcomes import Unlabelled, UnlabelledRows
 from decision_lib.evaluation.overlaps import OverlapCounts
@@ -93,6 +94,7 @@ class Evidence:
     days: DayEvidence
     drift: Drift | None
     overlaps: Overlaps | None
+    judged: JudgedRows | None
 
 
 class SecondPass(Accumulator[BatchEvaluation, Evidence]):
@@ -124,6 +126,7 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
         self.days = Days(plan, overview)
         self.drift = DriftSums(plan, overview)
         self.overlaps = OverlapCounts(plan, overview)
+        self.judged = KeptRows(plan, overview)
 
     def add(self, batch: BatchEvaluation) -> None:
         for topic in vars(self).values():

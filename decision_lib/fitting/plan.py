@@ -66,6 +66,7 @@ class Plan:
     other_half: int  # where one table was split: the rows that are not judged
     search: Search | None  # of the validation rows, for blind spots
     searches_test_rows: bool
+    keeps_rows: bool = False  # for a comparison with another audit
 
     @property
     def policy(self) -> Policy:

@@ -50,6 +50,13 @@ class Document:
     lines: dict[KeyPath, int] = field(default_factory=dict)
     problems: list[SpecError] = field(default_factory=list)
 
+    def with_keys(self, keys: dict[str, Any]) -> "Document":
+        """Return it with other values for some top-level keys, which then stand on no line."""
+        if not (keys and isinstance(self.content, dict)):
+            return self
+        lines = {path: line for path, line in self.lines.items() if not (path and path[0] in keys)}
+        return Document(f"{self.place} with its keywords", self.content | keys, lines, self.problems)
+
 
 def parse(text: str, place: str) -> Document:
     document = Document(place)

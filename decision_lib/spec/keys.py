@@ -12,11 +12,11 @@ from decision_lib.spec.coherence import Spec
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 
-def _alternatives(annotation: Any) -> list[Any]:
+def alternatives(annotation: Any) -> list[Any]:
     if get_origin(annotation) is Annotated:
-        return _alternatives(get_args(annotation)[0])
+        return alternatives(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
-        return [kind for branch in get_args(annotation) for kind in _alternatives(branch)]
+        return [kind for branch in get_args(annotation) for kind in alternatives(branch)]
     return [annotation]
 
 
@@ -28,8 +28,8 @@ def _fields(kind: Any) -> dict[str, Any]:
 def _items(kind: Any) -> list[Any]:
     """Return the types that a list or a mapping holds."""
     if get_origin(kind) is dict:
-        return _alternatives(get_args(kind)[1])
-    return _alternatives(get_args(kind)[0]) if get_origin(kind) in (tuple, list) else []
+        return alternatives(get_args(kind)[1])
+    return alternatives(get_args(kind)[0]) if get_origin(kind) in (tuple, list) else []
 
 
 def follow(location: KeyPath) -> tuple[KeyPath, list[str]]:
@@ -42,9 +42,7 @@ def follow(location: KeyPath) -> tuple[KeyPath, list[str]]:
             kinds = [kind for kind in branches if _is_branch(kind, str(part))][:1] or branches[-1:]
         elif part != "[key]":
             path.append(part)
-            kinds = [
-                inner for kind in branches for inner in _items(kind) or _alternatives(_fields(kind).get(str(part)))
-            ]
+            kinds = [inner for kind in branches for inner in _items(kind) or alternatives(_fields(kind).get(str(part)))]
     return tuple(path), [key for kind in kinds for key in _fields(kind)]
 
 
@@ -63,7 +61,7 @@ def homes() -> dict[str, tuple[str, ...]]:
 
 
 def _keys_under(annotation: Any, home: str) -> Iterator[tuple[str, str]]:
-    for kind in _alternatives(annotation):
+    for kind in alternatives(annotation):
         for item in _items(kind):
             yield from _keys_under(item, home)
         for key, inner in _fields(kind).items():

@@ -23,14 +23,19 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(://|::)")
 _TABLES = {".csv", ".tsv", ".parquet", ".arrow", ".feather", ".jsonl", ".xlsx", ".xls", ".gz"}
 
 
-def load_spec(spec: str | Path | Mapping[str, Any] | Spec) -> Spec:
-    """Return a checked spec with absolute paths. Those of a file start from its folder, others from the working one."""
-    if isinstance(spec, Spec):
-        return _anchored(spec, Path.cwd())
-    if isinstance(spec, Mapping):
-        return _anchored(_checked(Document("spec", dict(spec))), Path.cwd())
+def load_spec(spec: str | Path | Mapping[str, Any] | Spec, keys: Mapping[str, Any] | None = None) -> Spec:
+    """Return a checked spec with absolute paths. Those of a file start from its folder, others from the working one.
+
+    Each of `keys` takes the place of the spec's key of that name, whole.
+    """
+    keys, here = dict(keys or {}), Path.cwd()
+    if isinstance(spec, Spec) and not keys:
+        return _anchored(spec, here, here)
+    if isinstance(spec, Spec | Mapping):
+        return _anchored(_checked(Document("spec", dict(spec) | keys)), here, here)
     path = Path(os.path.expanduser(spec))  # noqa: PTH111 (Path.expanduser fails on a name such as ~$audit.yaml)
-    return _anchored(_checked(parse(_read(path), str(spec))), path.absolute().parent.resolve())
+    folder, document = path.absolute().parent.resolve(), parse(_read(path), str(spec)).with_keys(keys)
+    return _anchored(_checked(document), *(here if key in keys else folder for key in ("data", "review")))
 
 
 def dump_spec(spec: Spec) -> str:
@@ -87,13 +92,13 @@ def _checked(document: Document) -> Spec:
     return spec
 
 
-def _anchored(spec: Spec, folder: Path) -> Spec:
+def _anchored(spec: Spec, data_folder: Path, review_folder: Path) -> Spec:
     sources = {
-        role: source.replace(path=_source_path(source.path, folder))
+        role: source.replace(path=_source_path(source.path, data_folder))
         for role, source in spec.data
         if isinstance(source, Source) and source.path
     }
-    publish = spec.review.publish and _absolute(spec.review.publish, folder)
+    publish = spec.review.publish and _absolute(spec.review.publish, review_folder)
     return spec.replace(data=spec.data.replace(**sources), review=spec.review.replace(publish=publish))
 
 

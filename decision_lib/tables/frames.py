@@ -1,4 +1,4 @@
-"""A pandas frame as a table."""
+"""A pandas frame as a table, and a Polars or Arrow table as such a frame."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,53 @@ if TYPE_CHECKING:
 NO_SETTINGS = Source.model_construct()
 
 
+def is_frame(table: object) -> bool:
+    """Return whether `as_pandas` takes it."""
+    return _is_pandas(table) or _is_polars(table) or isinstance(table, pa.Table | pa.RecordBatch)
+
+
+def as_pandas(table: Any, origin: str = "the frame") -> pd.DataFrame:
+    """Return a pandas frame as it is, and a Polars or Arrow table as one whose columns keep their Arrow types.
+
+    NumPy's types would round a long id beside an empty cell.
+
+    >>> as_pandas(pa.table({"id": [2**62 + 1, None]}))["id"].tolist()
+    [4611686018427387905, <NA>]
+    """
+    import pandas as pd
+
+    if not is_frame(table):
+        raise InputError(
+            f"{origin}: expected a pandas DataFrame, a Polars frame or an Arrow table, and got {type(table).__name__}."
+            "\nMake one with named columns, as `pandas.DataFrame(…)` does."
+        )
+    if _is_polars(table):
+        table = (table.collect() if hasattr(table, "collect") else table).to_arrow()
+    if not _is_pandas(table):
+        fields = [field.with_type(_without_views(field.type)) for field in table.schema]
+        table = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas(types_mapper=pd.ArrowDtype)
+    return cast(pd.DataFrame, table)
+
+
+def _is_pandas(table: Any) -> bool:
+    return hasattr(table, "iloc") and getattr(table, "ndim", None) == 2
+
+
+def _is_polars(table: object) -> bool:
+    """By name, since Polars need not be installed."""
+    kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(table).__mro__}
+    return bool(kinds & {("polars", "DataFrame"), ("polars", "LazyFrame")})
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Few of Arrow's functions take text that is laid out as views."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    if pa.types.is_string_view(kind):
+        return pa.large_string()
+    return pa.large_binary() if pa.types.is_binary_view(kind) else kind
+
+
 def read_frame(frame: pd.DataFrame, wanted: Wanted, *, as_stored: bool = False) -> Batch:
     """Return all rows of a frame at once. Number columns of float64 are read-only views of it."""
     grid = FrameGrid(frame, "the frame")
@@ -42,8 +89,7 @@ class FrameGrid(Grid):
     """The frame's columns, and then those levels of its index that have a name of their own."""
 
     def __init__(self, frame: pd.DataFrame, origin: str) -> None:
-        if not hasattr(frame, "iloc") or frame.ndim != 2:
-            raise InputError(f"{origin}: expected a pandas DataFrame, and got {type(frame).__name__}.")
+        frame = as_pandas(frame, origin)
         self.frame, self.origin = frame, origin
         self._names = frame.columns.tolist()
         own = tuple(map(str, self._names))

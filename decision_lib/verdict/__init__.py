@@ -2,5 +2,6 @@
 
 from decision_lib.verdict.provenance import RunContext
 from decision_lib.verdict.record import judge
+from decision_lib.verdict.running import OwnReview
 
-__all__ = ["RunContext", "judge"]
+__all__ = ["OwnReview", "RunContext", "judge"]

@@ -50,14 +50,12 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {package: version(package) for package in _PACKAGES}
 
 
-def provenance_of(loaded: Loaded, plan: Plan, overview: Overview, account: Account, context: RunContext) -> Provenance:
+def provenance_of(loaded: Loaded, plan: Plan, overview: Overview, account: Account, as_of: datetime) -> Provenance:
     return Provenance(
         versions=_versions(),
         time=datetime.now(UTC),
-        as_of=context.as_of,
+        as_of=as_of,
         last_day=_last_day(overview),
-        later_as_of=context.later_as_of,
-        trigger=context.trigger,
         inputs=loaded.inputs,
         spec_sha256=hashlib.sha256(dump_spec(loaded.stated_spec).encode()).hexdigest(),
         policy_sha256=plan.policy.sha256,
@@ -65,8 +63,6 @@ def provenance_of(loaded: Loaded, plan: Plan, overview: Overview, account: Accou
         frozen_policy=loaded.frozen is not None,
         model_versions=account.model_versions or tuple(filter(None, [plan.spec.about.model_version])),
         seed=plan.spec.seed,
-        command=context.command,
-        run_id=context.run_id,
     )
 
 

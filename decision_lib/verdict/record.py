@@ -5,7 +5,6 @@ from decision_lib.evaluation.blind_spots import BlindSpotEvidence
 from decision_lib.fitting import Plan
 from decision_lib.fitting.parity import PARITY_POLICIES
 from decision_lib.loading import Loaded
-from decision_lib.methods.running.days import ReviewDays
 from decision_lib.policy.contents import caps_of, problem_of
 from decision_lib.policy.cuts import exact_bands, raw_cut, stated_bands, threshold_of
 from decision_lib.policy.rules import Margin
@@ -32,13 +31,13 @@ from decision_lib.verdict.findings import FindingContext, find_all
 from decision_lib.verdict.gates import judge_gates
 from decision_lib.verdict.provenance import RunContext, provenance_of, row_counts
 from decision_lib.verdict.rule import describe_policy, describe_rule
-from decision_lib.verdict.running import add_up_reviews
+from decision_lib.verdict.running import OwnReview
 
 
 def judge(
     loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence, context: RunContext
-) -> tuple[Record, ReviewDays]:
-    """Return the record, and the sums by day that later reviews add to their own."""
+) -> tuple[Record, OwnReview]:
+    """Return the record, and what this review adds to the others of its policy."""
     spec, words, outcomes = plan.spec, Words.of_spec(plan.spec), evidence.unlabelled.summary
     kind = decision_text(spec.decision, plan.problem.classes, words)
     varies, ratio_of = kind.ratio(plan.problem.ratio.outcome)
@@ -51,7 +50,7 @@ def judge(
     rule, (fees, fee_break_even) = describe_policy(plan.policy, evidence.nearest, words), evidence.fees
     verdict, reasons = conclude(gates, obstacles)
     trend = evidence.trend
-    running, days = add_up_reviews(loaded, plan, evidence, obstacles, context)
+    review = OwnReview.of(loaded, plan, evidence, obstacles, context.as_of)
     spots, search = BlindSpotEvidence() if in_doubt or obstacles.revealing_costs else evidence.blind_spots
     record = Record(
         name=spec.name,
@@ -60,7 +59,7 @@ def judge(
         findings=(),
         about=spec.about,
         report=spec.report,
-        provenance=provenance_of(loaded, plan, overview, evidence.account, context),
+        provenance=provenance_of(loaded, plan, overview, evidence.account, context.as_of),
         rows=rows,
         decision=_decision(plan, evidence, kind.costs(), rule, words),
         policies=_policies(plan, overview, evidence, rule, words),
@@ -86,14 +85,11 @@ def judge(
         parity=None if in_doubt else _parity(evidence, words),
         proposal=None if in_doubt or obstacles.revealing_costs else _proposal(plan, evidence, obstacles, words),
         summary_error=overview.summary_error,
-        history=context.history,
-        running=running,
-        alarm=context.alarm,
     )
-    record = with_contrasts(record)
+    record = with_contrasts(review.in_context(record, context))
     findings = find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words))
     withholding = evidence.overlaps and withholding_for(record, evidence.overlaps)
-    return record.replace(findings=findings, withholding=withholding), days
+    return record.replace(findings=findings, withholding=withholding), review
 
 
 def _obstacles(

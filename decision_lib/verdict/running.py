@@ -3,11 +3,12 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import NamedTuple, Self
 
 from decision_lib.core.value import Value
 from decision_lib.evaluation import Evidence
-from decision_lib.evaluation.gates import GateEvidence
 from decision_lib.fitting import Plan
 from decision_lib.loading import Loaded
 from decision_lib.loading.sources import source_of
@@ -15,6 +16,8 @@ from decision_lib.methods.running.days import Day, DaySeries, Moments, ReviewDay
 from decision_lib.methods.running.detector import FEWEST_WEEKS, lasting_breaches
 from decision_lib.methods.running.to_date import mean_to_date
 from decision_lib.methods.running.weeks import Weeks, monday_of, with_outcomes
+from decision_lib.record import Record
+from decision_lib.record.figures import GroupName
 from decision_lib.record.running import Counted, Running, RunningGate, SavingToDate
 from decision_lib.spec import Spec
 from decision_lib.spec.data import Outcomes, Source
@@ -28,38 +31,74 @@ GONE_AFTER = timedelta(weeks=8)  # a group that no longer occurs could never be 
 _SAVING = Gate(metric="saving", min=0)  # the saving to date rests on all that such a gate does
 
 
-def add_up_reviews(
-    loaded: Loaded, plan: Plan, evidence: Evidence, obstacles: Obstacles, context: RunContext
-) -> tuple[Running | None, ReviewDays]:
-    """Return what the reviews show together, and what this one leaves for later ones. Figures in doubt add nothing."""
-    spec, policy, days = loaded.stated_spec, plan.policy.sha256, evidence.days
-    source = source_of(spec, "test" if "test" in loaded.tables else "table")
-    # These three bar a pass, but the figures are still those of this policy on these rows.
-    doubts = obstacles._replace(other_version=False, other_costs=False, overspent_budget=False)
-    gate_keys = [_series_key(policy, spec, source, gate) for gate in spec.gates]
-    saving_key = f"to date {_series_key(policy, spec, source, _SAVING)}"
-    measured = zip([*gate_keys, saving_key], [*spec.gates, _SAVING], [*days.gates, days.saving], strict=True)
-    own = ReviewDays(
-        until=(span_of(source.window, context.as_of).end if source.window else in_utc(context.as_of)).date(),
-        source=hashlib.sha256(json.dumps([source.path, source.query]).encode()).hexdigest(),
-        series={key: sums for key, gate, sums in measured if sums and not doubts.in_the_way_of([gate])},
-    )
-    if not (context.history and (spec.gates or days.against)):
-        return None, own
-    if plan.folds or not (plan.frozen or any(past.policy_sha256 == policy for past in context.history)):
-        return Running(not_added_up="refitted"), own
-    if not (days.saving or any(days.gates)):
-        return Running(not_added_up="no_time"), own
+class GateSeries(NamedTuple):
+    key: str
+    gate: Gate
+    names: dict[str, GroupName]  # by key. Whether a group may be named is known only of those in this review
 
-    earlier = list(context.earlier_days(policy))
-    series = {key: DaySeries.up_to(own, earlier, key) for key in own.series}
-    gates = tuple(
-        _running_gate(gate, series[key], own.until) if key in series else RunningGate(status="in_doubt")
-        for key, gate in zip(gate_keys, evidence.gates["audited"], strict=True)
-    )
-    weighted = bool(spec.columns.weight or plan.resampled)
-    saving = _saving_to_date(series[saving_key], str(days.against), weighted) if saving_key in series else None
-    return Running(gates=gates, saving=saving), own
+
+@dataclass(frozen=True)
+class OwnReview:
+    """What one review brings to those before it. It holds no rows, so it can join an archive at any later time."""
+
+    days: ReviewDays
+    gates: tuple[GateSeries, ...]
+    saving_key: str
+    against: str | None  # the rule that the saving is measured against
+    dated: bool
+    weighted: bool
+
+    @classmethod
+    def of(cls, loaded: Loaded, plan: Plan, evidence: Evidence, obstacles: Obstacles, as_of: datetime) -> Self:
+        """Figures in doubt add nothing."""
+        spec, policy, days = loaded.stated_spec, plan.policy.sha256, evidence.days
+        source = source_of(spec, "test" if "test" in loaded.tables else "table")
+        # These three bar a pass, but the figures are still those of this policy on these rows.
+        doubts = obstacles._replace(other_version=False, other_costs=False, overspent_budget=False)
+        gate_keys = [_series_key(policy, spec, source, gate) for gate in spec.gates]
+        saving_key = f"to date {_series_key(policy, spec, source, _SAVING)}"
+        measured = zip([*gate_keys, saving_key], [*spec.gates, _SAVING], [*days.gates, days.saving], strict=True)
+        own = ReviewDays(
+            until=(span_of(source.window, as_of).end if source.window else in_utc(as_of)).date(),
+            source=hashlib.sha256(json.dumps([source.path, source.query]).encode()).hexdigest(),
+            series={key: sums for key, gate, sums in measured if sums and not doubts.in_the_way_of([gate])},
+        )
+        gates = tuple(
+            GateSeries(key, seen.gate, dict(zip(seen.groups.table.keys, seen.names, strict=bool(seen.gate.by))))
+            for key, seen in zip(gate_keys, evidence.gates["audited"], strict=True)
+        )
+        weighted = bool(spec.columns.weight or plan.resampled)
+        return cls(own, gates, saving_key, days.against, bool(days.saving or any(days.gates)), weighted)
+
+    def in_context(self, record: Record, context: RunContext) -> Record:
+        """Return its record with all that rests on the archive: the run's name, and the runs before it."""
+        provenance = record.provenance.replace(
+            later_as_of=context.later_as_of, trigger=context.trigger, command=context.command, run_id=context.run_id
+        )
+        running = self._added_up(record, context)
+        return record.replace(provenance=provenance, history=context.history, running=running, alarm=context.alarm)
+
+    def _added_up(self, record: Record, context: RunContext) -> Running | None:
+        if not (context.history and (self.gates or self.against)):
+            return None
+        policy = record.provenance.policy_sha256
+        known = record.provenance.frozen_policy or any(past.policy_sha256 == policy for past in context.history)
+        if record.rows.cross_fitted or not known:
+            return Running(not_added_up="refitted")
+        if not self.dated:
+            return Running(not_added_up="no_time")
+
+        earlier = list(context.earlier_days(policy))
+        series = {key: DaySeries.up_to(self.days, earlier, key) for key in self.days.series}
+        gates = tuple(
+            _running_gate(own, series[own.key], self.days.until)
+            if own.key in series
+            else RunningGate(status="in_doubt")
+            for own in self.gates
+        )
+        if self.saving_key not in series:
+            return Running(gates=gates)
+        return Running(gates=gates, saving=_saving_to_date(series[self.saving_key], str(self.against), self.weighted))
 
 
 def _series_key(policy: str, spec: Spec, source: Source, gate: Gate) -> str:
@@ -78,22 +117,20 @@ def _series_key(policy: str, spec: Spec, source: Source, gate: Gate) -> str:
     return hashlib.sha256(json.dumps([policy, meaning], sort_keys=True).encode()).hexdigest()
 
 
-def _running_gate(evidence: GateEvidence, series: DaySeries, until: date) -> RunningGate:
+def _running_gate(own: GateSeries, series: DaySeries, until: date) -> RunningGate:
     """The week in progress is left out, so that daily reviews take no more looks than weekly ones."""
-    gate, whole = evidence.gate, [day for day in series.days if day.date < monday_of(until)]
+    gate, whole = own.gate, [day for day in series.days if day.date < monday_of(until)]
     days = with_outcomes(whole, series.start) if gate.needs_outcomes else whole
     if len({monday_of(day.date) for day in days}) < FEWEST_WEEKS:
         return RunningGate(**dict(_counted(days, whole)), status="too_early")
     occurring = {key for day in days if days[-1].date - day.date < GONE_AFTER for key in day.groups}
     breaches = [each for each in lasting_breaches(gate, Weeks.of(days)) if {*each.groups} <= occurring]
-    # Whether a group may be named is known only of those in this review.
-    names = dict(zip(evidence.groups.table.keys, evidence.names, strict=bool(gate.by)))
     named = breaches[:1] if gate.compare else breaches if gate.by else []
     return RunningGate(
         **dict(_counted(days, whole)),
         status="breached" if breaches else "no_breach",
         since=breaches[0].since if breaches else None,
-        groups=tuple(names[key] for each in named for key in each.groups if key in names),
+        groups=tuple(own.names[key] for each in named for key in each.groups if key in own.names),
     )
 
 

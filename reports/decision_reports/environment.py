@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from functools import cache
 from importlib.resources import files
 
@@ -11,6 +12,8 @@ from markupsafe import Markup
 from decision_lib.core.confidence import LEVEL
 from decision_lib.text import numerals
 from decision_reports.words import DECISIONS, SEVERITIES, VERDICTS, day, moment, printable
+
+_BETWEEN_SELECTORS = r",\s*(?![^(]*\))"  # a comma outside any brackets
 
 
 def render(template: str, **values: object) -> str:
@@ -30,7 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.globals.update(assets=assets, content_security_policy=content_security_policy, zip=zip)
+    jinja.globals.update(assets=assets, scoped=scoped, content_security_policy=content_security_policy, zip=zip)
     jinja.globals.update(numerals=numerals, day=day, moment=moment, confidence=numerals.percent(LEVEL))
     jinja.globals.update(verdicts=VERDICTS, severities=SEVERITIES, decisions=DECISIONS)
     return jinja
@@ -40,6 +43,31 @@ def _environment() -> Environment:
 def assets(*names: str) -> Markup:
     """Return stylesheets or scripts of ours as one, to be placed in the page exactly as it is hashed."""
     return Markup("".join((files("decision_reports") / "assets" / name).read_text(encoding="utf-8") for name in names))
+
+
+@cache
+def scoped(scope: str, *names: str) -> Markup:
+    """Return our stylesheets for use in someone else's page, where they reach only into the element of one class.
+
+    The rules for phones and for paper are left out. Colours are written in, as few viewers of SVG know variables.
+    """
+    style = re.sub(r"/\*.*?\*/", "", str(assets(*names)), flags=re.DOTALL)
+    style = re.sub(r"@[^{}]+\{(?:[^{}]|\{[^{}]*\})*\}", "", style)
+    rules = [
+        (selectors.strip(), " ".join(body.split()))
+        for selectors, body in re.findall(r"([^{}]+)\{(.*?)\}", style, re.DOTALL)
+    ]
+    constants = dict(re.findall(r"(--\w+): ([^;]+);", dict(rules)[":root"]))
+
+    def within(selector: str) -> str:
+        return f".{scope}" if selector in ("html", "body") else f".{scope} {selector}"
+
+    style = "".join(
+        f"{', '.join(map(within, re.split(_BETWEEN_SELECTORS, selectors)))} {{ {body} }}\n"
+        for selectors, body in rules
+        if selectors != ":root"
+    )
+    return Markup(re.sub(r"var\((--\w+)\)", lambda use: constants.get(use[1], use[0]), style))
 
 
 def content_security_policy(style: str, script: str) -> str:

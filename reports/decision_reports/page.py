@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from decision_lib.record import Record
 from decision_lib.record.provenance import SignOff
 from decision_lib.redaction import redact
+from decision_reports.blocks import Section
 from decision_reports.dating import data_in_brief
 from decision_reports.environment import render
 from decision_reports.evidence import doubt
@@ -57,24 +58,33 @@ def render_report(record: Record, sign_offs: Sequence[SignOff] = (), *, index: s
     """Return the page of the redacted record, with the sign-offs so far. `index` is the way from it to the index."""
     record = redact(record)
     words = PageWords.of(record)
-    headline = Headline.of(record, words)
-    sections = [section for build in _SECTIONS if (section := build(record, words))]
-    notices = [*headline.notices]
-    notices += [trends.since_previous(record, words)] if record.history else []
-    notices += [checklist.latest_sign_off(sign_offs, words)] if sign_offs else []
+    signed = [checklist.latest_sign_off(sign_offs, words)] if sign_offs else []
     return render(
         "report.html",
-        title=words.say("{title}: decision audit", title=headline.title),
+        **first_screen(record, words, signed),
+        title=words.say("{title}: decision audit", title=record.about.title or record.name),
         index=index,
         run_id=record.provenance.run_id,
-        headline=headline,
-        verdict=record.verdict,
-        byline=_byline(record, words),
-        purpose=record.about.purpose,
-        notices=notices,
         in_doubt=bool(doubt(record, words)),
-        sections=[*sections, checklist.signatures(sign_offs, words)],
+        sections=[*sections_of(record, words), checklist.signatures(sign_offs, words)],
     )
+
+
+def first_screen(record: Record, words: PageWords, notices: Sequence[str]) -> dict[str, object]:
+    """Return what `first_screen.html` shows of a redacted record."""
+    headline = Headline.of(record, words)
+    since = [trends.since_previous(record, words)] if record.history else []
+    return {
+        "headline": headline,
+        "verdict": record.verdict,
+        "byline": _byline(record, words),
+        "purpose": record.about.purpose,
+        "notices": [*headline.notices, *since, *notices],
+    }
+
+
+def sections_of(record: Record, words: PageWords) -> list[Section]:
+    return [section for build in _SECTIONS if (section := build(record, words))]
 
 
 def _byline(record: Record, words: PageWords) -> list[str]:

@@ -63,6 +63,10 @@ class TableBlock(Block):
     emphasised: int | None = None
 
     @property
+    def has_bars(self) -> bool:
+        return any(column.kind == "bars" for column in self.columns)
+
+    @property
     def rows(self) -> list[tuple[TableCell, list[TableCell]]]:
         """Return each row's heading and its other cells."""
         return [(name, cells) for name, *cells in zip(*(column.cells for column in self.columns), strict=True)]

@@ -2,7 +2,7 @@
 
 import logging
 
-from decision_lib.pipeline import Audited
+from decision_lib.pipeline import Audited, RunContents
 from decision_lib.record import Record
 from decision_lib.spec.loading import dump_spec
 from decision_reports import render_report
@@ -19,16 +19,21 @@ def render(record: Record, draft: Draft) -> None:
 
 
 def archive(audited: Audited, draft: Draft) -> Run:
-    loaded, plan, record, days = audited
-    loaded.check_unchanged()
+    audited.loaded.check_unchanged()
+    return commit(audited.contents, draft, len(audited.loaded.partitions))
+
+
+def commit(contents: RunContents, draft: Draft, partitions: int) -> Run:
+    """Complete a draft that has its report and its decisions, and add it to the archive."""
+    spec, record, policy, proposal, review = contents
     record.save(draft.folder / RECORD)
-    plan.policy.save(draft.folder / POLICY)
-    if plan.proposal and record.proposal:  # the record withholds one that was fitted on changed outcomes
-        plan.proposal.save(draft.folder / PROPOSAL)
-    if days.series:
-        days.save(draft.folder / DAYS)
-    (draft.folder / SPEC).write_bytes(dump_spec(loaded.stated_spec).encode())
-    draft.gather_decisions(len(loaded.partitions))
+    policy.save(draft.folder / POLICY)
+    if proposal:
+        proposal.save(draft.folder / PROPOSAL)
+    if review.days.series:
+        review.days.save(draft.folder / DAYS)
+    (draft.folder / SPEC).write_bytes(dump_spec(spec).encode())
+    draft.gather_decisions(partitions)
     seal(draft.folder)
     run = draft.commit()
     try:

@@ -3,18 +3,14 @@
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 
 from decision_flows.running.request import Request
-from decision_lib.core.errors import InputError
 from decision_lib.pipeline import Call, Spread, directly, run_stages
 from decision_lib.verdict import RunContext
-from decision_tasks.approval.in_force import approved_policies
-from decision_tasks.archive.days import earlier_days
 from decision_tasks.archive.runs import ModelArchive, Run, run_id_at
 from decision_tasks.archive.staging import staging
-from decision_tasks.archive.timeline import Timeline
 from decision_tasks.in_force import load_checked_policy
+from decision_tasks.keeping import context_in
 from decision_tasks.review.watching import alarm_to_show
 from decision_tasks.stages import archive, render
 
@@ -42,22 +38,4 @@ def _context(request: Request, model: ModelArchive, now: datetime) -> RunContext
     as_of = request.as_of or now
     as_of = as_of if as_of.tzinfo else as_of.replace(tzinfo=UTC)  # its zone says which month is the last complete one
     command = request.repeating_command(as_of, run_id_at(now))
-    timeline = Timeline.kept_in(model)
-    return RunContext(
-        as_of=as_of,
-        trigger=request.trigger,
-        command=command,
-        run_id=run_id_at(now),
-        history=timeline.up_to(as_of),
-        later_as_of=timeline.later_than(as_of),
-        earlier_days=partial(earlier_days, model),
-        approved_versions=_approved_versions(model) if request.spec.columns.model_version else (),
-    )
-
-
-def _approved_versions(model: ModelArchive) -> tuple[str, ...]:
-    try:
-        return tuple(str(policy.model_version) for policy in approved_policies(model))
-    except InputError as error:  # an audit that fits its own policy may be the way out of that
-        log.warning("The approved policies are not known. %s", error)
-        return ()
+    return replace(context_in(model, request.spec, as_of, run_id_at(now)), trigger=request.trigger, command=command)

@@ -34,12 +34,18 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot(Block):
+    id: str
+    """What a notebook asks for it by, in any language."""
     title: str
     reading: str
     """What the chart shows, in a sentence or two: its caption and its text alternative."""
     x: Axis
     y: Axis
     series: Sequence[Series]
+
+    @property
+    def legend(self) -> list[Series]:
+        return [series for series in self.series if series.label and len(self.series) > 1]
 
     def path(self, series: Series) -> str:
         points = (point for point in series.points if not point.bounds_only)

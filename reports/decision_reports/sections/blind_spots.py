@@ -93,7 +93,7 @@ def _chart(n: int, spot: BlindSpot, words: PageWords) -> Plot:
     diagonal = Series("As predicted", "guide", [Point(x.low, x.low), Point(x.high, x.high)])
     text = "On average {predicted:share} was predicted, and {observed:rate} seen. Sound predictions lie on the line."
     reading = words.say(text, predicted=spot.predicted, observed=spot.observed)
-    return Plot(words.say("Slice {n}: predicted against seen", n=n), reading, x, y, [diagonal, seen])
+    return Plot(f"blind-spot-{n}", words.say("Slice {n}: predicted against seen", n=n), reading, x, y, [diagonal, seen])
 
 
 def _mend(record: Record, search: SliceSearch, words: PageWords) -> list[Block]:

@@ -148,7 +148,7 @@ def _reliability(reliability: Reliability | None, words: PageWords) -> Plot | No
     if reliability.raw_ties:
         ties = "Outcomes often equal the forecast, so the model's own points rightly lie above the diagonal."
         reading = joined(reading, words.say(ties))
-    return Plot("Predicted against observed", reading, x, y, [*series, ideal])
+    return Plot("calibration", "Predicted against observed", reading, x, y, [*series, ideal])
 
 
 def _histogram(histogram: Histogram | None, counted: bool, words: PageWords) -> Plot | None:
@@ -166,7 +166,7 @@ def _histogram(histogram: Histogram | None, counted: bool, words: PageWords) -> 
         share = "Share of each outcome"
         reading = "The less the shapes overlap, the better the predictions tell them apart."
     x, y = Axis.linear(capital(histogram.of), edges), Axis.linear(words.say(share), heights(*series), rate=True)
-    return Plot("How the predictions spread", words.say(reading), x, y, series)
+    return Plot("predictions", "How the predictions spread", words.say(reading), x, y, series)
 
 
 def _scores(summary: CalibrationSummary, words: PageWords) -> TableBlock | None:

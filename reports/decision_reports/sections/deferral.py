@@ -77,7 +77,7 @@ def _curve(selective: Selective, words: PageWords) -> Plot | None:
     reading = words.say("The more the curve rises to the right, the better the model knows which are the hard ones.")
     if selective.area is not None:
         reading = joined(reading, words.say("The area under it is {area:number.2}.", area=selective.area))
-    return Plot("Does deciding fewer help?", reading, _coverage_axis(words), y, series)
+    return Plot("coverage", "Does deciding fewer help?", reading, _coverage_axis(words), y, series)
 
 
 def _most_deferred(selective: Selective) -> list[int]:
@@ -102,7 +102,7 @@ def _who(selective: Selective, words: PageWords) -> Plot | None:
         series.append(Series(words.group(rows[0].groups[place]), tone, points))
     even = Series("An even share", "guide", line([(0, 1), (1, 0)]))
     y = Axis.linear("Share of the group deferred", [0, 1], rate=True)
-    return Plot("Who is deferred first", reading, _coverage_axis(words), y, [*series, even])
+    return Plot("deferred-first", "Who is deferred first", reading, _coverage_axis(words), y, [*series, even])
 
 
 def _deferred_groups(record: Record, words: PageWords) -> TableBlock | None:

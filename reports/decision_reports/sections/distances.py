@@ -64,7 +64,7 @@ def _chart(
         "Upright strokes are {confidence} intervals, cut off at the chart's edge. A point needs {n} outcomes.",
         n=FEWEST_FOR_A_POINT,
     )
-    return Plot(title, reading, x, y, [series, edge])
+    return Plot("errors-by-distance" if rate else "cost-by-distance", title, reading, x, y, [series, edge])
 
 
 def _tick(band: DistanceBand) -> str:

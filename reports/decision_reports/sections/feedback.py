@@ -146,7 +146,7 @@ def _chart(feedback: Feedback, words: PageWords) -> Plot | None:
     if any(point.bounds_only for point in corrected):
         reading = joined(reading, words.say("A stroke with no dot gives only bounds."))
     reading = joined(reading, words.say(_EVENTS.get(words.kind, "")))
-    return Plot("Events by predicted chance", reading, x, y, [*series, forecast])
+    return Plot("events", "Events by predicted chance", reading, x, y, [*series, forecast])
 
 
 def _chance_axis(points: Sequence[EvidencePoint]) -> Axis:

@@ -127,6 +127,7 @@ def _curve(parity: Parity, words: PageWords) -> Plot | None:
     text = "With no limit, the {compare} among the fitted groups was {free:share} on the validation {rows}."
     reading = words.say(text, compare=gate.compare, by=gate.by, free=parity.free_spread)
     return Plot(
+        "parity",
         "What a looser or a stricter limit would cost",
         reading,
         x,

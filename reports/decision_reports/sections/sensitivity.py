@@ -225,7 +225,12 @@ def _cost_curve(record: Record, words: PageWords) -> Plot | None:
     where = percent(cheapest.x, 2) if "bayes" in record.policies else number(cheapest.x)
     reading = "In hindsight the cost is lowest near {where}. Where the curve is flat, the threshold matters little."
     return Plot(
-        "Cost against threshold", words.say(reading, where=where), x, y, [curve, *other, *_chosen(record, x, y)]
+        "threshold",
+        "Cost against threshold",
+        words.say(reading, where=where),
+        x,
+        y,
+        [curve, *other, *_chosen(record, x, y)],
     )
 
 
@@ -250,4 +255,4 @@ def _decision_curve(record: Record, words: PageWords) -> Plot | None:
         "audited"
     ].cost.bounds_only:
         reading = joined(reading, words.say("The audited rule's net benefit is {benefit:number.2}.", benefit=benefit))
-    return Plot("Decision curve", reading, x, y, [model, *others, *_chosen(record, x, y)])
+    return Plot("decision-curve", "Decision curve", reading, x, y, [model, *others, *_chosen(record, x, y)])

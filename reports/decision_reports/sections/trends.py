@@ -99,9 +99,10 @@ def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: s
     reach = 2 * max((abs(point.y) for point in cost.points), default=0) or math.inf
     cost_axis = Axis.linear(say("Cost, {each}"), [0, *(min(max(y or 0, -reach), reach) for y in heights(cost))])
     rate_axis = Axis.linear("Share", [0, *heights(*rates)], rate=True)
+    unit = "run" if step == "run" else "period"
     return paired(
-        Plot(say("Cost by {step}"), reading, x, cost_axis, [cost]) if cost.points else None,
-        Plot(say("Rates by {step}"), reading, x, rate_axis, rates) if rates else None,
+        Plot(f"cost-by-{unit}", say("Cost by {step}"), reading, x, cost_axis, [cost]) if cost.points else None,
+        Plot(f"rates-by-{unit}", say("Rates by {step}"), reading, x, rate_axis, rates) if rates else None,
     )
 
 

@@ -72,14 +72,20 @@ def watch(
     return Sighting("drift" if signs.causes else "no drift", after, signs.rows, watch_note(signs.drifting, signs.rows))
 
 
-def alarm_to_show(
-    spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime, scratch: Path
-) -> OpenAlarm | None:
-    """Return the alarm that an audit of this policy should lead with, and the rows that its lag would hide."""
+def alarm_on(archive: ModelArchive, policy: Policy, as_of: datetime) -> OpenAlarm | None:
+    """Return the alarm that an audit of this policy should lead with."""
     alarm = open_alarm(archive, policy.sha256)
     if alarm is None or as_of + _LATE_START < alarm.since:
         return None
-    shown = OpenAlarm(opened=alarm.since, note=alarm.note)
+    return OpenAlarm(opened=alarm.since, note=alarm.note)
+
+
+def alarm_to_show(
+    spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime, scratch: Path
+) -> OpenAlarm | None:
+    """Return that alarm with the rows that the audit's lag would hide."""
+    if (shown := alarm_on(archive, policy, as_of)) is None:
+        return None
     try:
         return shown.replace(recent=recent_rows(spec, policy, as_of, scratch))
     except InputError as error:

@@ -1,0 +1,81 @@
+"""Parts of the report by themselves: the first screen for a notebook, and each chart as an image.
+
+A notebook is passed on with its outputs, so these show the redacted record, as the page does.
+"""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from decision_lib.core.errors import InputError
+from decision_lib.record import Record
+from decision_lib.redaction import redact
+from decision_reports.blocks import Block, Fold, Pair
+from decision_reports.charts.plot import Plot
+from decision_reports.environment import render
+from decision_reports.page import first_screen, sections_of
+from decision_reports.sheet import sheet_of
+from decision_reports.summary import summary_lines
+from decision_reports.table import TableBlock
+from decision_reports.words import PageWords, printable
+
+_LONGEST_LINE = 400
+
+
+@dataclass(frozen=True, repr=False)
+class ChartImage:
+    """One of the report's charts, with its title, legend and caption. It shows in a notebook."""
+
+    _block: Plot | TableBlock
+
+    @property
+    def svg(self) -> str:
+        """The image, which needs no other file."""
+        return render("chart.svg", block=self._block, sheet=sheet_of(self._block))
+
+    def save(self, path: str | Path) -> Path:
+        """Write it as an SVG file, and return the path."""
+        file = Path(path).expanduser()
+        if file.suffix.lower() != ".svg":
+            raise InputError(f"{path}: a chart is saved as SVG.\nEnd the file's name in .svg.")
+        try:
+            file.write_text(self.svg, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"{path}: cannot write the chart ({error.strerror}).\nChoose another folder.") from None
+        return file
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return printable(f"<Chart: {self._block.title}. It shows in a notebook, and .save(path) writes it as SVG>")
+
+
+def charts_of(record: Record) -> dict[str, ChartImage]:
+    """Return the charts by name, in the page's order. A table with a column of bars counts as one."""
+    record = redact(record)
+    blocks = (block for section in sections_of(record, PageWords.of(record)) for block in section.blocks)
+    return {block.id.replace("-", "_"): ChartImage(block) for block in _drawn(blocks)}
+
+
+def _drawn(blocks: Iterable[Block]) -> Iterator[Plot | TableBlock]:
+    for block in blocks:
+        if isinstance(block, Fold | Pair):
+            yield from _drawn(block.blocks)
+        elif isinstance(block, Plot) or (isinstance(block, TableBlock) and block.has_bars):
+            yield block
+
+
+def as_html(record: Record, notices: Sequence[str]) -> str:
+    """Return the first screen as a part of someone else's page."""
+    record = redact(record)
+    words = PageWords.of(record)
+    next_steps = words.say("For more, call table(name) or chart(name). save(folder) writes the whole report.")
+    return render("notebook.html", **first_screen(record, words, notices), index=None, next_steps=next_steps)
+
+
+def as_text(record: Record, notices: Sequence[str]) -> str:
+    """Return the summary that the command line closes with, its long lines cut short."""
+    lines = [f"Audit of {record.name}", *summary_lines(record), *(printable(f"Notice: {each}") for each in notices)]
+    return "\n".join(textwrap.shorten(line, _LONGEST_LINE, placeholder=" […]") for line in lines)
