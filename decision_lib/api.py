@@ -58,11 +58,11 @@ class AuditResult(_ThreeParts):
         return *TABLES, "decisions"
 
     @property
-    def charts(self) -> tuple[str, ...]:
-        """The names that `chart` takes for this audit."""
+    def charts(self) -> dict[str, str]:
+        """The names that `chart` takes for this audit, each with its title."""
         from decision_reports.notebook import charts_of
 
-        return tuple(charts_of(self.record))
+        return {name: chart.title for name, chart in charts_of(self.record).items()}
 
     def table(self, name: str) -> pd.DataFrame:
         """Return a part of the record as a flat frame: `policies`, `groups`, `gates`, or another of `tables`.

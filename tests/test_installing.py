@@ -40,6 +40,8 @@ def test_the_wheel_runs_the_demo_beside_folders_named_like_ours(tmp_path):
     assert "Verdict: Pass" in run(environment / "bin" / "decision-audit", "demo", "--direct", cwd=work)
     assert len(list(work.glob("audits/hospital/*/report.html"))) == 1
     assert (packages / "decision_flows" / "prefect.yaml").exists()
+    assert len(list(packages.glob("decision_*/py.typed"))) == 4
+    assert (packages / "decision_reports" / "templates" / "chart.svg").exists()
 
 
 def test_the_constraints_pin_all_that_development_installs():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -129,14 +129,15 @@ class Beside:
 
 def joined(X: Any, frame: pd.DataFrame, beside: Sequence[Beside]) -> pd.DataFrame:
     """Return the columns of `X` with the others, row by row. An index that says otherwise is refused."""
-    index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+    indexes = {"X": X.index} if isinstance(X, pd.DataFrame | pd.Series) else {}
     frame, added = frame.reset_index(drop=True), dict[str, Any]()
     for own in beside:
         if len(own.frame) != len(frame):
             counts = f"it has {counted(len(own.frame), 'row')}, and X has {len(frame):,}"
             raise InputError(f"{own.argument}: {counts}.\nGive one for each row of X, in the same order.")
         if own.indexed:
-            index = own.frame.index if index is None else _same_index(index, own.frame.index, own.argument)
+            indexes[own.argument] = own.frame.index
+            _check_same_index(indexes, next(iter(indexes)), own.argument)
         for name, cells in own.frame.reset_index(drop=True).items():
             known = frame[name] if name in frame else added.setdefault(str(name), cells)
             if known is not cells and not same_cells(known, cells):
@@ -144,23 +145,24 @@ def joined(X: Any, frame: pd.DataFrame, beside: Sequence[Beside]) -> pd.DataFram
                     f"{own.argument}: another column {quoted(name)} has other values.\nRename one of them."
                 )
     frame = pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis="columns")
-    return frame if index is None else frame.set_axis(index)
+    return frame.set_axis(next(iter(indexes.values()), frame.index))
 
 
-def _same_index(index: pd.Index, other: pd.Index, argument: str) -> pd.Index:
-    if index.equals(other):
-        return index
-    place, (own, its) = next(
-        ((place, pair) for place, pair in enumerate(zip(index, other, strict=True)) if pair[0] != pair[1]),
-        (0, (index[0], other[0])),
-    )
+def _check_same_index(indexes: Mapping[str, pd.Index], first: str, other: str) -> None:
+    if indexes[first].equals(indexes[other]):
+        return
+    pairs = list(zip(map(quoted, indexes[other]), map(quoted, indexes[first]), strict=True))
+    place = next((place for place, (own, its) in enumerate(pairs) if own != its), 0)
     raise InputError(
-        f"{argument}: its index is not that of X; row {place + 1:,} is {quoted(its)} here, and {quoted(own)} there.\n"
-        f"To match them by label, give `{argument}.loc[X.index]`; by position, give it the index of X."
+        f"{other}: its index is not that of {first}; row {place + 1:,} is {pairs[place][0]} here, and "
+        f"{pairs[place][1]} there.\n"
+        f"To match them by label, give `{other}.loc[{first}.index]`; by position, `{other}.set_axis({first}.index)`."
     )
 
 
 def same_cells(one: pd.Series[Any], other: pd.Series[Any]) -> bool:
+    if one.equals(other):
+        return True
     first, second = (own.astype(object).where(own.notna(), None).tolist() for own in (one, other))
     return bool(first == second)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from decision_lib.core.value import Value
 from decision_lib.record import Record
 from decision_lib.record.blind_spots import Where
-from decision_lib.record.figures import Estimate, GroupName
+from decision_lib.record.figures import Estimate, Figures, GroupName
 from decision_lib.spec.keys import alternatives
 from decision_lib.text.blind_spots import slice_in_words
 from decision_lib.text.words import Words
@@ -46,6 +46,10 @@ TABLES = {
     "rows": "rows",
 }
 
+# Where costs have only bounds, a number without an interval takes the forecast for the rows that nobody could see.
+_WITHOUT_INTERVALS = ("sensitivity", "break_even", "fees", "curve", "cells")
+_FROM_THE_COST = {"total_cost", "normalized_cost", "net_benefit", "utility"}
+
 _DTYPES: dict[object, str] = {float: "float64", int: "int64", bool: "bool"}
 _NULLABLE = {"int64": "Int64", "bool": "boolean"}
 _FIRST = ("name", "by", "level", "start", "where")  # what a line is about
@@ -73,7 +77,8 @@ def table_of(record: Record, name: str) -> pd.DataFrame:
         lines = [line for found in lines for field in fields for line in _lines(found, field, key, len(fields) > 1)]
         keys |= {key: "int64" if numbered else "object"} if key else {}
     leading = [FlatColumn(key, [own[key] for own, _ in lines], dtype) for key, dtype in keys.items()]
-    return _frame([*leading, *_flat("", kind, [value for _, value in lines])])
+    table = _frame([*leading, *_flat("", kind, [value for _, value in lines])])
+    return table.assign(takes_forecast=record.has_bounded_costs) if name in _WITHOUT_INTERVALS else table
 
 
 def tidy(kind: type[Value], values: Sequence[Value]) -> pd.DataFrame:
@@ -142,6 +147,7 @@ def _members(kind: Any, values: Sequence[Any]) -> Iterator[tuple[str, Any, list[
         yield "", float, [own.value if own and not own.bounds_only else None for own in values]
         yield from ((end, float, [own and getattr(own, end) for own in values]) for end in _ENDS)
     elif _is_part(kind):
+        values = [_without_guesses(own) if isinstance(own, Figures) else own for own in values]
         for key, field in sorted(kind.model_fields.items(), key=lambda item: item[0] not in _FIRST):
             yield key, field.annotation, [own and getattr(own, key) for own in values]
     elif get_origin(kind) is dict:
@@ -149,6 +155,11 @@ def _members(kind: Any, values: Sequence[Any]) -> Iterator[tuple[str, Any, list[
             yield key, get_args(kind)[1], [(own or {}).get(key) for own in values]
     else:
         yield from ((end, float, [own and own[place] for own in values]) for place, end in enumerate(_ENDS))
+
+
+def _without_guesses(figures: Figures) -> Figures:
+    guessed = _FROM_THE_COST & type(figures).model_fields.keys() if figures.cost.bounds_only else ()
+    return figures.replace(**dict.fromkeys(guessed))
 
 
 def _joined(items: Sequence[str | GroupName | None] | None) -> str | None:

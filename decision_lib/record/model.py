@@ -106,6 +106,11 @@ class Record(Stored):
         )
         return dict(record.replace(format=2, domain=domain, drift=drift))
 
+    @property
+    def has_bounded_costs(self) -> bool:
+        """Whether some policy's cost has only bounds."""
+        return any(figures.cost.bounds_only for figures in self.policies.values())
+
     def as_past_run(self) -> PastRun:
         audited = self.policies["audited"]
         return PastRun(

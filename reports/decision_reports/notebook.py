@@ -5,7 +5,7 @@ A notebook is passed on with its outputs, so these show the redacted record, as 
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from decision_lib.core.errors import InputError
@@ -14,13 +14,15 @@ from decision_lib.redaction import redact
 from decision_reports.blocks import Block, Fold, Pair
 from decision_reports.charts.plot import Plot
 from decision_reports.environment import render
+from decision_reports.evidence import doubt
 from decision_reports.page import first_screen, sections_of
 from decision_reports.sheet import sheet_of
 from decision_reports.summary import summary_lines
 from decision_reports.table import TableBlock
-from decision_reports.words import PageWords, printable
+from decision_reports.words import PageWords, joined, printable
 
 _LONGEST_LINE = 400
+_WITHOUT_INTERVALS = ("threshold", "decision-curve", "cells")
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +30,10 @@ class ChartImage:
     """One of the report's charts, with its title, legend and caption. It shows in a notebook."""
 
     _block: Plot | TableBlock
+
+    @property
+    def title(self) -> str:
+        return self._block.title
 
     @property
     def svg(self) -> str:
@@ -49,14 +55,31 @@ class ChartImage:
         return self.svg
 
     def __repr__(self) -> str:
-        return printable(f"<Chart: {self._block.title}. It shows in a notebook, and .save(path) writes it as SVG>")
+        return printable(f"<Chart: {self.title}. It shows in a notebook, and .save(path) writes it as SVG>")
 
 
 def charts_of(record: Record) -> dict[str, ChartImage]:
     """Return the charts by name, in the page's order. A table with a column of bars counts as one."""
     record = redact(record)
-    blocks = (block for section in sections_of(record, PageWords.of(record)) for block in section.blocks)
-    return {block.id.replace("-", "_"): ChartImage(block) for block in _drawn(blocks)}
+    words = PageWords.of(record)
+    blocks = _drawn(block for section in sections_of(record, words) for block in section.blocks)
+    return {_name(block.id): ChartImage(_standing_alone(block, record, words)) for block in blocks}
+
+
+def _name(block_id: str) -> str:
+    """
+    >>> _name("cost-by-period"), _name("groups-0"), _name("groups-1")
+    ('cost_by_period', 'groups', 'groups_1')
+    """
+    return "groups" if block_id == "groups-0" else block_id.replace("-", "_")
+
+
+def _standing_alone(block: Plot | TableBlock, record: Record, words: PageWords) -> Plot | TableBlock:
+    """Add to its caption the doubts that the page states elsewhere."""
+    guessed = ""
+    if record.has_bounded_costs and block.id in _WITHOUT_INTERVALS:
+        guessed = words.say("Costs have only bounds. This takes the forecast for the {rows} that nobody could see.")
+    return replace(block, reading=joined(block.reading, guessed, doubt(record, words)))
 
 
 def _drawn(blocks: Iterable[Block]) -> Iterator[Plot | TableBlock]:

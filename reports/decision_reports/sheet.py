@@ -23,9 +23,9 @@ class PlacedText(NamedTuple):
 
 
 class Inset(NamedTuple):
-    """A box that one of the page's own macros draws in."""
+    """A box for a macro to draw in: but for the `mark`, one of the page's own."""
 
-    drawing: Literal["key", "plot", "axis", "bar"]
+    drawing: Literal["key", "plot", "axis", "bar", "mark"]
     of: tuple[object, ...]
     x: int
     y: int
@@ -109,12 +109,15 @@ def _add_bars(sheet: Sheet, table: TableBlock) -> None:
     bottom, sheet.y = sheet.y, top
     sheet.write(bars.title, x=_BARS_LEFT, room=_BARS_WIDTH)
     sheet.insets.append(Inset("axis", (bars,), _BARS_LEFT, sheet.y, _BARS_WIDTH, _BAR_HEIGHT, "bar"))
-    sheet.y = max(bottom, sheet.y + _BAR_HEIGHT + 9)
+    axis = sheet.y + _BAR_HEIGHT
+    sheet.y = max(bottom, axis + 9)
     for row, cell in enumerate(bars.cells):
         top = _add_line(sheet, [column.cells[row] for column in names], figures.cells[row], look="label")
         if cell.bar:
-            sheet.insets.append(Inset("bar", (cell.bar, bars.mark), _BARS_LEFT, top, _BARS_WIDTH, _BAR_HEIGHT, "bar"))
+            sheet.insets.append(Inset("bar", (cell.bar, None), _BARS_LEFT, top, _BARS_WIDTH, _BAR_HEIGHT, "bar"))
         sheet.y = max(sheet.y, top + _BAR_HEIGHT) + 9
+    if bars.mark is not None:
+        sheet.insets.insert(0, Inset("mark", (bars.mark,), _BARS_LEFT, axis, _BARS_WIDTH, sheet.y - axis, "bar"))
 
 
 def _heading(column: TableColumn) -> TableCell:
