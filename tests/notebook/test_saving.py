@@ -43,6 +43,7 @@ def test_a_review_joins_the_running_saving_and_shows_an_open_alarm(tmp_path):
     rows = pump_rows(10)
     first = audit(SPEC, test=rows[:1750])
     first.save(tmp_path)
+    audit(SPEC, test=rows[:1750], policy=first.policy).save(tmp_path)
     alarm = Alarm(
         alert_id="a", policy_sha256=first.policy.sha256, opened=datetime.now(UTC), note="The sensors were changed"
     )
