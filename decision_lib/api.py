@@ -243,6 +243,10 @@ def compare(results: Mapping[str, AuditResult] | Sequence[AuditResult]) -> pd.Da
 
 def _run(spec: Spec, frames: Mapping[str, pd.DataFrame], policy: str | Path | Policy | None) -> KeptAudit:
     frozen = Policy.load(policy) if isinstance(policy, str | Path) else policy
+    if not isinstance(frozen, Policy | None):
+        raise InputError(
+            f"policy: expected a policy or its file, and got {type(policy).__name__}.\nGive `result.policy`."
+        )
     with TemporaryDirectory() as folder:
 
         def part(number: int) -> Path:

@@ -23,6 +23,7 @@ from decision_lib.notebook.model_inputs import (
 )
 from decision_lib.notebook.predicting import Predictor, Question, first_predictions, labels_of, last_step
 from decision_lib.spec.columns import Columns
+from decision_lib.spec.limits import MAX_GROUPINGS
 from decision_lib.tables.frames import is_frame
 from decision_lib.tables.headers import header_key
 
@@ -124,10 +125,14 @@ def _sorted_out(keys: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]
         if is_frame(given):
             beside.append(Beside.table(key, given))
             return list(beside[-1].frame.columns) if key == "groups" else beside[-1].frame.columns[0]
-        if hasattr(given, "__array__") or (key != "groups" and isinstance(given, list | tuple)):
-            beside.append(Beside.column(key, name := name_of(given) or key, given))
+        listed = isinstance(given, list | tuple)
+        if listed and key == "groups" and len(given) <= MAX_GROUPINGS:
+            return [named(key, own) for own in given]
+        if listed or hasattr(given, "__array__"):
+            unnamed = key if all(key not in own.frame for own in beside) else f"{key}_{len(beside) + 1}"
+            beside.append(Beside.column(key, name := name_of(given) or unnamed, given))
             return name
-        return [named(key, own) for own in given] if isinstance(given, list | tuple) else given
+        return given
 
     for key in COLUMN_KEYWORDS:
         if (given := keys.pop(key, None)) is None:

@@ -88,6 +88,11 @@ def _names_known_to(model: Any) -> tuple[str, ...]:
 
 def collected(X: Any) -> Any:
     """Return a lazy frame's rows, which a second query might give in another order."""
+    if isinstance(X, str | Mapping) or not (is_frame(X) or hasattr(X, "__len__")):
+        raise InputError(
+            f"X: expected a frame, an array or a list of rows, and got {type(X).__name__}.\n"
+            "The call is `audit_model(model, X, y, decision=…)`."
+        )
     return X.collect() if is_frame(X) and not hasattr(X, "shape") else X
 
 

@@ -216,6 +216,11 @@ def test_other_columns_may_be_in_x_or_beside_it(given):
     assert (decided == "act").to_dict() == (CHANCE * ROWS.bill > 1 - CHANCE).to_dict()
 
 
+def test_groups_without_names_get_some():
+    result = audited(groups=[ROWS.site.to_numpy(), ROWS.grade.tolist()])
+    assert result.table("groups")["by"].value_counts().to_dict() == {"groups": 2, "groups_2": 3}
+
+
 def test_our_columns_take_no_name_of_the_users(by_hand):
     names = {"a": "Model_Probability", "b": "outcome"}
     model, rows = LogisticRegression().fit(TRAIN[INPUTS].rename(columns=names), TRAIN.y), X.rename(columns=names)
@@ -262,6 +267,8 @@ def test_an_outcome_among_the_inputs_is_pointed_out():
         ({"X": ROWS[["a", "site"]]}, 'the model takes "b", which X lacks'),
         ({"X": ROWS.to_numpy()}, "the model takes 2 columns"),
         ({"model": NAMELESS, "X": ROWS}, "whose names it does not know"),
+        ({"model": X, "X": MODEL}, "X: expected a frame, an array or a list of rows, and got LogisticRegression"),
+        ({"policy": MODEL}, "expected a policy or its file"),
         ({"model": X}, "a DataFrame has none of `predict_proba`"),
         ({"model": GRADER, "y": ROWS.grade}, "Say which class that is"),
         ({"model": LogisticRegression().fit(X, np.where(Y, "bad", "good"))}, "Say which class that is"),
