@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, lru_cache, reduce
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -65,10 +65,6 @@ def first_of(cases: Sequence[tuple[Formula, Formula]], otherwise: Formula) -> Fo
             conditions.append(condition)
             values.append(value)
     return choose(build(op.FIRST, *conditions), [*values, otherwise])
-
-
-def all_of(conditions: Sequence[Formula]) -> Formula:
-    return reduce(lambda so_far, more: build(op.AND, so_far, more), conditions, True)
 
 
 def as_number(formula: Formula) -> Formula:
@@ -208,7 +204,7 @@ def _compared(term: Term) -> Formula:
         return None
     assert isinstance(mark, float | int)
     if comparison is op.EQUAL and (not value.exact or not value.bounds[0] <= mark <= value.bounds[1]):
-        return all_of([build(op.AT_LEAST, value, mark), build(op.AT_MOST, value, mark)])
+        return build(op.AND, build(op.AT_LEAST, value, mark), build(op.AT_MOST, value, mark))
     if comparison is not op.EQUAL:
         comparison, value, mark = solved(comparison, value, mark)
     if value.operation is op.CHOOSE:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from pydantic import Field
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, as_array
 from decision_lib.core.value import Value
 from decision_lib.formulas.edges import edge
 from decision_lib.methods.problems.base import TIE
@@ -67,7 +67,7 @@ class Abstention(Value):
         """A hair is added, so that answering wins a tie."""
         reviewer = self.reviewer(inputs)
         cost = reviewer.expected_cost(inputs.forecast)
-        return np.asanyarray(cost + TIE * (np.abs(cost) + np.abs(reviewer.fee)))
+        return as_array(cost + TIE * (np.abs(cost) + np.abs(reviewer.fee)))
 
     def saving(self, inputs: RuleInputs, action: Array) -> Floats:
         """Return what abstaining is expected to save."""
@@ -75,11 +75,11 @@ class Abstention(Value):
         if not self.fee_alone:
             return answering - self.expected_cost(inputs)
         fee = self.reviewer(inputs).fee
-        return np.asanyarray(answering - fee - TIE * np.abs(fee))
+        return as_array(answering - fee - TIE * np.abs(fee))
 
     def abstains(self, inputs: RuleInputs, action: Array) -> Mask:
         if self.max_doubt is None:
             return self.saving(inputs, action) > self.min_saving
         most = {key: _unrounded(cut) for key, cut in self.max_doubts.items()}
         cuts = by_group(self.by, inputs.batch, most, _unrounded(self.max_doubt))
-        return np.asanyarray(inputs.problem.doubt(inputs.forecast, action) > cuts)
+        return as_array(inputs.problem.doubt(inputs.forecast, action) > cuts)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
 from decision_lib.methods.problems import Problem
 from decision_lib.spec.domain import DomainAction
 
@@ -50,11 +50,11 @@ class Choices:
     @property
     def acted(self) -> Mask:
         """Of two actions: the rows that get the active one."""
-        return np.asanyarray((self.action == 1) & (self.statuses == Status.ANSWERED))
+        return as_array((self.action == 1) & (self.statuses == Status.ANSWERED))
 
     def differ(self, other: "Choices") -> Mask:
         other_action = (self.statuses == Status.ANSWERED) & (self.action != other.action)
-        return np.asanyarray(other_action | (self.statuses != other.statuses))
+        return as_array(other_action | (self.statuses != other.statuses))
 
     def branches(self) -> Iterator[tuple[Floats | float, "Choices"]]:
         """Yield what the lottery can come to, with each row's chance of it."""
@@ -71,7 +71,7 @@ class Choices:
         """
         if self.lottery is None:
             return of(self)
-        return np.asanyarray(sum(chance * of(choices) for chance, choices in self.branches()))
+        return as_array(sum(chance * of(choices) for chance, choices in self.branches()))
 
     def drawn(self, lots: Floats | float) -> "Choices":
         """Return the choices that these lots make. Each is uniform from 0 to 1, and 1 never wins."""

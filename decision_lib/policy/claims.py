@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, as_array
 from decision_lib.methods.domain import Flags
 from decision_lib.policy.choices import Choices, Status
 from decision_lib.policy.contents import PolicyContents
@@ -18,8 +18,8 @@ from decision_lib.spec.caps import Cap, counted
 
 def uses(choices: Choices, option: int) -> Mask:
     if option == DEFER:
-        return np.asanyarray(choices.statuses == Status.ABSTAINED)
-    return np.asanyarray((choices.action == option) & (choices.statuses == Status.ANSWERED))
+        return as_array(choices.statuses == Status.ABSTAINED)
+    return as_array((choices.action == option) & (choices.statuses == Status.ANSWERED))
 
 
 def claims_of(

@@ -128,7 +128,7 @@ def _by_bands(row: AnyRow, flags: Flags | None) -> Formula:
         if not (bands := policy.classes and bands_of(policy.replace(calibration=Recalibration(pooled=calibrator)))):
             return None
         value = row.inputs.raw.point if value is None else value
-        below = [(formula_of(value <= band.high), names.index(band.action)) for band in bands[:-1]]
+        below = [(formula_of(value <= float(band.high or 0)), names.index(band.action)) for band in bands[:-1]]
         actions.append(first_of(below, names.index(bands[-1].action)))
     choice = formula_of(calibration.choice(row.batch)) if calibration.groups else 0
     choices = Choices(traced(choose_among_alike(choice, actions)))

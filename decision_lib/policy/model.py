@@ -16,6 +16,7 @@ from decision_lib.policy.one_row import OneRow
 from decision_lib.rows.versions import has_version
 from decision_lib.tables import Table, open_frame
 from decision_lib.tables.cells import spell
+from decision_lib.tables.frames import as_pandas
 
 
 class Policy(PolicyContents):
@@ -64,6 +65,7 @@ class Policy(PolicyContents):
         >>> policy.decide(pd.DataFrame({"p": [0.05, 0.2]}))["action"].tolist()
         ['leave', 'act']
         """
+        frame = as_pandas(frame)
         if not (self.earlier and len(frame)):
             return decide_frame(self, frame, drift_alarm, top)
         table = open_frame(frame, role="table", as_stored=self.fitted_on.as_stored)

@@ -113,7 +113,7 @@ def _number(codes: tuple[float, ...], as_stored: bool, cell: Any) -> float:
         cell = float(str(cell))
     if cell is None or (isinstance(cell, _NUMBERS) and cell in codes):
         return math.nan
-    if not isinstance(cell, _NUMBERS) or abs(cell) > LARGEST:
+    if not isinstance(cell, _NUMBERS) or cell > LARGEST or cell < -LARGEST:
         raise _NotPlain
     return float(cell)
 

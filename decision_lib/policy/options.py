@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from decision_lib.core.arrays import Array, Floats, Ints
+from decision_lib.core.arrays import Array, Floats, Ints, as_array
 from decision_lib.policy.contents import PolicyContents
 from decision_lib.policy.rationing import DEFER, Options
 from decision_lib.policy.reviewer import by_state, over_states
@@ -50,9 +50,7 @@ def gain_of(inputs: RuleInputs, action: Array) -> Floats:
     """Return an action's expected saving against the `_baseline`. A bare score stands in for that of acting."""
     problem, forecast = inputs.problem, inputs.forecast
     if problem.two_way:
-        return np.asanyarray(
-            action * (problem.two_way.gain(forecast) if forecast.is_distribution else inputs.raw.ranking)
-        )
+        return as_array(action * (problem.two_way.gain(forecast) if forecast.is_distribution else inputs.raw.ranking))
     if problem.discrete:
         return -over_states(problem, forecast, by_state(problem, partial(problem.cost, action), len(action)))
     return -problem.expected_cost(forecast, action)
@@ -77,4 +75,4 @@ def check_times_given(batch: Batch, column: str) -> None:
 def _days(batch: Batch, column: str, zone: str) -> Ints:
     check_times_given(batch, column)
     local = pd.DatetimeIndex(batch.times[column], tz="UTC").tz_convert(zone).tz_localize(None)
-    return np.asanyarray(local.to_numpy().astype("M8[D]").astype(np.int64))
+    return as_array(local.to_numpy().astype("M8[D]").astype(np.int64))

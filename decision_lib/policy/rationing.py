@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
 from decision_lib.core.value import Value
 from decision_lib.spec.caps import Per
 
@@ -107,7 +107,7 @@ class Bars(NamedTuple):
     def admit(self, bids: Bids, options: Options) -> Mask:
         advantage, leaning = (self.look_up(column, options, -np.inf) for column in (self.advantage, self.leaning))
         tied = (bids.advantage == advantage) & (bids.leaning > leaning)
-        return np.asanyarray(bids.wanting & ((bids.advantage > advantage) | tied))
+        return as_array(bids.wanting & ((bids.advantage > advantage) | tied))
 
 
 class Handout(NamedTuple):
@@ -115,7 +115,7 @@ class Handout(NamedTuple):
     deferred: Mask
 
     def gets(self, option: int) -> Mask:
-        return self.deferred if option == DEFER else np.asanyarray((self.action == option) & ~self.deferred)
+        return self.deferred if option == DEFER else as_array((self.action == option) & ~self.deferred)
 
 
 def priced(options: Options, bars: Sequence[Bars]) -> Floats:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats
+from decision_lib.core.arrays import Array, Floats, as_array
 from decision_lib.methods.forecasts.base import ByRow, Forecast
 from decision_lib.methods.problems import Problem
 from decision_lib.spec.decision import Accuracy
@@ -59,13 +59,13 @@ class Reviewer:
     def cost(self, outcome: Floats, prices: Problem | None = None) -> Floats:
         """`prices` are the true costs, where they are not those that the reviewer goes by."""
         cost = (prices or self.problem).cost
-        return np.asanyarray(self.fee + sum(chance * cost(action, outcome) for chance, action in self.actions(outcome)))
+        return as_array(self.fee + sum(chance * cost(action, outcome) for chance, action in self.actions(outcome)))
 
     def acts(self, outcome: Floats) -> Array:
         """Of two actions: return whether the active one is taken; for one who errs, the chance of that."""
         if not self.errs:
-            return np.asanyarray(self.problem.cheapest(outcome) == 1)
-        return np.asanyarray(sum(chance * action for chance, action in self.actions(outcome)))
+            return as_array(self.problem.cheapest(outcome) == 1)
+        return as_array(sum(chance * action for chance, action in self.actions(outcome)))
 
     def cost_by_state(self) -> Floats:
         assert self.problem.discrete
@@ -93,4 +93,4 @@ def by_state(problem: Problem, cost: Callable[[Floats], Floats], rows: int) -> F
 def over_states(problem: Problem, forecast: Forecast, values: Floats) -> Floats:
     """Return the mean under the forecast. Unlike a matrix product, it gives equal rows the same last bit."""
     assert problem.discrete
-    return np.asanyarray(sum(map(np.multiply, problem.discrete.chances(forecast), values)))
+    return as_array(sum(map(np.multiply, problem.discrete.chances(forecast), values)))

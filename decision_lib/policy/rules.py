@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 import numpy as np
 from pydantic import Field
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, as_array
 from decision_lib.core.rounding import widened
 from decision_lib.core.value import Value
 from decision_lib.methods.forecasts.base import Forecast
@@ -87,7 +87,7 @@ class Cut(_Rule):
         return self.acts_on(inputs.raw.point).view(np.int8)
 
     def acts_on(self, prediction: Array | float) -> Mask:
-        return np.asanyarray(_COMPARE[self.comparison](prediction, self.edge))
+        return as_array(_COMPARE[self.comparison](prediction, self.edge))
 
     def threshold(self, problem: Problem) -> float | None:
         return self.value
@@ -111,11 +111,11 @@ class Thresholds(_Rule):
         if self.scale == "probability":
             return chance
         per = {"gain": np.ones(1), "gain_per_event": chance, "gain_per_non_event": 1 - chance}[self.scale]
-        return np.asanyarray(two_way.gain(inputs.forecast) / np.maximum(per, 1e-12))
+        return as_array(two_way.gain(inputs.forecast) / np.maximum(per, 1e-12))
 
     def actions(self, inputs: RuleInputs) -> Array:
         cuts = by_group(self.by, inputs.batch, self.groups, self.common)
-        return np.asanyarray(self.score(inputs) > cuts).view(np.int8)
+        return as_array(self.score(inputs) > cuts).view(np.int8)
 
     def threshold(self, problem: Problem) -> float | None:
         return self.common if self.scale == "probability" and not self.groups else None

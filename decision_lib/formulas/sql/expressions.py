@@ -104,7 +104,7 @@ class Writer:
             goes_on = isinstance(own, Term) and own.operation is term.operation and own not in self.names
             yield from self._run(own) if goes_on and isinstance(own, Term) else [own]
 
-    def _constant(self, value: Formula) -> str:
+    def _constant(self, value: float | str | None) -> str:
         if isinstance(value, str):
             return exp.Literal.string(value).sql(self.dialect.name)
         if value is None or value != value:

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Floats
+from decision_lib.core.arrays import Floats, as_array
 from decision_lib.core.value import Value
 from decision_lib.methods.calibration.losses import behind_the_best, first_as_good
 
@@ -51,7 +51,7 @@ class FromMean(Value):
         return self.intercept + self.slope * mean
 
     def scale(self, mean: Floats) -> Floats:
-        return np.asanyarray((self.location(mean).clip(0) + self.offset) ** self.power)
+        return as_array((self.location(mean).clip(0) + self.offset) ** self.power)
 
     def standardised(self, mean: Floats, outcome: Floats) -> Floats:
         return (outcome - self.location(mean)) / self.scale(mean)
@@ -83,11 +83,11 @@ class FromMean(Value):
         distance = np.abs(z - weighted_quantile(z, 0.5, weight))
         distance = np.minimum(distance, np.quantile(distance, 1 - WILD))
         usual = np.average(distance, weights=weight) or 1e-100
-        return np.asanyarray(np.log(usual * self.scale(mean)) + distance / usual)
+        return as_array(np.log(usual * self.scale(mean)) + distance / usual)
 
 
 def weighted_quantile(values: Floats, levels: float | Floats, weight: Floats) -> Floats:
-    return np.asanyarray(np.quantile(values, levels, weights=weight, method="inverted_cdf"))
+    return as_array(np.quantile(values, levels, weights=weight, method="inverted_cdf"))
 
 
 def robust_line(x: Floats, y: Floats, weight: Floats, scale: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats
+from decision_lib.core.arrays import Floats, as_array
 from decision_lib.core.value import Value
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.forecasts.base import Forecast
@@ -16,12 +16,12 @@ FAR_OUT = 37.0  # beyond the logit of any float below 1
 
 
 def softplus(x: Floats) -> Floats:
-    return np.asanyarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
+    return as_array(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
 def rising_softplus(x: Floats) -> Floats:
     """Return ln(1 + eˣ) from rising functions alone. `softplus` adds a falling one, so its last digit can fall."""
-    return np.asanyarray(np.maximum(np.log1p(np.exp(np.minimum(x, FAR_OUT))), x))
+    return as_array(np.maximum(np.log1p(np.exp(np.minimum(x, FAR_OUT))), x))
 
 
 def edge_logits(logits: Floats) -> tuple[float, float]:
@@ -104,7 +104,7 @@ def logistic_regression(features: list[Floats], outcome: Floats, weight: Floats)
         gradient = x @ (share * (p - outcome)) + RIDGE * coefficients
         step = np.linalg.solve((x * (share * p * (1 - p))) @ x.T + RIDGE * np.eye(len(x)), gradient)
         if gradient @ step < 1e-11:
-            return np.asanyarray(coefficients - step)
+            return as_array(coefficients - step)
         while (trial := evaluate(coefficients - step))[0] > loss and gradient @ step > 1e-14:
             step /= 2
         coefficients, (loss, p) = coefficients - step, trial

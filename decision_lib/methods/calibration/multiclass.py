@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy import optimize
 
-from decision_lib.core.arrays import Floats, Mask
+from decision_lib.core.arrays import Floats, Mask, as_array
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.logistic import FAR_OUT
 from decision_lib.methods.forecasts.base import Forecast
@@ -106,7 +106,7 @@ class TemperatureBias(_OnLogProbabilities):
         return cls(temperature=loss.unit / fitted[0], bias=fitted[1:].tolist(), **loss.inputs)
 
     def logits(self, x: Floats) -> Floats:
-        return np.asanyarray(x / self.temperature + np.array(self.bias))
+        return as_array(x / self.temperature + np.array(self.bias))
 
 
 class Dirichlet(_OnLogProbabilities):
@@ -145,14 +145,12 @@ class Dirichlet(_OnLogProbabilities):
         return cls(weights=(weights / loss.unit).tolist(), bias=bias.tolist(), **loss.inputs | {"at_zero": loss.edge})
 
     def logits(self, x: Floats) -> Floats:
-        return np.asanyarray((np.array(self.weights) @ x.T).T + np.array(self.bias))
+        return as_array((np.array(self.weights) @ x.T).T + np.array(self.bias))
 
 
 def lacking_classes(forecast: Forecast, outcome: Floats, weight: Floats) -> Mask:
     """Return which classes no row has."""
-    return np.asanyarray(
-        np.bincount(outcome.astype(np.intp), weight, ClassForecast.expect(forecast).value.shape[1]) == 0
-    )
+    return as_array(np.bincount(outcome.astype(np.intp), weight, ClassForecast.expect(forecast).value.shape[1]) == 0)
 
 
 def log_half_smallest(log_probabilities: Floats) -> float:
@@ -199,4 +197,4 @@ class _LogLoss:
         bounds = [(None, None) if prior else (1e-4, 1e4) for prior in precision]  # only a temperature has no prior
         options = {"ftol": 1e-3 * (self.share @ self.share) if len(start) > 1 else 1e-10, "gtol": 1e-7, "maxiter": 200}
         fit = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return np.asanyarray(fit.x)
+        return as_array(fit.x)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import JsonValue
 
-from decision_lib.core.arrays import Floats, Ints
+from decision_lib.core.arrays import Floats, Ints, as_array
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.from_mean import FromMean, weighted_quantile
 from decision_lib.methods.calibration.losses import behind_the_best, first_as_good, pinball
@@ -50,7 +50,7 @@ class Ladder(NamedTuple):
         """Return where each row's value lies: at the lowest or the highest of the rungs that it ties with."""
         stretch = (self.starts[1:] <= value if highest else self.starts[1:] < value).sum(axis=0)
         own = stretch, np.arange(len(value))
-        return np.asanyarray(stretch - 1 + (value - self.starts[own]) / self.widths[own])
+        return as_array(stretch - 1 + (value - self.starts[own]) / self.widths[own])
 
     def values(self, positions: Floats) -> Floats:
         """Return the values at some rising positions, by position and row."""
@@ -58,7 +58,7 @@ class Ladder(NamedTuple):
 
     def value(self, position: float) -> Floats:
         stretch = int(np.clip(np.floor(position) + 1, 0, len(self.starts) - 1))
-        return np.asanyarray(self.starts[stretch] + (position + 1 - stretch) * self.widths[stretch])
+        return as_array(self.starts[stretch] + (position + 1 - stretch) * self.widths[stretch])
 
     def take(self, rows: Ints) -> "Ladder":
         return Ladder(self.starts[:, rows], self.widths[:, rows], self.kind[rows])

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Floats
+from decision_lib.core.arrays import Floats, as_array
 from decision_lib.core.value import Value
 from decision_lib.methods.calibration.logistic import rising_softplus
 from decision_lib.methods.calibration.posterior import Cells, Prior, posterior_mode
@@ -21,7 +21,7 @@ def saturating(log_u: Floats, sharpness: ByRow) -> Floats:
     >>> saturating(np.log([0.5, 2]), sharpness=20).round(3).tolist()
     [0.5, 1.0]
     """
-    return np.asanyarray(np.exp(-rising_softplus(-sharpness * log_u) / sharpness).clip(1e-100))
+    return as_array(np.exp(-rising_softplus(-sharpness * log_u) / sharpness).clip(1e-100))
 
 
 def typical_mean(mean: Floats, weight: Floats) -> float:
@@ -55,7 +55,7 @@ class Zeros(Value):
 
         def log_chances(level: Floats, log_offset: Floats, power: Floats, log_sharpness: Floats) -> Floats:
             chance = saturating(level + power * np.log(cells.mean + np.exp(log_offset)), np.exp(log_sharpness))
-            return np.asanyarray(np.log(np.where(cells.outcome, chance, 1 + 1e-6 - chance)))
+            return as_array(np.log(np.where(cells.outcome, chance, 1 + 1e-6 - chance)))
 
         priors = Prior(-1, 5), LOG_OFFSET, Prior(0.5, 1, 0, 5), LOG_SHARPNESS
         level, log_offset, power, log_sharpness = posterior_mode(log_chances, cells.rows, *priors)

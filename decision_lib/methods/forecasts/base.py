@@ -9,7 +9,7 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
 from decision_lib.formulas.traced import Case
 
 ByRow: TypeAlias = float | Floats  # one value for all rows, or one for each
@@ -53,7 +53,7 @@ class Forecast(ABC):
 
 def scatter(parts: Sequence[Array], rows: Sequence[Ints]) -> Array:
     if isinstance(rows[0], Case):
-        return np.asanyarray(rows[0].joined(parts))
+        return as_array(rows[0].joined(parts))
     joined = np.concatenate(parts)
     whole = np.empty_like(joined)
     whole[np.concatenate(rows)] = joined
@@ -70,7 +70,7 @@ class CategoricalForecast(Forecast):
 
     @property
     def likeliest(self) -> Ints:
-        return np.asanyarray(self.probabilities.argmax(axis=1))
+        return as_array(self.probabilities.argmax(axis=1))
 
 
 class ContinuousForecast(Forecast):

@@ -10,7 +10,7 @@ from typing import Literal, Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.arrays import Floats, Ints, Mask, as_array
 from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast, scatter
 
 LOG_OF_LEAST = -745.0  # of the smallest float; it stands in for the log of 0
@@ -42,12 +42,12 @@ class BinaryForecast(CategoricalForecast):
     @cached_property
     def probability(self) -> Floats:
         assert self.is_distribution, "a score has no probabilities"
-        return self.value if self.scale == "probability" else np.asanyarray(special.expit(self.value))
+        return self.value if self.scale == "probability" else as_array(special.expit(self.value))
 
     @cached_property
     def logit(self) -> Floats:
         """Infinite at an exact 0 or 1; a score stands for itself."""
-        return np.asanyarray(special.logit(self.value)) if self.scale == "probability" else self.value
+        return as_array(special.logit(self.value)) if self.scale == "probability" else self.value
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -75,7 +75,7 @@ class ClassForecast(CategoricalForecast):
 
     @cached_property
     def point(self) -> Ints:
-        return np.asanyarray(self.value.argmax(axis=1))
+        return as_array(self.value.argmax(axis=1))
 
     @property
     def likeliest(self) -> Ints:
@@ -107,9 +107,9 @@ class ClassForecast(CategoricalForecast):
 
 def softmax(logits: Floats) -> Floats:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asanyarray(odds / odds.sum(axis=1, keepdims=True))
+    return as_array(odds / odds.sum(axis=1, keepdims=True))
 
 
 def log_softmax(logits: Floats) -> Floats:
     below = logits - logits.max(axis=1, keepdims=True)
-    return np.asanyarray(below - np.log(np.exp(below).sum(axis=1, keepdims=True)))
+    return as_array(below - np.log(np.exp(below).sum(axis=1, keepdims=True)))

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.arrays import Floats, Ints, Mask, as_array
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 
@@ -42,7 +42,7 @@ class Hurdle(ContinuousForecast):
 
     @property
     def spread(self) -> Floats:
-        return np.asanyarray(np.sqrt(self.chance * self.amount.spread**2 + self.mean**2 * (1 / self.chance - 1)))
+        return as_array(np.sqrt(self.chance * self.amount.spread**2 + self.mean**2 * (1 / self.chance - 1)))
 
     def quantile(self, level: ByRow) -> Floats:
         within = 1 - (1 - level) / self.chance
@@ -51,12 +51,12 @@ class Hurdle(ContinuousForecast):
     def chance_below(self, value: ByRow, *, inclusive: bool) -> Floats:
         below = np.less_equal if inclusive else np.less
         of_amount = below(self.least, value) * self.amount.chance_below(value, inclusive=inclusive)
-        return np.asanyarray(below(0, value) - self.chance * (below(0, value) - of_amount))
+        return as_array(below(0, value) - self.chance * (below(0, value) - of_amount))
 
     def expected_shortfall(self, quantity: ByRow) -> Floats:
         reach = np.maximum(quantity, self.least)
         of_amount = self.amount.expected_shortfall(reach) + reach - quantity
-        return np.asanyarray(self.chance * of_amount + (1 - self.chance) * np.maximum(-quantity, 0))
+        return as_array(self.chance * of_amount + (1 - self.chance) * np.maximum(-quantity, 0))
 
     def take(self, index: Ints | Mask) -> Self:
         return replace(self, chance=self.chance[index], amount=self.amount.take(index))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats, Ints, Mask, looked_up
+from decision_lib.core.arrays import Floats, Ints, Mask, as_array, looked_up
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 
@@ -19,13 +19,13 @@ class Normal:
     spread = 1.0
 
     def quantile(self, level: ByRow) -> Floats:
-        return np.asanyarray(special.ndtri(level))
+        return as_array(special.ndtri(level))
 
     def chance_below(self, z: Floats, *, inclusive: bool) -> Floats:
-        return np.asanyarray(special.ndtr(z))
+        return as_array(special.ndtr(z))
 
     def expected_shortfall(self, z: Floats) -> Floats:
-        return np.asanyarray(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
+        return as_array(np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
 
 
 @dataclass(frozen=True)

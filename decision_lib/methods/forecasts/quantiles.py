@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from decision_lib.core.arrays import Floats, Ints, Mask, looked_up
+from decision_lib.core.arrays import Floats, Ints, Mask, as_array, looked_up
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast, Forecast, scatter
 
 
@@ -28,15 +28,15 @@ class QuantileForecast(ContinuousForecast):
     @cached_property
     def mean(self) -> Floats:
         lowest = self.values[:, 0]
-        return np.asanyarray(lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail)
+        return as_array(lowest + self.expected_shortfall(lowest) - self.levels[0] * self._lower_tail)
 
     @property
     def spread(self) -> Floats:
         width = special.ndtri(self.levels[-1]) - special.ndtri(self.levels[0])
         central = self.levels[0] <= 0.1 and self.levels[-1] >= 0.9
         if central:
-            return np.asanyarray((self.quantile(0.9) - self.quantile(0.1)) / (2 * special.ndtri(0.9)))
-        return np.asanyarray((self.values[:, -1] - self.values[:, 0]) / width)
+            return as_array((self.quantile(0.9) - self.quantile(0.1)) / (2 * special.ndtri(0.9)))
+        return as_array((self.values[:, -1] - self.values[:, 0]) / width)
 
     def quantile(self, level: ByRow) -> Floats:
         first, last = self.levels[0], self.levels[-1]
@@ -48,7 +48,7 @@ class QuantileForecast(ContinuousForecast):
         inner = np.where(along == 1, end, start + along * (end - start))
         below = self._lower_tail * np.log(np.minimum(level, first) / first)
         above = self._upper_tail * np.log((1 - last) / (1 - np.maximum(level, last)))
-        return np.asanyarray(inner + below + above)
+        return as_array(inner + below + above)
 
     def chance_below(self, value: ByRow, *, inclusive: bool) -> Floats:
         value = np.broadcast_to(value, len(self.values), subok=True)
@@ -61,7 +61,7 @@ class QuantileForecast(ContinuousForecast):
         )
         below = self.levels[0] * _decay(self.values[:, 0] - value, self._lower_tail)
         above = 1 - (1 - self.levels[-1]) * _decay(value - self.values[:, -1], self._upper_tail)
-        return np.asanyarray(np.select([passed == 0, passed == len(self.levels)], [below, above], inner))
+        return as_array(np.select([passed == 0, passed == len(self.levels)], [below, above], inner))
 
     def expected_shortfall(self, quantity: ByRow) -> Floats:
         gap = self.values - np.reshape(quantity, (-1, 1))
@@ -70,7 +70,7 @@ class QuantileForecast(ContinuousForecast):
         lowest, highest = np.maximum(gap[:, 0], 0), gap[:, -1]
         below = lowest - self._lower_tail * (1 - _decay(lowest, self._lower_tail))
         above = np.maximum(highest, 0) + self._upper_tail * _decay(-highest, self._upper_tail)
-        return np.asanyarray(inner @ np.diff(self.levels) + self.levels[0] * below + (1 - self.levels[-1]) * above)
+        return as_array(inner @ np.diff(self.levels) + self.levels[0] * below + (1 - self.levels[-1]) * above)
 
     def extrapolated(self, level: ByRow) -> int:
         beyond = (level < self.levels[0] - 1e-9) | (level > self.levels[-1] + 1e-9)
@@ -87,12 +87,12 @@ class QuantileForecast(ContinuousForecast):
 
     @cached_property
     def _lower_tail(self) -> Floats:
-        return np.asanyarray((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
+        return as_array((self.values[:, 1] - self.values[:, 0]) * _tail_length(self.levels[0], self.levels[1]))
 
     @cached_property
     def _upper_tail(self) -> Floats:
         length = _tail_length(1 - self.levels[-1], 1 - self.levels[-2])
-        return np.asanyarray((self.values[:, -1] - self.values[:, -2]) * length)
+        return as_array((self.values[:, -1] - self.values[:, -2]) * length)
 
     def _ends(self, segment: Ints) -> tuple[Floats, Floats]:
         rows = np.arange(len(self.values)) if np.ndim(segment) else slice(None)
@@ -122,7 +122,7 @@ class Rounded(ContinuousForecast):
 
     @cached_property
     def mean(self) -> Floats:
-        return np.asanyarray(self._values @ self._shares)
+        return as_array(self._values @ self._shares)
 
     @property
     def spread(self) -> Floats:
@@ -136,7 +136,7 @@ class Rounded(ContinuousForecast):
 
     def expected_shortfall(self, quantity: ByRow) -> Floats:
         pairs = zip(self._values.T, self._shares, strict=True)
-        return np.asanyarray(sum(share * np.maximum(value - quantity, 0) for value, share in pairs))
+        return as_array(sum(share * np.maximum(value - quantity, 0) for value, share in pairs))
 
     def take(self, index: Ints | Mask) -> Self:
         return type(self)(self.amount.take(index))
@@ -159,7 +159,7 @@ class Rounded(ContinuousForecast):
 
 
 def nearest_whole(amount: Floats) -> Floats:
-    return np.asanyarray(np.ceil(amount - 0.5) + 0.0)  # adding 0 turns −0 into 0
+    return as_array(np.ceil(amount - 0.5) + 0.0)  # adding 0 turns −0 into 0
 
 
 def _tail_length(outer: float, inner: float) -> float:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.core.prose import listed
@@ -86,12 +86,12 @@ class Matrix(Problem):
         for k, name in enumerate(self.classes):
             if (action := self._action_by_key.get(label_key(name))) is not None:
                 wrong[:, action] = np.arange(len(self.classes)) != k
-        return np.asanyarray(wrong)
+        return as_array(wrong)
 
     def _expected(self, table: Array, forecast: Forecast) -> Floats:
         """Return the table's expectation, by action and row."""
         chances = CategoricalForecast.expect(forecast).probabilities
-        return np.asanyarray(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table, chances))
+        return as_array(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table, chances))
 
     def state(self, outcome: Floats) -> Ints:
         return outcome.astype(np.intp)
@@ -107,23 +107,23 @@ class Matrix(Problem):
         return raw.ranking if isinstance(raw, BinaryForecast) else self.chances(raw)[-1]
 
     def cheapest(self, outcome: Floats) -> Array:
-        return np.asanyarray(self._cheapest[np.arange(len(self.table)), self.state(outcome)])
+        return as_array(self._cheapest[np.arange(len(self.table)), self.state(outcome)])
 
     @cached_property
     def _cheapest(self) -> Ints:
-        return np.asanyarray(self.table.argmin(axis=1))
+        return as_array(self.table.argmin(axis=1))
 
     def best_action(self, state: int) -> int:
         return int(np.argmin(np.nan_to_num(self._fixed[:, state], nan=np.inf)))
 
     def _cell(self, table: Array, action: Array, outcome: Floats) -> Array:
         row = 0 if len(table) == 1 else np.arange(len(action))
-        return np.asanyarray(np.asanyarray(table, like=action)[row, action, self.state(outcome)])
+        return as_array(np.asanyarray(table, like=action)[row, action, self.state(outcome)])
 
     def bayes(self, forecast: Forecast) -> Array:
         expected = self._expected(self.table, forecast)
         least = expected.min(axis=0)
-        return np.asanyarray(np.argmax(expected <= least + TIE * np.abs(least), axis=0))
+        return as_array(np.argmax(expected <= least + TIE * np.abs(least), axis=0))
 
     def naive(self, forecast: Forecast) -> Array:
         likeliest = CategoricalForecast.expect(forecast).likeliest

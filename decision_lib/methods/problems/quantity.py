@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, as_array
 from decision_lib.core.errors import InputError
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast, Forecast
 from decision_lib.methods.problems.base import TIE, CostRatio, Problem
@@ -92,7 +92,7 @@ class Quantity(Problem):
     def _step_down(self, amount: ByRow) -> Floats:
         # Rounding keeps 3 × 0.1 equal to an outcome of 0.3.
         step = self.price(self.decision.step or 1)
-        return np.asanyarray(np.round(np.floor(amount / step + 1e-9) * step, 12))
+        return as_array(np.round(np.floor(amount / step + 1e-9) * step, 12))
 
     def _step_up(self, amount: ByRow) -> Floats:
         return 0.0 - self._step_down(-amount)
@@ -107,7 +107,7 @@ class Quantity(Problem):
 
     def _best_near(self, ideal: Floats, cost: Callable[[Floats], Floats]) -> Floats:
         """The cost is convex, so the best step is a neighbour of the ideal; it need not be the nearer one."""
-        best = np.asanyarray(np.clip(ideal, *self._limits))
+        best = as_array(np.clip(ideal, *self._limits))
         if not self.decision.step:
             return best
         lower, upper = self._step_down(best), self._step_up(best)
@@ -142,7 +142,7 @@ class Quantity(Problem):
     def expected_cost(self, forecast: Forecast, action: Array) -> Floats:
         need = ContinuousForecast.expect(forecast)
         short = need.expected_shortfall(action)
-        return np.asanyarray(self._shortfall * short + self._excess * (short + action - need.mean))
+        return as_array(self._shortfall * short + self._excess * (short + action - need.mean))
 
     def doubt(self, forecast: Forecast, action: Array) -> Floats:
         return ContinuousForecast.expect(forecast).spread
@@ -151,7 +151,7 @@ class Quantity(Problem):
         return ContinuousForecast.expect(raw).extrapolated(self._level)
 
     def cost(self, action: Array, outcome: Floats) -> Floats:
-        return np.asanyarray(np.maximum(self._shortfall * (outcome - action), self._excess * (action - outcome)))
+        return as_array(np.maximum(self._shortfall * (outcome - action), self._excess * (action - outcome)))
 
     def error(self, action: Array, outcome: Floats) -> Mask:
         return outcome > action

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Mask, as_array
 from decision_lib.core.rounding import out_of_bounds
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.forecasts.classes import BinaryForecast
@@ -54,10 +54,10 @@ class Threshold(TwoWay):
         return BinaryForecast.expect(forecast).probability
 
     def happened(self, outcome: Floats) -> Mask:
-        return np.asanyarray(outcome > 0)
+        return as_array(outcome > 0)
 
     def naive(self, forecast: Forecast) -> Array:
-        return np.asanyarray(self.chance(forecast) > self.naive_threshold).view(np.int8)
+        return as_array(self.chance(forecast) > self.naive_threshold).view(np.int8)
 
     @property
     def ratio(self) -> CostRatio:

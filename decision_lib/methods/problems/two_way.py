@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask, looked_up
+from decision_lib.core.arrays import Array, Floats, Mask, as_array, looked_up
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.methods.forecasts.base import Forecast
@@ -77,15 +77,15 @@ class TwoWay(Problem):
         return self.chance(forecast) * (self.costs.benefit + self.costs.waste) - self.costs.waste
 
     def bayes(self, forecast: Forecast) -> Array:
-        return np.asanyarray(self.gain(forecast) > TIE * np.abs(self.costs.waste)).view(np.int8)
+        return as_array(self.gain(forecast) > TIE * np.abs(self.costs.waste)).view(np.int8)
 
     def expected_cost(self, forecast: Forecast, action: Array) -> Floats:
         costs = self.costs
         passive = costs.true_negative + self.chance(forecast) * (costs.false_negative - costs.true_negative)
-        return np.asanyarray(passive - action * self.gain(forecast))
+        return as_array(passive - action * self.gain(forecast))
 
     def doubt(self, forecast: Forecast, action: Array) -> Floats:
-        return np.asanyarray(np.abs(action - self.chance(forecast)))
+        return as_array(np.abs(action - self.chance(forecast)))
 
     def state(self, outcome: Floats) -> Array:
         return self.happened(outcome).view(np.int8)
@@ -106,11 +106,11 @@ class TwoWay(Problem):
     def cost(self, action: Array, outcome: Floats) -> Floats:
         cell = 2 * action + self.state(outcome)
         if self.cost_columns:
-            return np.asanyarray(np.choose(cell, list(map(np.asanyarray, self.costs))))
+            return as_array(np.choose(cell, list(map(as_array, self.costs))))
         return looked_up(np.array(self.costs, float), cell)
 
     def error(self, action: Array, outcome: Floats) -> Mask:
-        return np.asanyarray(action != self.state(outcome))
+        return as_array(action != self.state(outcome))
 
     def cost_range(self) -> tuple[float, float]:
         return min(float(np.min(cost)) for cost in self.costs), max(float(np.max(cost)) for cost in self.costs)
