@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import json
 import statistics
 import subprocess
 import sys
@@ -47,8 +48,10 @@ TARGETS = (
     ("Seconds for 10 classes", lambda t: t["1m-10-classes"].seconds, "at most", 15),
     ("Seconds for the demo", lambda t: t["demo"].seconds, "at most", 6),
     ("Seconds for `--help`", lambda t: t["help"].seconds, "at most", 0.5),
-    ("`Policy.decide`, million rows a second", lambda t: t["decide"][0] / 1e6, "at least", 10),
-    ("`Policy.decide`, milliseconds for one row", lambda t: t["decide"][1] * 1e3, "at most", 1),
+    ("`Policy.decide`, million rows a second", lambda t: 1e-6 / t["batch, for each row"], "at least", 10),
+    ("`Policy.decide`, milliseconds for one row", lambda t: t["frame of one"] * 1e3, "at most", 1),
+    ("Time of `decide_one` over `predict_proba`", lambda t: t["one"] / t["scikit-learn"], "at most", 1),
+    ("The same, checking the domain", lambda t: t["one, with the domain"] / t["scikit-learn"], "at most", 1),
 )
 
 
@@ -85,8 +88,7 @@ def measure(case, repeats):
 
 
 def deciding():
-    printed = subprocess.check_output([sys.executable, TIMING / "deciding.py", workload("1m")])
-    return tuple(map(float, printed.split()))
+    return json.loads(subprocess.check_output([sys.executable, TIMING / "deciding.py", workload("1m")]))
 
 
 def print_targets(timings):
@@ -114,7 +116,7 @@ def main():
         timings[case] = timing = measure(case, options.repeats)
         print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.gigabytes:.2f} |", flush=True)
     if "decide" in options.only:
-        timings["decide"] = deciding()
+        timings |= deciding()
     print_targets(timings)
 
 

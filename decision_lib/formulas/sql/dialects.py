@@ -52,6 +52,7 @@ class Dialect:
     materializes: bool  # or else it would work a step out again wherever that is used
     own: Mapping[Operation, str] = field(default_factory=dict)
     periods: Mapping[str, str] = field(default_factory=dict)  # where it has other words than day, week and month
+    long_number: str = "{!r}"  # written so that it is read to the last bit
     without: str = "EXCLUDE"  # leaves columns out of `*`
 
     def template(self, operation: Operation) -> str:
@@ -71,6 +72,7 @@ DIALECTS = {
             op.PERIOD: "DATE({0} / 1000000, 'unixepoch', '{per}')",
         },
         periods={"day": "start of day", "week": "weekday 0", "month": "start of month"},
+        long_number="{:#.17g}",  # it misreads the shortest spelling once in 10,000
     ),
     "postgres": Dialect(
         "postgres", "DOUBLE PRECISION", "TEXT", "CAST('Infinity' AS DOUBLE PRECISION)", _IS_NAN, "by row",
@@ -80,6 +82,7 @@ DIALECTS = {
     "duckdb": Dialect(
         "duckdb", "DOUBLE", "TEXT", "CAST('Infinity' AS DOUBLE)", "ISNAN({value})", "by name", materializes=False,
         own={op.MICROSECONDS: "CAST(EPOCH_US({0}) AS DOUBLE)", op.PERIOD: _PERIOD},
+        long_number="{:.16e}",  # without an exponent it is a decimal, which is rounded twice
     ),
     "bigquery": Dialect(
         "bigquery", "FLOAT64", "STRING", "CAST('inf' AS FLOAT64)", "IS_NAN({value})", "by name", materializes=False,

@@ -111,9 +111,9 @@ class Writer:
             return "NULL"
         if isinstance(value, float) and math.isinf(value):
             return "-" * (value < 0) + self.dialect.infinity
-        # DuckDB would read 0.1 as a decimal, and round that to a double twice.
-        exponent = self.dialect.name == "duckdb" and value % 1 > 0 and "e" not in repr(value)
-        return repr(value).upper() if isinstance(value, bool) else repr(value + 0) + "e0" * exponent
+        if isinstance(value, bool):
+            return repr(value).upper()
+        return self.dialect.long_number.format(value) if len(repr(value)) > 15 else repr(value + 0)
 
     def _input(self, term: Term) -> str:
         column = self.column(term.table[0])

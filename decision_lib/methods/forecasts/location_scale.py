@@ -61,7 +61,7 @@ class Empirical:
 
     def expected_shortfall(self, z: Floats) -> Floats:
         first_above = np.searchsorted(self.values, z, "right")
-        return looked_up(self._mass_above, first_above) - z * (1 - looked_up(self._below, first_above))
+        return as_array(looked_up(self._mass_above, first_above) - z * (1 - looked_up(self._below, first_above)))
 
 
 @dataclass(frozen=True)

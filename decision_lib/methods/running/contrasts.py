@@ -19,7 +19,7 @@ def over(top: Floats, bottom: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Term:
+class Addend:
     """A factor times one group's mean. Its arrays are by week and contrast."""
 
     weeks: Weeks
@@ -63,7 +63,7 @@ class Term:
 class Contrasts:
     """Each is the sum of its terms, less the limit."""
 
-    terms: tuple[Term, ...]
+    terms: tuple[Addend, ...]
     limit: float
     family: int  # how many could have been tested
 
@@ -80,7 +80,7 @@ class Contrasts:
     def excess(self) -> Floats:
         return self.total([term.least for term in self.terms]) - self.limit * self.defined
 
-    def at_the_limit(self) -> list[tuple[Term, Floats]]:
+    def at_the_limit(self) -> list[tuple[Addend, Floats]]:
         """Return each term with the mean that is nearest to its own, among those that put the contrast at zero."""
         gap = self.total([term.factor * term.mean for term in self.terms]) - self.limit
         return [(term, term.mean - term.scale * self.size * gap) for term in self.terms]
@@ -94,12 +94,12 @@ def contrasts_of(gate: Gate, weeks: Weeks) -> Contrasts:
     count = len(weeks.groups)
     if not gate.compare:
         sign = 1 if gate.max is not None else -1
-        return Contrasts((Term(weeks, sign, np.arange(count)),), sign * gate.limit, count)
+        return Contrasts((Addend(weeks, sign, np.arange(count)),), sign * gate.limit, count)
     factor, limit = (1.0, gate.limit) if gate.compare == "gap" else (gate.limit, 0.0)
     highest, lowest = _standing_out(weeks)
     comparable = gate.compare == "gap" or weeks.sums.s.sum(axis=0).min() >= 0  # a ratio needs values above zero
     high, low = np.array([(a, b) for a in highest for b in lowest if a != b and comparable], np.intp).reshape(-1, 2).T
-    return Contrasts((Term(weeks, factor, high), Term(weeks, -1, low)), limit, max(count * (count - 1), 1))
+    return Contrasts((Addend(weeks, factor, high), Addend(weeks, -1, low)), limit, max(count * (count - 1), 1))
 
 
 def _standing_out(weeks: Weeks) -> tuple[Ints, Ints]:

@@ -1,6 +1,9 @@
+import sqlite3
+
 import pandas as pd
 import pytest
 
+from decision_lib import Policy
 from decision_lib.text.numerals import number
 from tests.small_audit import pumps, run_directly, spoil, write_audit
 
@@ -78,10 +81,11 @@ def test_no_identifier_becomes_a_formula(decide, tmp_path):
 
 def test_a_refusal_leaves_the_earlier_output_as_it_was(decide, tmp_path):
     (tmp_path / "out.csv").write_text("earlier")
-    spoil(tmp_path / "new.csv")
+    rows = pd.read_csv("new.csv")
+    rows.assign(p_fail=rows["p_fail"] * 100).to_csv("new.csv", index=False)
     status, _, message = decide("new.csv", "-o", "out.csv")
 
-    assert status == 2 and "row 6" in message
+    assert status == 2 and "is not a probability" in message and "leave the others in doubt" in message
     assert (tmp_path / "out.csv").read_text() == "earlier"
     assert {path.name for path in tmp_path.iterdir()} == {"new.csv", "out.csv"}
 
@@ -129,3 +133,64 @@ def test_the_policy_in_force_is_checked_against_its_hash(tmp_path, command):
     ):
         status, _, message = command(*arguments)
         assert status == 2 and "does not match the hash" in message
+
+
+@pytest.mark.parametrize(("name", "read"), [("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet)])
+def test_a_bad_row_is_counted_and_stops_no_other(run, decide, tmp_path, name, read):
+    spoil(tmp_path / "new.csv")
+    status, summary, _ = decide("new.csv", "-o", name)
+    decisions = read(name).set_index("row")
+
+    assert status == 0 and " 1 bad." in summary and ": p_fail (1)." in summary
+    assert decisions.index[decisions["status"] == "bad_row"].tolist() == [6] and pd.isna(decisions["action"][6])
+    assert decisions["action"].drop(6).tolist() == audited_actions(run)[:4] + audited_actions(run)[5:]
+
+
+def test_the_closing_line_says_that_the_domain_was_not_checked(tmp_path, command):
+    spec = write_audit(tmp_path, columns={"outcome": "failed", "features": ["site"]})
+    policy = run_directly(spec, tmp_path / "audits").folder / "policy.json"
+    pumps(30, seed=2)[["p_fail"]].to_csv("bare.csv", index=False)
+    pumps(30, seed=2).to_csv("whole.csv", index=False)
+
+    assert "not checked: there is no column “site”." in command("decide", policy, "bare.csv", "-o", "out.csv").out
+    assert "not checked" not in command("decide", policy, "whole.csv", "-o", "out.csv").out
+
+
+@pytest.fixture
+def database(decide, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", f"sqlite:///{tmp_path / 'scores.db'}")
+    with sqlite3.connect("scores.db") as connection:
+        pd.read_csv("new.csv").to_sql("today", connection, index=False)
+    return connection
+
+
+def test_a_query_is_decided_like_a_file(run, decide, database):
+    status, summary, _ = decide("--query", "select * from today", "--connection", "WAREHOUSE", "-o", "out.csv")
+    assert status == 0 and summary.startswith("300 rows: ")
+    assert pd.read_csv("out.csv")["action"].tolist() == audited_actions(run)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((), "give either TABLE"),
+        (("new.csv", "--query", "select 1", "--connection", "WAREHOUSE"), "give either TABLE"),
+        (("--query", "select 1"), "--connection"),
+        (("--query", "select 1", "--connection", "postgresql://me:secret@127.0.0.1/x"), "name the variable"),
+        (("--query", "select * from yesterday", "--connection", "WAREHOUSE"), "no such table"),
+    ],
+)
+def test_a_query_that_cannot_be_read_is_refused(decide, database, arguments, words):
+    status, _, message = decide(*arguments, "-o", "out.csv")
+    assert status == 2 and words in message and "secret" not in message
+
+
+def test_the_exported_file_decides_in_the_database(run, command, database, tmp_path):
+    policy, flags = run.folder / "policy.json", ("--table", "today", "--column", "action=todo", "--column", "reason")
+    assert command("export", policy, *flags, "-o", "policy.sql").status == 0
+    sql = (tmp_path / "policy.sql").read_text()
+
+    assert sql == command("export", policy, *flags).out and Policy.load(policy).sha256 in sql
+    decided = pd.read_sql(sql, database)
+    assert decided["todo"].tolist() == audited_actions(run) and set(decided["reason"]) == {"rule"}
+    assert command("export", policy, "--dialect", "oracle").status == 2
