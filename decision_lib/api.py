@@ -101,7 +101,7 @@ class AuditResult(_ThreeParts):
         `extra` then holds the columns that the policy reads and `X` lacks, such as a cost.
         """
         if self._kept and self._kept.model:
-            X = self._kept.model.scored(X, extra_columns(extra))
+            X = self._kept.model.to_decide(X, extra_columns(extra))
         elif extra is not None:
             raise InputError("extra: it goes with a result of `audit_model`.\nPut its columns into the frame.")
         return self.policy.decide(as_pandas(X), drift_alarm=drift_alarm, top=top)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
@@ -41,6 +41,12 @@ class Stored(Value):
     NEWEST_FORMAT: ClassVar[int] = 1
 
     format: int = 1
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Show the plain fields alone. All of them would fill a notebook."""
+        return (
+            (name, value) for name, value in self if isinstance(value, str | int) and name in type(self).model_fields
+        )
 
     def to_json(self) -> str:
         """Return it as JSON of the newest format."""

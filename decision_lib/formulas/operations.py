@@ -58,7 +58,7 @@ EXPIT = Operation("expit", special.expit, exact=False)
 LOGIT = Operation("logit", special.logit, exact=False)
 NDTR = Operation("ndtr", special.ndtr, exact=False)
 NDTRI = Operation("ndtri", special.ndtri, exact=False)
-INTERPOLATE = Operation("interp", lambda knots, value: np.interp(value, *knots), exact=False)  # knots that never fall
+INTERPOLATE = Operation("interp", lambda knots, value: np.interp(value, *knots))  # knots that never fall
 ROUGHLY = Operation("roughly", float, exact=False)  # marks a sum that NumPy adds up in an order of its own
 
 GREATER = Operation("greater", operator.gt, "truth")
@@ -79,6 +79,7 @@ LEVEL = Operation("level", lambda keys, key: keys.index(key) if key in keys else
 CHOOSE = Operation("choose", lambda index, *values: values[index], monotone=False)
 
 REPLACE = Operation("replace", kind="text")
+UNPADDED = Operation("unpadded", kind="text")  # a decimal without the zeros at its end
 KEY = Operation("key", kind="text")  # of a label
 MICROSECONDS = Operation("microseconds", float, monotone=False)  # of a time, since 1970
 PERIOD = Operation("period", kind="time")  # of some microseconds in a zone; the table is day, week or month

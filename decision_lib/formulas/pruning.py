@@ -1,11 +1,10 @@
 """Within each case of a choice, its condition is known. What that settles need not be asked again."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 
 from decision_lib.formulas import operations as op
 from decision_lib.formulas.building import build, first_of
-from decision_lib.formulas.terms import Formula, Term
+from decision_lib.formulas.terms import Formula, Term, in_order
 
 _LOGICAL = (op.AND, op.OR, op.NOT, op.FIRST, op.CHOOSE)
 
@@ -29,22 +28,18 @@ def pruned(formula: Formula, known: Mapping[Formula, bool] | None = None) -> For
 
 
 def _given(formula: Formula, known: Mapping[Formula, bool]) -> Formula:
-    @cache
-    def settled(own: Formula) -> Formula:
-        if not isinstance(own, Term):
-            return own
-        if own not in known and own.operation in _LOGICAL:
-            own = build(own.operation, *map(settled, own.arguments))
-        return known.get(own, own) if isinstance(own, Term) else own
-
-    return settled(formula)
+    settled = dict[Formula, Formula](known)
+    for term in in_order([formula]):
+        if term not in known and term.operation in _LOGICAL and any(own in settled for own in term.terms):
+            simpler = build(term.operation, *(settled.get(own, own) for own in term.arguments))
+            settled[term] = known.get(simpler, simpler)
+    return settled.get(formula, formula)
 
 
 def _implied(condition: Formula, holds: bool) -> Iterator[tuple[Formula, bool]]:
-    if isinstance(condition, Term):
-        yield condition, holds
-        if condition.operation is op.NOT:
-            yield from _implied(condition.arguments[0], not holds)
-        elif condition.operation is (op.AND if holds else op.OR):
-            for part in condition.arguments:
-                yield from _implied(part, holds)
+    facts = [(condition, holds)]
+    for part, value in facts:
+        if isinstance(part, Term):
+            yield part, value
+            if part.operation in (op.NOT, op.AND if value else op.OR):
+                facts += [(own, value != (part.operation is op.NOT)) for own in part.arguments]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from decision_lib.core.arrays import Floats, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted, quoted_list
 from decision_lib.core.value import Value
@@ -20,6 +21,7 @@ from decision_lib.notebook.model_inputs import (
     joined,
     name_of,
     same_cells,
+    some_rows,
 )
 from decision_lib.notebook.predicting import Predictor, Question, first_predictions, labels_of, last_step
 from decision_lib.spec.columns import Columns
@@ -27,6 +29,7 @@ from decision_lib.spec.limits import MAX_GROUPINGS
 from decision_lib.tables.frames import is_frame
 from decision_lib.tables.headers import header_key
 
+WITNESSES = 30
 COLUMN_KEYWORDS = tuple(key for key in Columns.model_fields if key != "outcome")
 
 NOT_TRAINING_ROWS = (
@@ -45,11 +48,44 @@ _LEFT_OUT = "The domain and the drift checks leave out {inputs}: they need numbe
 class FittedModel:
     inputs: ModelInputs
     predictor: Predictor
+    witnesses: Any  # a few of the audited rows, as the model takes them
+    answers: Mapping[str, Floats]  # what it said of them
 
     def scored(self, X: Any, beside: list[Beside]) -> pd.DataFrame:
         """Return the rows with the model's predictions."""
         taken, frame = self.inputs.read(X := collected(X))
         return _with_predictions(joined(X, frame, beside), self.predictor(taken))
+
+    def to_decide(self, X: Any, beside: list[Beside]) -> pd.DataFrame:
+        """Like `scored`. A row that the model cannot take gets no prediction, and stops no other."""
+        self._check_unchanged()
+        taken, frame = self.inputs.read(X := collected(X))
+        numbers = frame[list(self.inputs.names)].select_dtypes("number").to_numpy(float, na_value=np.nan)
+        try:
+            predicted = self._among(taken, ~np.isinf(numbers).any(axis=1))
+        except ValueError:  # only by trying does one learn whether a model takes empty cells
+            if not np.isnan(numbers).any():
+                raise
+            predicted = self._among(taken, np.isfinite(numbers).all(axis=1))
+        return _with_predictions(joined(X, frame, beside), predicted)
+
+    def _among(self, taken: Any, rows: Mask) -> dict[str, Floats]:
+        if rows.any() and rows.all():
+            return self.predictor(taken)
+        predicted = {name: np.full(len(rows), np.nan) for name in self.answers}
+        for name, own in (self.predictor(some_rows(taken, np.flatnonzero(rows))) if rows.any() else {}).items():
+            predicted[name][rows] = own
+        return predicted
+
+    def _check_unchanged(self) -> None:
+        now = self.predictor(self.witnesses)
+        if not all(
+            np.allclose(now[name], own, rtol=1e-4, atol=1e-6, equal_nan=True) for name, own in self.answers.items()
+        ):
+            raise InputError(
+                "model: it no longer predicts what it did for the audit, as after being fitted again.\n"
+                "Audit it again. If it is random by design, give its predictions to `result.policy.decide`."
+            )
 
 
 class ModelAudit(NamedTuple):
@@ -87,7 +123,8 @@ def model_audit(
     frame = joined(X, own, [*beside, *_outcomes(y, outcome, frame)])
     seen = cache(lambda: sorted(labels_of(frame[outcome].dropna().unique())))
     predictor, prediction, predicted = first_predictions(model, taken, seen, question, free)
-    fitted, frames = FittedModel(inputs, predictor), {"test": _with_predictions(frame, predicted)}
+    frames, few = {"test": _with_predictions(frame, predicted)}, np.arange(min(len(frame), WITNESSES))
+    fitted = FittedModel(inputs, predictor, some_rows(taken, few), {name: own[few] for name, own in predicted.items()})
     if validation is not None:
         frames["validation"] = _validation_rows(fitted, validation, outcome)
     if training is not None:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
+from decision_lib.core.arrays import Ints
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import counted, quoted, quoted_list
 from decision_lib.spec.limits import MAX_FEATURES
@@ -75,7 +76,7 @@ class ModelInputs:
         if cells.shape[1:] != (len(self.names),):
             raise InputError(
                 f"X: its shape is {cells.shape}, and the model takes {counted(len(self.names), 'column')}.\n"
-                "Give only those as X, and any others as `extra`."
+                "Give X as rows of only those, even for one row, and any others as `extra`."
             )
         return pd.DataFrame(cells, index=index, columns=list(self.names)).infer_objects()
 
@@ -91,9 +92,16 @@ def collected(X: Any) -> Any:
     if isinstance(X, str | Mapping) or not (is_frame(X) or hasattr(X, "__len__")):
         raise InputError(
             f"X: expected a frame, an array or a list of rows, and got {type(X).__name__}.\n"
-            "The call is `audit_model(model, X, y, decision=…)`."
+            "The call is `audit_model(model, X, y, decision=…)`. To decide one row, give `pandas.DataFrame([row])`."
         )
     return X.collect() if is_frame(X) and not hasattr(X, "shape") else X
+
+
+def some_rows(taken: Any, positions: Ints) -> Any:
+    """Return rows of a model's inputs, in the same form."""
+    if isinstance(taken, list | tuple):
+        return [taken[position] for position in positions]
+    return (taken.tocsr() if sparse.issparse(taken) else getattr(taken, "iloc", taken))[positions]
 
 
 def name_of(given: object) -> str | None:
@@ -147,7 +155,8 @@ def joined(X: Any, frame: pd.DataFrame, beside: Sequence[Beside]) -> pd.DataFram
             known = frame[name] if name in frame else added.setdefault(str(name), cells)
             if known is not cells and not same_cells(known, cells):
                 raise InputError(
-                    f"{own.argument}: another column {quoted(name)} has other values.\nRename one of them."
+                    f"{own.argument}: another column {quoted(name)} has other values.\n"
+                    "Rename one of them, a series with `.rename(NAME)`."
                 )
     frame = pd.concat([frame, pd.DataFrame(added, index=frame.index)], axis="columns")
     return frame.set_axis(next(iter(indexes.values()), frame.index))

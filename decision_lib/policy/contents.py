@@ -89,10 +89,9 @@ class PolicyContents(Stored):
 
     @cached_property
     def _needed(self) -> Wanted:
-        fee = self.abstention and self.abstention.settings.cost
         return union(
             for_prediction(self.prediction),
-            Wanted(numbers=(*self._problem.cost_columns, *named(fee))),
+            Wanted(numbers=own_costs(self)),
             Wanted(labels=named(self.columns.model_version if self.model_version else None)),
             Wanted(times=named(any(cap.per for cap in caps_of(self).values()) and self.columns.time)),
             Wanted(identifiers=named(self.holdout and self.holdout.id_column)),
@@ -120,6 +119,11 @@ def caps_of(policy: PolicyContents) -> dict[int, Cap]:
     caps = {int(policy._problem.action_named(str(cap.action)) or 0): cap for cap in policy.decision.caps}
     reviews = policy.abstention.settings.caps if policy.abstention and policy.abstention.competes else ()
     return caps | ({DEFER: reviews[0]} if reviews else {})
+
+
+def own_costs(policy: PolicyContents) -> tuple[str, ...]:
+    """Return the columns that give each row a cost, a limit or a fee of its own."""
+    return *policy._problem.cost_columns, *named(policy.abstention and policy.abstention.settings.cost)
 
 
 def acts_on_domain(policy: PolicyContents) -> bool:

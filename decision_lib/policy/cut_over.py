@@ -29,7 +29,10 @@ def decide_by_version(
         return
     if len({policy.decision.kind for policy in needed}) > 1:
         raise InputError(f"{table.name}: its model versions make different kinds of decision. Decide each one's apart.")
-    shares = [(own, of_version(_as_read_by(own, table), column, str(own.model_version))) for own in needed]
+    shares = [  # the first also gets the rows without a version, to set them aside
+        (own, of_version(_as_read_by(own, table), column, str(own.model_version), or_empty=own is needed[0]))
+        for own in needed
+    ]
     decisions = [part for own in decide_together(shares, drift_alarm, top) for part in own]
     whole = pa.concat_tables(decisions, promote_options="permissive").unify_dictionaries()
     file = pc.index_in(whole["file"].cast(pa.string()), pa.array(list(origins)))

@@ -19,14 +19,20 @@ from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.domain import Flags
 from decision_lib.methods.forecasts.reading import for_prediction
 from decision_lib.policy.choices import Choices, Status
-from decision_lib.policy.contents import PolicyContents, acts_on_domain, caps_of, needed_to_decide, problem_of
+from decision_lib.policy.contents import (
+    PolicyContents,
+    acts_on_domain,
+    caps_of,
+    needed_to_decide,
+    own_costs,
+    problem_of,
+)
 from decision_lib.policy.cuts import bands_of
 from decision_lib.policy.output import action_labels, action_names
 from decision_lib.policy.ranks import ranked_in_the_table
 from decision_lib.policy.rationing import DEFER
 from decision_lib.policy.steps import DecisionSteps
 from decision_lib.policy.tracing import AnyRow, as_formula
-from decision_lib.rows.wanted import named
 from decision_lib.spec.caps import counted
 
 Columns = Sequence[str] | Mapping[str, str]
@@ -37,6 +43,8 @@ def to_sql(policy: PolicyContents, table: str | Sequence[str], dialect: str, col
     if not (parts and all(parts)):
         raise InputError(f"{quoted(table)} is not the name of a table. Write it as TABLE or SCHEMA.TABLE.")
     renamed = columns if isinstance(columns, Mapping) else {name: name for name in np.atleast_1d(columns).tolist()}
+    if len({*renamed.values()}) < len(renamed):
+        raise InputError(f"`columns` gives two of them one name: {quoted_list(renamed.values())}.")
     try:
         statement = _statement(policy, parts, _dialect(dialect), renamed)
     except NoFormula as why:
@@ -47,7 +55,7 @@ def to_sql(policy: PolicyContents, table: str | Sequence[str], dialect: str, col
 
 
 def _dialect(name: str) -> Dialect:
-    if (dialect := DIALECTS.get(name.lower().replace("postgresql", "postgres"))) is None:
+    if (dialect := DIALECTS.get(str(name).lower().replace("postgresql", "postgres"))) is None:
         raise InputError(f"{quoted(name)} is not a dialect. They are {quoted_list(DIALECTS)}.")
     return dialect
 
@@ -56,7 +64,7 @@ def _comments(policy: PolicyContents) -> list[str]:
     return [
         f"The policy {json.dumps(policy.name, ensure_ascii=False)}, written by decision-audit.",
         f"SHA-256 of its policy.json: {policy.sha256}",
-        "A row without a prediction, or with a bad cell, gets no action.",
+        "A row gets no action if its prediction is empty, or a cell that is read here is bad.",
         *["The domain only flags, and is not checked here."] * bool(policy.domain and not acts_on_domain(policy)),
         *["The capacity is filled from the table's rows, so it must hold whole periods."]
         * counted(caps_of(policy).values()),
@@ -91,8 +99,7 @@ def _statement(policy: PolicyContents, table: Sequence[str], dialect: Dialect, c
             return first_of(cases, formulas[name])
         return first_of([(formula_of(undecided), None)], formulas[name])
 
-    fee = named(policy.abstention and policy.abstention.settings.cost)
-    required = {*for_prediction(policy.prediction).numbers, *problem_of(policy).cost_columns, *fee}
+    required = {*for_prediction(policy.prediction).numbers, *own_costs(policy)}
     outputs = {new_name: pruned(if_decided(name)) for name, new_name in columns.items()}
     return select(table, outputs, dialect, meanings=meanings, required=required)
 

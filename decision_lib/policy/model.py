@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from decision_lib.core.errors import InputError
-from decision_lib.policy.contents import PolicyContents
+from decision_lib.core.prose import quoted_list
+from decision_lib.policy.contents import PolicyContents, needed_to_decide
 from decision_lib.policy.cut_over import decide_by_version
 from decision_lib.policy.deciding import decide_frame, decide_table
 from decision_lib.policy.one_row import OneRow
@@ -90,8 +91,9 @@ class Policy(PolicyContents):
         >>> policy.decide_one({"p": 0.5})
         {'action': 'act', 'status': 'answered', 'reason': 'rule', 'probability': 0.5, 'expected_gain': 4.0}
         """
-        if not hasattr(row, "keys") or getattr(row, "ndim", 1) > 1:
-            raise InputError(f"`decide_one` takes a dict of one row's cells, and got {type(row).__name__}.")
+        if not hasattr(row, "keys") or getattr(row, "ndim", 1) > 1 or not len(row):
+            columns = quoted_list(needed_to_decide(self).names)
+            raise InputError(f"`decide_one` takes a dict of one row's cells, with the keys {columns}.")
         row = row if isinstance(row, dict) else dict(row)
         version = spell(row.get(self.columns.model_version or "")) or ""
         owners = (own for own in self.earlier if has_version(own.model_version, [version]))

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 
@@ -27,7 +28,7 @@ from decision_lib.tables.cells import spell
 from decision_lib.tables.headers import header_key
 from decision_lib.tables.numbers import looks_like_number
 
-_NUMBERS = (float, int, np.integer)
+_NUMBERS = (float, int, np.integer, np.bool_)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -109,7 +110,7 @@ def _reader(column: Term, policy: PolicyContents) -> Callable[[Any], Any]:
 
 
 def _number(codes: tuple[float, ...], as_stored: bool, cell: Any) -> float:
-    if type(cell) is np.float32 and not (codes or as_stored):
+    if (isinstance(cell, Decimal) and cell.is_finite()) or (type(cell) is np.float32 and not (codes or as_stored)):
         cell = float(str(cell))
     if cell is None or (isinstance(cell, _NUMBERS) and cell in codes):
         return math.nan
@@ -132,6 +133,8 @@ def _key(text: str, rounded: bool) -> str:
 
 
 def _microseconds(cell: Any) -> float:
+    if type(cell) is date:
+        cell = datetime(cell.year, cell.month, cell.day)
     if not isinstance(cell, datetime) or cell is pd.NaT:
         raise _NotPlain
     return float((cell.replace(tzinfo=cell.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1))

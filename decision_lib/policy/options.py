@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from decision_lib.core.arrays import Array, Floats, Ints, as_array
-from decision_lib.policy.contents import PolicyContents
+from decision_lib.policy.contents import PolicyContents, own_costs
 from decision_lib.policy.rationing import DEFER, Options
 from decision_lib.policy.reviewer import by_state, over_states
 from decision_lib.policy.rules import Bayes, RuleInputs
@@ -43,6 +43,7 @@ def options_of(
         chosen=action.astype(np.intp) if all_actions else np.zeros(rows, np.intp),
         by_costs=np.full(rows, isinstance(policy.rule, Bayes)),
         days=_days(inputs.batch, str(policy.columns.time), zone) if any(capped.values()) else np.zeros(rows, np.int64),
+        rounds=np.full(rows, policy.breaks_ties and bool(own_costs(policy))),
     )
 
 

@@ -30,6 +30,7 @@ class Options:
     chosen: Ints  # the rule's action
     by_costs: Mask  # the rule takes the cheapest action, so a price on one can move the row to any other
     days: Ints  # of the calendar that capacities go by
+    rounds: Mask  # advantages count to 9 digits: a row's own cost can cancel out of one, but for its rounding
 
     def take(self, rows: Ints | Mask) -> Self:
         return type(self)(*(np.ascontiguousarray(getattr(self, field.name)[..., rows]) for field in fields(self)))
@@ -137,7 +138,20 @@ def bids_for(option: int, options: Options, worth: Floats, action: Ints) -> Bids
         moved = options.by_costs & _each(worth < options.gains, options.chosen)
         wanting = ((action == option) & (gain >= worth[DEFER])) | (moved & (advantage > 0))
     steeper = options.slopes[option] - _each(options.slopes, instead)
+    if options.rounds.any():
+        advantage = np.where(options.rounds, _to_30_bits(advantage), advantage)
     return Bids(wanting, advantage, np.sign(steeper) * options.leaning)
+
+
+def _to_30_bits(values: Floats) -> Floats:
+    """Veltkamp's splitting needs only a product and two differences, which come out alike on every machine.
+
+    >>> len(set(_to_30_bits(np.array([0.3, 0.1 + 0.2, 100.3 - 100]))))
+    1
+    """
+    finite = values.clip(-1e300, 1e300)
+    scaled = finite * (2.0**23 + 1)
+    return as_array(scaled - (scaled - finite))
 
 
 def _each(by_option: Array, option: Ints) -> Array:
@@ -152,7 +166,8 @@ def hand_out(options: Options, bars: Sequence[Bars], set_bars: Callable[[Bars, B
     Three rows would gain 1, 5 and 5 from acting, and the model leans more to the last:
 
     >>> gains, slopes = np.array([[0, 0, 0], [1, 5, 5], [-np.inf] * 3]), np.array([[0], [1], [0]]) * np.ones(3)
-    >>> options = Options(gains, slopes, np.array([1, 7, 8]), np.ones(3, int), np.ones(3, bool), np.zeros(3, int))
+    >>> one = np.ones(3, int)
+    >>> options = Options(gains, slopes, np.array([1, 7, 8]), one, by_costs=one > 0, days=one, rounds=one < 0)
     >>> hand_out(options, [Bars.of(Cutoff(option=1, advantage=5, leaning=7))]).action.tolist()
     [0, 0, 1]
     """

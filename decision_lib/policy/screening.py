@@ -6,11 +6,17 @@ from typing import NamedTuple
 from decision_lib.core.arrays import Mask
 from decision_lib.core.errors import InputError
 from decision_lib.methods.forecasts.reading import check_prediction, has_prediction
-from decision_lib.policy.contents import PolicyContents, caps_of, needed_to_decide, problem_of, wanted_to_decide
+from decision_lib.policy.contents import (
+    PolicyContents,
+    caps_of,
+    needed_to_decide,
+    own_costs,
+    problem_of,
+    wanted_to_decide,
+)
 from decision_lib.policy.options import check_times_given
 from decision_lib.rows.reader import check_costs_given
 from decision_lib.rows.versions import check_versions
-from decision_lib.rows.wanted import named
 from decision_lib.tables.bad_rows import BadRows
 from decision_lib.tables.batch import Batch, Wanted
 
@@ -34,7 +40,6 @@ def absent_feature(policy: PolicyContents, batch: Batch) -> str | None:
 
 
 def screened(policy: PolicyContents, batch: Batch) -> Screened:
-    check_version(policy, batch)
     found, decided, faults = list(batch.faults), has_prediction(policy.prediction, batch), dict[str, Mask]()
     while True:
         for bad in found:
@@ -51,15 +56,13 @@ def screened(policy: PolicyContents, batch: Batch) -> Screened:
             return Screened(left, decided, faults)
 
 
-def check_version(policy: PolicyContents, batch: Batch) -> None:
+def check_rows(policy: PolicyContents, batch: Batch) -> None:
     if (column := policy.columns.model_version) and policy.model_version:
         check_versions(batch, column, [policy.model_version])
-
-
-def check_rows(policy: PolicyContents, batch: Batch) -> None:
+        if batch.finds(empty := batch.labels[column].empty):
+            raise batch.refusal(empty, column, "the model version is empty", fault="empty")
     check_prediction(policy.prediction, batch, policy.classes)
-    fee = named(policy.abstention and policy.abstention.settings.cost)
-    check_costs_given((*problem_of(policy).cost_columns, *fee), policy, batch)
+    check_costs_given(own_costs(policy), policy, batch)
     problem_of(policy).check_rows(batch)
     if any(cap.per for cap in caps_of(policy).values()):
         check_times_given(batch, str(policy.columns.time))

@@ -16,7 +16,7 @@ from decision_lib.policy.contents import PolicyContents, problem_of, wanted_to_d
 from decision_lib.policy.output import OutputColumn, decision_columns
 from decision_lib.policy.queue import Rationing
 from decision_lib.policy.rules import FromColumn, RuleInputs
-from decision_lib.policy.screening import check_rows, check_version
+from decision_lib.policy.screening import check_rows
 from decision_lib.policy.steps import DecisionSteps, apply_policy, rule_inputs
 from decision_lib.tables.batch import Labels
 from decision_lib.tables.traced import TracedBatch
@@ -46,7 +46,6 @@ class AnyRow:
 
     @cached_property
     def bad(self) -> Any:
-        check_version(self.policy, self.batch)
         check_rows(self.policy, self.batch)
         return reduce(np.logical_or, self.batch.checks, np.zeros(1, bool))
 

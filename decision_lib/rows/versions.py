@@ -26,15 +26,14 @@ def has_version(version: str | None, versions: Iterable[str]) -> bool:
     return version is not None and label_key(version) in map(label_key, versions)
 
 
-def of_version(table: Table, column: str, version: str) -> Table:
-    return table.where(OneOf(column, f"{column} is {version}", (version,)))
+def of_version(table: Table, column: str, version: str, *, or_empty: bool = False) -> Table:
+    return table.where(OneOf(column, f"{column} is {version}", (version,), or_empty))
 
 
 def check_versions(batch: Batch, column: str, known: Sequence[str]) -> None:
     versions = batch.labels[column]
-    if batch.finds(other := versions.look_up(dict.fromkeys(map(label_key, known), False), unknown=True, empty=True)):
-        code = versions.codes[other][0]
-        found = "no model version" if code < 0 else f'model version "{versions.levels[code]}"'
+    if batch.finds(other := versions.look_up(dict.fromkeys(map(label_key, known), False), unknown=True, empty=False)):
+        found = f'model version "{versions.levels[versions.codes[other][0]]}"'
         owners = "the policy belongs" if len(known) == 1 else "the approved policies belong"
         complaint = f"this row has {found}, and {owners} to {quoted_list(known, 8)}"
         mend = "Audit the new version to get a policy of its own. If it had one, restore the run that was approved."

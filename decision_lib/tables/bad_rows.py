@@ -12,6 +12,7 @@ Fault = Literal[
     "not_a_number", "not_a_date", "not_a_list", "out_of_range", "sum_not_1", "wrong_length", "unknown_label",
 ]  # fmt: skip
 _OF_THE_ROW_ALONE = ("empty", "not_finite", "not_above_0", "no_amount")
+_OF_THE_SCALE = ("out_of_range", "sum_not_1")
 STRAY_ROWS, STRAY_SHARE = 10, 0.01
 
 
@@ -32,4 +33,6 @@ class BadRows(InputError):
 
     def casts_doubt_on(self, rows: int) -> bool:
         """Whether the other rows are in doubt too. If many probabilities exceed 1, then 0.7 may well mean 0.7%."""
-        return self.fault not in _OF_THE_ROW_ALONE and len(self.positions) > max(STRAY_ROWS, STRAY_SHARE * rows)
+        if self.fault in _OF_THE_SCALE and len(self.positions) > max(STRAY_ROWS, STRAY_SHARE * rows):
+            return True
+        return self.fault not in _OF_THE_ROW_ALONE and len(self.positions) > max(1, rows / 2)

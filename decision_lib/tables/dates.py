@@ -59,6 +59,8 @@ _COUNTS = {
     "sas_date": Count("1960-01-01", 864e8),
     "sas_datetime": Count("1960-01-01", 1e6),
 }
+_OTHER_ORDER = "has its day and month in another order than the dates above it"
+_AMBIGUOUS = "is ambiguous: the order of day and month is not clear"
 
 
 def read_times(
@@ -79,10 +81,9 @@ def read_times(
     moments = _by_format(text, date_format, decimal_commas) if date_format else _by_usual_spellings(text, orders)
     wrong = np.isnat(moments) & ~meaning_empty(text, ("nat",))
     if wrong.any():
-        # A cell that could be a date under another format leaves the whole column in doubt.
-        no_digits = not pc.match_substring_regex(text.filter(wrong), r"\d").true_count
-        complaint = _complaint(text, wrong, date_format, orders)
-        raise cells.refusal(wrong, *complaint, fault="not_a_date" if no_digits else None)
+        complaint, mend = _complaint(text, wrong, date_format, orders)
+        in_doubt = complaint in (_OTHER_ORDER, _AMBIGUOUS)  # and with it the whole column
+        raise cells.refusal(wrong, complaint, mend, fault=None if in_doubt else "not_a_date")
     return moments
 
 
@@ -219,9 +220,9 @@ def _complaint(
     if not possible or _one_reading(day, orders):
         return "is not a date", 'Correct the cell, or say how dates are written, such as `date_format: "%d/%m/%Y"`.'
     if not orders().intersection(possible):
-        return "has its day and month in another order than the dates above it", "Write all dates one way."
+        return _OTHER_ORDER, "Write all dates one way."
     formats = [f'`date_format: "{_format(order, day, clock, half)}"`' for order in ORDERS if order in possible]
-    return "is ambiguous: the order of day and month is not clear", f"Write {' or '.join(formats)} for this source."
+    return _AMBIGUOUS, f"Write {' or '.join(formats)} for this source."
 
 
 def _counts_that_fit(cell: str) -> str | None:

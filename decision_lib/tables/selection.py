@@ -32,6 +32,7 @@ class OneOf:
     column: str
     words: str
     values: tuple[str, ...]
+    or_empty: bool = False
 
     @staticmethod
     def key_of(value: str) -> str:
@@ -56,9 +57,11 @@ class OneOf:
         return self._among(batch.labels[self.column].rounded())
 
     def _among(self, labels: Labels) -> Mask:
-        return labels.look_up(dict.fromkeys(self.keys, True), unknown=False, empty=False)
+        return labels.look_up(dict.fromkeys(self.keys, True), unknown=False, empty=self.or_empty)
 
     def may_pass(self, extremes: pa.Array) -> bool:
+        if self.or_empty:
+            return True
         if pa.types.is_integer(extremes.type):
             low, high = extremes.to_pylist()
             return any(low <= int(key) <= high for key in self.keys if key.removeprefix("-").isdecimal())

@@ -288,3 +288,20 @@ def test_an_outcome_among_the_inputs_is_pointed_out():
 def test_what_cannot_be_told_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         audited(**given)
+
+
+def test_a_model_that_was_fitted_again_no_longer_decides_under_the_old_audit():
+    model = LogisticRegression().fit(TRAIN[INPUTS], TRAIN.y)
+    result = audited(model)
+    model.set_params(class_weight="balanced").fit(TRAIN[INPUTS], TRAIN.y)
+    with pytest.raises(InputError, match="no longer predicts"):
+        result.decide(X)
+
+
+@pytest.mark.parametrize(("model", "form"), [(MODEL, pd.DataFrame), (MODEL, pl.from_pandas), (NAMELESS, np.asarray)])
+def test_a_row_that_the_model_cannot_take_stops_no_other(model, form):
+    result, spoilt = audited(model, form(X)), X[:5].assign(a=[np.inf, np.nan, *X["a"][2:5]])
+    decisions = result.decide(form(spoilt))
+    assert decisions["status"].tolist() == ["bad_row", "no_prediction", *["answered"] * 3]
+    assert decisions["probability"][2:].tolist() == pytest.approx(CHANCE[2:5])
+    assert result.decide(form(X[:0])).empty and len(repr(result.record) + repr(result.policy)) < 400

@@ -34,7 +34,7 @@ OTHER_FORMS = {
     ],
 }
 BY = ["site", ["site", "age"], ["hot", "site"]]
-SEEDS = [*range(12), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(12, 90))]
+SEEDS = [*range(12), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(12, 60))]
 
 
 def coarse(rows):

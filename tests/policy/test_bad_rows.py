@@ -90,3 +90,23 @@ def test_features_that_decide_are_demanded():
         policy.decide(rows().drop(columns="heat"))
     with pytest.raises(InputError, match='no column "heat"'):
         policy.decide_one({"p": 0.5, "amount": 5, "site": "north"})
+
+
+def test_a_few_rows_that_are_mostly_impossible_are_refused(policy):
+    with pytest.raises(InputError, match="leave the others in doubt"):
+        policy.decide(rows(4).assign(p=[70, 45, 0.7, 12]))
+
+
+def test_an_impossible_date_is_a_bad_row_and_an_unclear_one_stops_all():
+    policy = policy_with(BY_AMOUNT | {"capacity": "9 per day"})
+    days = ["2025-03-01", "2024-02-30", "0000-00-00", "2025-03-02", "2025-03-03"]
+    assert policy.decide(rows(5).assign(day=days))["reason"].tolist().count("not_a_date: day") == 2
+    with pytest.raises(InputError, match="ambiguous"):
+        policy.decide(rows(3).assign(day=["2025-03-01", "2025-03-01", "03/04/2025"]))
+
+
+@pytest.mark.parametrize("versions", [["new", "new"], ["new", "old"]])
+def test_a_row_without_a_model_version_is_set_aside(versions):
+    new, old = (run(rows().assign(v=own), columns={"model_version": "v"}).policy for own in ("new", "old"))
+    decisions = new.with_earlier([old]).decide(pd.DataFrame({"p": [0.9, 0.9, 0.9, None], "v": [*versions, None, None]}))
+    assert decisions["reason"].tolist() == ["rule", "rule", "empty: v", "no_prediction"]

@@ -168,3 +168,54 @@ def test_what_sql_cannot_express_is_refused_with_the_reason(settings, reason):
 def test_a_wrong_argument_is_told_the_right_ones(arguments, words):
     with pytest.raises(InputError, match=words):
         run(calibrated_rows(50)).policy.to_sql(**{"table": "scores"} | arguments)
+
+
+@pytest.mark.parametrize("method", ["isotonic", "platt"])
+def test_rows_whose_own_cost_cancels_out_are_tied_at_a_cap(method, database):
+    """Acting and deferring both avoid the miss, so what one saves over the other is the same for any amount."""
+
+    def rows(seed):
+        own = calibrated_rows(3000, seed)
+        return own.assign(p=own["p"].round(1).clip(0.1, 0.9), amount=np.random.default_rng(seed).uniform(20, 200, 3000))
+
+    decision = {"kind": "threshold", "false_positive": 3, "false_negative": "amount", "max_action_rate": 0.08}
+    policy = run(rows(0), rows(1), decision=decision, calibration=method, abstain={"cost": 2}).policy
+    assert policy.cutoffs and policy.decide(rows(2))["action"].groupby(rows(2)["p"]).nunique()[0.5:].max() == 1
+    assert_agrees(policy, rows(2), database)
+
+
+def test_the_table_s_own_columns_are_not_taken_for_steps(database):
+    rows = calibrated_rows(300).assign(amount=4.0, _probability=0.0, _p=0.0, _rank=0)
+    assert_agrees(run(rows, decision=COSTS | {"false_negative": "amount", "capacity": 30}).policy, rows, database)
+
+
+@pytest.mark.parametrize(
+    ("levels", "stored_as", "typed"),
+    [
+        (["north side", "south"], ["north   side\r", "\tsouth\N{NO-BREAK SPACE}"], "site"),
+        ([2, 2.5], [2, 2.5], "cast(site as numeric(5, 2))"),
+        ([1, None], [1, None], "case when site is null then cast('NaN' as double precision) else site end"),
+        (["2025-01-01", "2025-02-01"], ["2025-01-01", "2025-02-01"], "cast(site as timestamp)"),
+    ],
+)
+def test_a_label_is_known_however_the_database_spells_it(levels, stored_as, typed, database):
+    dialect, run_sql = database
+    typed = "site" if dialect == "sqlite" else typed  # it has none of these types
+    policy = run(by_site(levels, 0), by_site(levels, 1), calibration={"method": "platt", "by": "site"}).policy
+    sql = policy.to_sql("typed", dialect)
+    view = f"with typed as (select p, {typed} as site, n from scores) select * from ({sql}) as d"
+    found = run_sql(by_site(stored_as, 0).infer_objects().assign(n=range(1000)), view).sort_values("n")
+    assert found["action"].tolist() == policy.decide(by_site(levels, 0))["action"].tolist()
+
+
+def test_hundreds_of_ranges_are_exported():
+    def rows(seed):
+        return calibrated_rows(200, seed).join(
+            pd.DataFrame(np.random.default_rng(seed).normal(size=(200, 400))).add_prefix("x")
+        )
+
+    domain = {"action": {"measure": 1}, "distances": False}
+    policy = run(
+        rows(0), rows(1), columns={"features": [f"x{n}" for n in range(400)]}, domain=domain, blind_spots=False
+    ).policy
+    assert_agrees(policy, rows(0).assign(x399=[99, 0] * 100), ("sqlite", on_sqlite))

@@ -35,7 +35,8 @@ _EVERYWHERE = {
     op.LOGIT: "CASE WHEN {0} <= 0 THEN -{infinity} WHEN {0} >= 1 THEN {infinity} ELSE LN({0} / (1 - {0})) END",
     op.IS_EMPTY: "({0} IS NULL)",
     op.REPLACE: "REPLACE({0}, {1}, {2})",
-    op.KEY: "COALESCE(LOWER(TRIM({0})), '')",
+    op.UNPADDED: "REGEXP_REPLACE({0}, {1}, {2})",
+    op.KEY: "COALESCE(LOWER(TRIM({0}, ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))), '')",
     op.TOTAL: "SUM({0}) OVER (PARTITION BY {1})",
     op.TOTAL_SO_FAR: "SUM({0}) OVER (PARTITION BY {1} ORDER BY {2} DESC, {3} DESC RANGE UNBOUNDED PRECEDING)",
 }
@@ -66,6 +67,8 @@ DIALECTS = {
     "sqlite": Dialect(
         "sqlite", "REAL", "TEXT", "9e999", "{column} <> {value}", "by join", materializes=True,
         own={
+            op.UNPADDED: "{0}",  # it has no decimals
+            op.KEY: "COALESCE(LOWER(TRIM({0}, CHAR(32, 9, 10, 13, 160))), '')",
             op.MINIMUM: "MIN({0}, {1})",
             op.MAXIMUM: "MAX({0}, {1})",
             op.MICROSECONDS: "(ROUND((JULIANDAY({0}) - 2440587.5) * 86400000) * 1000)",

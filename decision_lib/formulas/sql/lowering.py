@@ -1,6 +1,7 @@
 """Formulas in terms of what every database has, and safe from its errors and its last digits."""
 
 import math
+import re
 import sys
 import unicodedata
 from collections import defaultdict
@@ -22,6 +23,7 @@ from decision_lib.formulas.traced import formula_of, traced
 LAST_DIGITS = 1e-11
 FARTHEST_EXPONENT = 300.0  # PostgreSQL raises an error on underflow
 DEGREE = 24
+_NAN = [("NaN", ""), ("nan", "")]
 
 
 def lowered(formulas: Sequence[Formula]) -> dict[Formula, Formula]:
@@ -60,10 +62,17 @@ def _eased(comparison: Operation, mark: Any) -> Formula:
 
 
 def _key(label: Term, keys: Collection[str]) -> Term:
-    """LOWER may know only ASCII, and never knows that ß is ss. So the letters that matter here are replaced."""
+    """Undo those other spellings that could matter among these keys.
+
+    LOWER may know only ASCII, and never knows that ß is ss.
+    A cast to text pads a decimal, and spells out NaN and midnight.
+    """
     known = "\0".join(keys)
     pairs = [(letter, folded) for letter, folded in _foldings() if folded in known]
-    pairs += [("\N{NO-BREAK SPACE}", " "), ("  ", " ")] * (" " in known)
+    pairs += [("\N{NO-BREAK SPACE}", " "), ("  ", " "), ("  ", " ")] * (" " in known)
+    pairs += [(" 00:00:00", "")] * any(re.fullmatch(r"\d{4}-\d\d-\d\d", key) for key in keys)
+    if any(keys) and all(re.fullmatch(r"|-?\d+(\.\d*[1-9])?", key) for key in keys):
+        label, pairs = Term.of(op.UNPADDED, label, r"^(-?[0-9]+)[.]0+$|^(-?[0-9]+[.][0-9]*[1-9])0+$", r"\1\2"), _NAN
     return Term.of(op.KEY, reduce(lambda text, pair: Term.of(op.REPLACE, text, *pair), pairs, label))
 
 

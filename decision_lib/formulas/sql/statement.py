@@ -77,7 +77,7 @@ def _nesting(term: Term, argument: Term) -> float:
 
 
 def _names(steps: Sequence[Term], meanings: Mapping[Formula, str]) -> dict[Term, str]:
-    """They start with an underscore, to keep clear of the table's own."""
+    """A table's own column of the same name would take a step's place, so each has an unusual start."""
 
     def stem(step: Term) -> str:
         usual = "choice" if step.is_table else "test" if step.kind == "truth" else "value"
@@ -88,7 +88,7 @@ def _names(steps: Sequence[Term], meanings: Mapping[Formula, str]) -> dict[Term,
     in_all, names = Counter(stems.values()), {}
     for step, own in stems.items():
         so_far[own] += 1
-        names[step] = f"_{own}{so_far[own] if in_all[own] > 1 else ''}"
+        names[step] = f"_da_{own}{so_far[own] if in_all[own] > 1 else ''}"
     return names
 
 
@@ -109,7 +109,7 @@ def _in_stages(
     """`outputs` has the expression for each new column. PostgreSQL and SQLite cannot leave a column out of `*`."""
     how, once, clauses = writer.dialect.hides_steps, "MATERIALIZED " * writer.dialect.materializes, {}
     read, last = ", ".join(map(writer.column, columns)), source
-    kept = {"by name": "t.*", "by row": f"COALESCE(t.*) AS __row, {read}", "by join": read}[how]
+    kept = {"by name": "t.*", "by row": f"COALESCE(t.*) AS _da__row, {read}", "by join": read}[how]
     for number, steps in enumerate(stages, 1):
         clauses[f"_step{number}"] = _select(kept, {writer.names[own]: writer.definition(own) for own in steps}, last)
         kept, last = "t.*", f"_step{number}"
@@ -118,7 +118,7 @@ def _in_stages(
         same = " AND ".join(f"{writer.column(own)} IS d.{writer.identifier(own)}" for own in columns)
         final = _select("t.*", {name: f"d.{name}" for name in outputs}, source) + f" LEFT JOIN _decided AS d ON {same}"
     elif how == "by row":
-        final = _select("(t.__row).*", outputs, last)
+        final = _select("(t._da__row).*", outputs, last)
     else:
         final = _select(f"* {writer.dialect.without} ({', '.join(writer.names.values())})", outputs, last)
     defined = (f"{name} AS {once}({indented(LINE + text)}{LINE})" for name, text in clauses.items())

@@ -94,6 +94,8 @@ def export(
         check_output(output, [policy])
     frozen, alarm = load_checked_policy(policy)
     columns = {name: new or name for name, _, new in (each.partition("=") for each in column or ["action"])}
+    if column and len(columns) < len(column):
+        raise typer.BadParameter("a column is named twice.", param_hint="--column")
     sql = frozen.to_sql(table, dialect, columns=columns)
     if alarm:
         complain(f"A drift alarm is open for {frozen.name}. The SQL does not know that, and ignores `domain.on_drift`.")

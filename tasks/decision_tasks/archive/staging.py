@@ -61,6 +61,6 @@ def staging(archive: ModelArchive, run_id: str) -> Iterator[Draft]:
                 folder.mkdir(parents=True)
         except OSError as error:
             raise InputError(
-                f"{archive.out}: cannot keep runs here ({error.strerror}). Choose another --out."
+                f"{archive.out}: cannot keep runs here ({error.strerror}). Choose another folder."
             ) from None
         yield draft
