@@ -185,7 +185,7 @@ def test_rows_whose_own_cost_cancels_out_are_tied_at_a_cap(method, database):
 
 
 def test_the_table_s_own_columns_are_not_taken_for_steps(database):
-    rows = calibrated_rows(300).assign(amount=4.0, _probability=0.0, _p=0.0, _rank=0)
+    rows = calibrated_rows(300).assign(amount=4.0, _probability=0.0, _p=0.0, _rank=0, t=1)
     assert_agrees(run(rows, decision=COSTS | {"false_negative": "amount", "capacity": 30}).policy, rows, database)
 
 

@@ -109,9 +109,11 @@ def _in_stages(
     """`outputs` has the expression for each new column. PostgreSQL and SQLite cannot leave a column out of `*`."""
     how, once, clauses = writer.dialect.hides_steps, "MATERIALIZED " * writer.dialect.materializes, {}
     read, last = ", ".join(map(writer.column, columns)), source
-    kept = {"by name": "t.*", "by row": f"COALESCE(t.*) AS _da__row, {read}", "by join": read}[how]
+    kept = {"by name": "t.*", "by row": f"_da__row, {read}", "by join": read}[how]
     for number, steps in enumerate(stages, 1):
         clauses[f"_step{number}"] = _select(kept, {writer.names[own]: writer.definition(own) for own in steps}, last)
+        if how == "by row" and number == 1:  # not as `t`, which a column may be called
+            clauses["_step1"] += ", LATERAL (SELECT t.*) AS _da__row"
         kept, last = "t.*", f"_step{number}"
     if how == "by join":  # rows that are alike in what the policy reads are decided alike
         clauses["_decided"] = f"{_select(read, outputs, last)}{LINE}GROUP BY {read}"
