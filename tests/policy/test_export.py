@@ -219,3 +219,22 @@ def test_hundreds_of_ranges_are_exported():
         rows(0), rows(1), columns={"features": [f"x{n}" for n in range(400)]}, domain=domain, blind_spots=False
     ).policy
     assert_agrees(policy, rows(0).assign(x399=[99, 0] * 100), ("sqlite", on_sqlite))
+
+
+def test_a_feature_that_may_be_empty_is_then_inside_the_domain(database):
+    def rows(seed):
+        return calibrated_rows(400, seed).assign(heat=lambda own: own["heat"].mask(own.index % 4 == 0))
+
+    settings = {"columns": {"features": ["heat"]}, "decision": COSTS | {"capacity": 40}, "abstain": {"cost": 0.7}}
+    policy = run(rows(0), rows(1), domain={"action": {"default": "act"}, "distances": False}, **settings).policy
+    assert_agrees(policy, rows(2), database)
+
+
+def test_rows_on_a_cutoff_stay_there_though_the_last_digit_of_a_logarithm_differs():
+    chance = Term.of(op.EXPIT, Term.of(op.LOGIT, Term.of(op.NUMBER, table=("p", ()))))
+    rows = pd.DataFrame({"p": np.arange(0.31, 0.65, 0.01)})
+    above = {
+        f"above {n}": Term.of(op.GREATER, chance, float(special.expit(special.logit(p)))) for n, p in rows["p"].items()
+    }
+    found = on_sqlite(rows, select(["scores"], above, DIALECTS["sqlite"], meanings={}, required={"p"}))
+    assert found[list(above)].to_numpy().tolist() == np.tri(len(rows), k=-1).tolist()
