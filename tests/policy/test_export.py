@@ -238,3 +238,10 @@ def test_rows_on_a_cutoff_stay_there_though_the_last_digit_of_a_logarithm_differ
     }
     found = on_sqlite(rows, select(["scores"], above, DIALECTS["sqlite"], meanings={}, required={"p"}))
     assert found[list(above)].to_numpy().tolist() == np.tri(len(rows), k=-1).tolist()
+
+
+def test_a_comparison_with_an_empty_number_is_false_as_in_numpy(database):
+    (dialect, run_sql), rows = database, pd.DataFrame({"x": [0, 2, np.nan]})
+    not_high = Term.of(op.NOT, Term.of(op.GREATER, Term.of(op.NUMBER, table=("x", ())), 1.0))
+    found = run_sql(rows, select(["scores"], {"f": not_high}, DIALECTS[dialect], meanings={}, required=()))
+    assert found["f"].tolist() == (~(rows["x"] > 1)).tolist()
