@@ -9,7 +9,7 @@ from decision_lib.core.errors import InputError
 
 Fault = Literal[
     "empty", "not_finite", "not_above_0", "no_amount",
-    "not_a_number", "not_a_date", "not_a_list", "out_of_range", "sum_not_1", "wrong_length", "unknown_label",
+    "not_a_number", "not_a_date", "not_a_list", "out_of_range", "sum_not_1", "wrong_length",
 ]  # fmt: skip
 _OF_THE_ROW_ALONE = ("empty", "not_finite", "not_above_0", "no_amount")
 _OF_THE_SCALE = ("out_of_range", "sum_not_1")

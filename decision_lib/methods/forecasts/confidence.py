@@ -63,7 +63,5 @@ def _says_event(prediction: Prediction, classes: Sequence[str], batch: Batch) ->
         )
         many = len({labels.keys[code] for code in np.unique(labels.codes[~np.isnan(says_event)])}) > 2
         complaint = f"the predicted {label} is neither of the outcomes {quoted_list(classes)}"
-        raise batch.refusal(
-            strange, column, complaint, f"{ONLY_THE_WINNER}." if many else naming, fault="unknown_label"
-        )
+        raise batch.refusal(strange, column, complaint, f"{ONLY_THE_WINNER}." if many else naming)
     return says_event
