@@ -26,6 +26,7 @@ class DomainSides(Topic[DomainSummary | None]):
     def start(self) -> None:
         self._overall, self._by_side, self._by_distance = Breakdown(), Breakdown(), Breakdown()
         self._flags, self._below = Totals[tuple[str, str | None]](), Totals[tuple[str, str | None]]()
+        self._unmeasured = Totals[str]()  # a fold can be too small for distances where the whole table is not
 
     def add(self, batch: BatchEvaluation) -> None:
         if (flags := batch.steps.flags) is None or (sides := sides_of(batch)) is None:
@@ -44,6 +45,8 @@ class DomainSides(Topic[DomainSummary | None]):
         if bands := band_codes(batch):
             charted = {name: as_usual[name] for name in ("cost", "error_rate")}
             self._by_distance.add(Measured(batch.rows, charted, bands, batch.periods))
+        else:
+            self._unmeasured.merge({"rows": len(batch.rows)})
 
     def result(self) -> DomainSummary | None:
         """The verdict adds the words."""
@@ -54,6 +57,7 @@ class DomainSides(Topic[DomainSummary | None]):
         inside, outside = (Figures(**fields) for fields in table.under("audited").figures(yardstick))
         flags = sorted(self._flags.items(), key=lambda item: (-item[1], item[0]))
         extents = {feature.name: feature for feature in domain.extents()}
+        distances = None if self._unmeasured else domain.distances
         return DomainSummary(
             statement=(),
             learned_from=domain.learned_from,
@@ -65,7 +69,7 @@ class DomainSides(Topic[DomainSummary | None]):
             inside=inside,
             outside=outside,
             outside_as_usual=Figures(**table.under("as usual").figures(yardstick)[1]),
-            by_distance=bands_in(self._by_distance.result(), domain.distances) if domain.distances else (),
+            by_distance=bands_in(self._by_distance.result(), distances) if distances else (),
             share_by_distance=share_measured(self.overview.rows),
             confident_and_wrong=table.of(["outside"]).estimate("confident_and_wrong"),
             action="",

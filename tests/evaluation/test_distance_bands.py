@@ -167,3 +167,12 @@ def test_a_stored_record_keeps_its_labels_and_has_no_chart():
     page = text_of(Record.load(path))
     assert "One row may have several reasons." in page
     assert "accepted range" not in page and "by distance" not in page
+
+
+@pytest.mark.parametrize("size", range(18, 30))
+def test_a_table_so_small_that_some_folds_have_no_distances_has_bands_for_all_rows_or_none(size):
+    costs = {"kind": "threshold", "false_positive": 1, "false_negative": 4}
+    columns, table = {"outcome": "y", "features": FEATURES}, rows(0, size).assign(y=np.arange(size) % 2)
+    record = audit(table, columns=columns, prediction={"probability": "p"}, decision=costs).record
+    assert record.rows.cross_fitted and sum(band.rows for band in record.domain.by_distance) in (0, size)
+    assert record.domain.by_distance or size < 29
