@@ -35,10 +35,11 @@ def certified(plain: Abstention, policy: Policy, rows: Rows) -> Abstention:
     risk, by = plain.settings.max_error_rate, plain.by
     assert risk
     rows = KnownOutcomes(rows).even_sample(tolerated=risk / 4)
+    void, rows = _void(rows), rows.evenly()
     doubt, error, answered = _doubts_and_errors(policy, rows)
     cells = group_cells(by, rows.batch)
     groups = {cells.keys[code]: own[answered[own]] for code, own in rows_by_code(cells.codes).items()}
-    delta, void = (1 - plain.settings.confidence) / max(len(groups), 1), _void(rows)
+    delta = (1 - plain.settings.confidence) / max(len(groups), 1)
     found = {
         key: CertifiedCut() if void else certify(doubt[own], error[own], risk, delta) for key, own in groups.items()
     }
@@ -77,7 +78,7 @@ def _doubts_and_errors(policy: Policy, rows: Rows) -> tuple[Floats, Mask, Mask]:
 
 def _void(rows: Rows) -> Literal["unequal_weights", "repeated_subjects"] | None:
     """The binomial test needs independent rows of equal weight."""
-    if len(rows) and np.ptp(rows.weights):
+    if len(rows) and np.ptp(rows.own_weights):
         return "unequal_weights"
     if rows.subjects is not None and len(np.unique(rows.subjects)) < len(rows):
         return "repeated_subjects"

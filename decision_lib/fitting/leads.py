@@ -115,8 +115,7 @@ class _Scanned:
     def __init__(self, spec: Spec, problem: Problem, rows: Rows, fitted: Recalibration, refit: bool) -> None:
         self.spec, self.problem, self._fitted, self._refit = spec, problem, fitted, refit
         self.labelled, self.sample = calibration_sample(spec.prediction, problem.classes, rows)
-        known = KnownOutcomes(rows)
-        useful = rows.take(rows.settled & ~known.blind & (rows.weights > 0))
+        useful = rows.take(rows.settled & ~KnownOutcomes(rows).blind & (rows.weights > 0)).evenly()
         self.rows = useful.take(draw(useful.units, "searching") * len(useful) < MOST_ROWS)
 
     @cached_property

@@ -42,7 +42,8 @@ def _unfamiliar(domain: Domain, rows: Rows) -> Mask:
     No row is beyond a declared range by chance.
     """
     flags = domain.flags(rows.batch)
-    share, sizes = float(flags.outside.mean()), Sizes(domain.chance_units, len(np.unique(rows.units)))
+    even = rows.even
+    share, sizes = float(flags.outside[even].mean()), Sizes(domain.chance_units, len(np.unique(rows.units[even])))
     clear = share > TIMES_CHANCE * domain.chance_rate and rate_test(domain.chance_rate, share, sizes) < SIGNIFICANCE
     return flags.outside if clear else flags.breaking("declared_range")
 

@@ -153,14 +153,15 @@ class _Tables:
 
     @cached_property
     def _large(self) -> Mask:
-        rows = np.bincount(self.cells.codes, minlength=len(self.cells.keys))
+        rows = np.bincount(self.cells.codes, self.rows.stands_for, len(self.cells.keys))
         largest = np.isin(np.arange(len(rows)), np.lexsort((np.array(self.cells.keys), -rows))[:MOST_CELLS])
         return np.asarray(largest & (rows >= max(FEWEST_TO_FIT, self.spec.report.min_group_rows)))
 
     def _members(self, gate: Gate, counted: Mask) -> Mask:
         """Return the cells of each of the gate's groups that can be fitted."""
         groups = group_cells(grouping_named(gate.by, self.spec.columns), self.rows.batch).codes
-        enough = (np.bincount(groups, counted) >= FEWEST_TO_FIT) & (np.bincount(groups) >= gate.min_rows)
+        sizes = np.bincount(groups, self.rows.stands_for)
+        enough = (np.bincount(groups, counted) >= FEWEST_TO_FIT) & (sizes >= gate.min_rows)
         of_cell = np.full(len(self.cells.keys), -1)
         of_cell[self.cells.codes] = groups
         return np.asarray(of_cell == np.intersect1d(np.flatnonzero(enough), of_cell[self._large])[:, None])

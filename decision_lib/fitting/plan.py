@@ -21,6 +21,7 @@ from decision_lib.fitting.rules import margin_for
 from decision_lib.fitting.splits import cross_fold
 from decision_lib.loading import Loaded
 from decision_lib.loading.conventions import date_formats, missing_codes
+from decision_lib.loading.validation import Validation
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
 from decision_lib.policy.contents import caps_of, wanted_to_decide
@@ -127,12 +128,12 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
         fitted=fitted,
         folds=folds,
         proposal=proposal,
-        seen=_seen(loaded, rows),
+        seen=_seen(loaded),
         seen_by_frozen=_seen_by_frozen(loaded),
         frozen=frozen is not None,
         log=test.reader.log,
         resampled=test.reader.class_weights is not None,
-        other_half=len(rows) if test.split and rows is not None else 0,
+        other_half=loaded.validation.roll.rows if test.split and loaded.validation else 0,
         search=search(spec, problem, rows, recalibrated.calibration, refit=refit) if rows and apart else None,
         searches_test_rows=searching and (frozen is not None or loaded.cross_fit),
     )
@@ -155,8 +156,9 @@ def _corrected(frozen: Policy) -> Policy:
 def _exported(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Policy:
     domain = fit_domain(loaded.spec, loaded.training, rows)
     policy = fit_policy(loaded.spec, loaded.problem, recalibrated.calibration, domain, rows)
-    if rows is not None and loaded.validation_table:
-        policy = with_drift_reference(policy, rows).replace(fitted_on=_fitted_on(loaded, loaded.validation_table, rows))
+    if loaded.validation and loaded.validation_table:
+        policy = with_drift_reference(policy, loaded.validation.rows.evenly())
+        policy = policy.replace(fitted_on=_fitted_on(loaded, loaded.validation_table, loaded.validation))
     fitted_on = policy.fitted_on.replace(as_stored=bool(loaded.read_as_stored))
     formats = date_formats(loaded, wanted_to_decide(policy).times)
     return policy.replace(
@@ -164,15 +166,14 @@ def _exported(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> 
     )
 
 
-def _fitted_on(loaded: Loaded, table: Table, rows: Rows) -> FittedOn:
-    times = rows.batch.times[loaded.spec.columns.time] if loaded.spec.columns.time else np.empty(0, "M8[us]")
-    times = times[~np.isnat(times)]
+def _fitted_on(loaded: Loaded, table: Table, validation: Validation) -> FittedOn:
+    rows, roll = validation.rows.take(validation.rows.settled).evenly(), validation.roll
     return FittedOn(
         inputs=table.inputs,
-        rows=int(rows.settled.sum()),
+        rows=len(rows),
         split_seed=loaded.spec.seed if loaded.partitions[0].split else None,
-        first_time=times.min().item() if len(times) else None,
-        last_time=times.max().item() if len(times) else None,
+        first_time=roll.first_time,
+        last_time=roll.last_time,
         witnesses=FittedRowSample.of(table, rows),
     )
 
@@ -216,17 +217,11 @@ def _alike(policy: Policy, other: Policy) -> bool:
     return policy.model_dump_json(exclude=notes) == other.model_dump_json(exclude=notes)
 
 
-def _seen(loaded: Loaded, rows: Rows | None) -> Seen:
-    if rows is None or loaded.cross_fit:
+def _seen(loaded: Loaded) -> Seen:
+    if loaded.validation is None or loaded.cross_fit:
         return Seen()
-    files = (
-        {partition.identity for partition in loaded.tables["validation"].partitions}
-        if "validation" in loaded.tables
-        else set()
-    )
-    shares_a_file = any(part.partition.identity in files for part in loaded.partitions)
-    hashes = (rows.places if shares_a_file else None, rows.cases, rows.subjects)
-    return Seen(*(_NONE if each is None else np.sort(each) for each in hashes))
+    roll = loaded.validation.roll
+    return Seen(roll.places, roll.cases, roll.subjects)
 
 
 def _seen_by_frozen(loaded: Loaded) -> Seen:

@@ -41,7 +41,7 @@ def fit_domain(spec: Spec, training: Batch | None, validation: Rows | None) -> D
         rows, learned_from = training, "training"
         units = mix(np.arange(len(training)), np.uint64(spec.seed)) if subjects is None else hash_identifiers(subjects)
     elif validation is not None:
-        fitting, _ = set_aside(spec, validation)
+        fitting, _ = set_aside(spec, validation.evenly())
         rows, learned_from, units = fitting.batch, "validation", fitting.units
     else:
         rows, learned_from, units = None, None, None

@@ -14,6 +14,8 @@ def never_negative(spec: Spec, problem: Problem, validation: Validation | None, 
     floored, actions = problem.amounts and problem.amounts.floored(), (*spec.domain.action, spec.domain.on_drift)
     if not floored or any(action.default and (problem.action_named(action.default) or 0) < 0 for action in actions):
         return spec
+    if validation and validation.roll.below_zero:
+        return spec
     known = False
     glance = (rows for partition in test for rows in partition.narrowed(Wanted()).rows())
     for rows in [validation.rows] if validation else glance:

@@ -15,6 +15,7 @@ from decision_lib.loading.implied import never_negative
 from decision_lib.loading.logs import check_decided_by_policy, log_reader
 from decision_lib.loading.needs import check_decision, check_fittable, check_frozen, wanted_to_compare
 from decision_lib.loading.repeats import with_repeats_as_subjects
+from decision_lib.loading.sampling import most_rows
 from decision_lib.loading.sources import open_tables, read_classes, source_of
 from decision_lib.loading.validation import Validation, model_version, read_all, read_share, usable
 from decision_lib.methods.problems import Problem, build_problem
@@ -122,23 +123,25 @@ def load(
         return row_partitions(tables[role], reader, source.prevalence)
 
     wanted = union(wanted_by(spec), _wanted_by_frozen(policy))
-    cross_fit, groups_left_out = False, 0
+    cross_fit, groups_left_out, most = False, 0, most_rows(spec, problem)
     if "table" in tables:
         test = fitted = parts("table", wanted)
-        rows, cross_fit, groups_left_out = read_share(spec, test, False if policy else spec.data.cross_fit)
+        batches, cross_fit, groups_left_out = read_share(spec, test, False if policy else spec.data.cross_fit, most)
         test = [replace(part, shares_table=True, split=not cross_fit) for part in test]
     else:
         test, fitted = (
             parts("test", wanted),
             parts("validation", _wanted_to_fit(spec, policy)) if "validation" in tables else [],
         )
-        rows = read_all(fitted)
+        batches = read_all(fitted, most)
     fitted_table = tables.get("validation") or tables.get("table")
-    if fitted_table and rows is None and not policy:
+    if fitted_table and not batches and not policy:
         raise fitted_table.no_rows()
-    if fitted_table and rows is not None:
-        check_decided_by_policy(fitted[0].reader.log, spec, fitted_table, rows)
-    validation = None if rows is None else usable(spec, rows)
+    if fitted_table and batches:
+        check_decided_by_policy(fitted[0].reader.log, spec, fitted_table, batches)
+    shared = {part.partition.identity for part in fitted} & {part.partition.identity for part in test}
+    shares_a_file = "validation" in tables and bool(shared)
+    validation = usable(spec, problem, batches, shares_a_file=shares_a_file) if batches else None
     outcome_count = int(KnownOutcomes(validation.rows).seen.sum()) if validation else 0
     if outcome_count or not policy:
         check_fittable(spec, fitted_table.name if fitted_table else None, outcome_count)

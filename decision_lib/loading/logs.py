@@ -1,5 +1,6 @@
 """Where a spec's `logged` finds the actions that were taken."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -125,13 +126,14 @@ def _past_actions(spec: Spec, policy: Policy | None) -> PastActions:
     return ByPolicy(policy)
 
 
-def check_decided_by_policy(log: LogReader | None, spec: Spec, table: Table, rows: Rows) -> None:
+def check_decided_by_policy(log: LogReader | None, spec: Spec, table: Table, batches: Iterable[Rows]) -> None:
     """Refuse to take the policy in force for what was done to rows that are older than it."""
     if not (log and isinstance(log.past, ByPolicy)):
         return
     fitted_on, time = log.past.policy.fitted_on, spec.columns.time
     same = {(each.sha256, each.filter) for each in fitted_on.inputs} & {(i.sha256, i.filter) for i in table.inputs}
-    if same or (time and fitted_on.last_time and (rows.batch.times[time] <= np.datetime64(fitted_on.last_time)).any()):
+    last = fitted_on.last_time
+    if same or (time and last and any((rows.batch.times[time] <= np.datetime64(last)).any() for rows in batches)):
         raise InputError(
             f"{table.name}: the policy in force was fitted on rows as recent as these, so it did not decide them.\n"
             f"{_NAME_THE_COLUMN} If none were taken, write `untouched: true` under `data.validation`."

@@ -184,7 +184,8 @@ class KnownOutcomes:
         rows = self.rows.take(self.rows.settled)
         if rows.chance is None or not len(rows):
             return rows
-        even = np.quantile(np.where(rows.chance > 0, rows.chance, 1), tolerated, method="lower")
+        chances = rows.chance[rows.even]
+        even = np.quantile(np.where(chances > 0, chances, 1), tolerated, method="lower")
         lot, sampled = draw(rows.units, "even sample"), rows.chance >= even
         return rows.take(np.where(sampled, rows.labelled & (lot * rows.chance < even), lot < even))
 

@@ -85,6 +85,8 @@ class RowCounts(Value):
     validation_no_prediction: int = 0
     validation_other_version: int = 0
     """These three count validation rows that no calibrator was fitted on."""
+    validation_unsampled: int = 0
+    """The usable validation rows beyond `validation`: there were too many, so fitting used a weighted sample."""
     training: int = 0
     too_young: int = 0
     """Of the unlabelled rows, those younger than `data.outcomes.after`."""

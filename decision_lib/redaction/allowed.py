@@ -118,7 +118,7 @@ SHOWN: dict[type[Value], str] = {
         model_versions seed command run_id""",
     provenance.RowCounts: """validation test unlabelled no_prediction other_version validation_unlabelled
         validation_no_prediction validation_other_version training too_young overlap listed_outcomes
-        unmatched_outcomes cross_fitted""",
+        unmatched_outcomes cross_fitted validation_unsampled""",
     provenance.PastRun: """run_id verdict rows cost error_rate reject_rate flag_rate threshold calibration alarm
         findings spec_sha256 policy_sha256 cost_basis cost_in_doubt frozen_policy model_versions""",
     alarm.OpenAlarm: "opened note recent",

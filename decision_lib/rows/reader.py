@@ -70,9 +70,7 @@ class RowReader:
         # A row with an empty id or subject stands alone.
         alone = mix(batch.position, hash_text(partition.name if self.several_files else ""))
         cases, subjects = (_identities(batch, column) for column in (columns.id, columns.subject))
-        # What is fitted for each subject is meant for known ones, so their rows must be on both sides of a split.
-        known = columns.subject in (self.spec.calibration.by, self.spec.abstain and self.spec.abstain.by)
-        units = _first_known(None if known else subjects, _first_known(cases, alone))
+        units = _first_known(None if fits_each_subject(self.spec) else subjects, _first_known(cases, alone))
         cases, subjects = (None if ids is None else _first_known(ids, places) for ids in (cases, subjects))
         taken = self.log and self.log.taken(batch)
         outcome, too_young = (
@@ -96,6 +94,11 @@ class RowReader:
         if self.class_weights is None:
             return weight
         return _by_class(outcome, np.array(self.class_weights)) * (1 if weight is None else weight)
+
+
+def fits_each_subject(spec: Spec) -> bool:
+    """What is fitted for each subject is meant for known ones, so their rows must be on both sides of a split."""
+    return spec.columns.subject in (spec.calibration.by, spec.abstain and spec.abstain.by)
 
 
 def _by_class(outcome: Floats, values: Floats) -> Floats:

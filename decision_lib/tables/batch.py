@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -61,6 +62,10 @@ class Labels:
         """Return them with fractions that differ only in their last bits spelled alike."""
         levels = tuple(map(rounded_label, self.levels))
         return self if levels == self.levels else Labels(self.codes, levels)
+
+    def without_unused(self) -> Labels:
+        used = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:] > 0
+        return Labels(np.append(np.cumsum(used) - 1, -1)[self.codes], tuple(compress(self.levels, used)))
 
     def take(self, index: Ints | Mask) -> Labels:
         return Labels(self.codes[index], self.levels)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,9 @@ class Rows:
     unseen: Mask | None = None  # it was not, and never will be
     after_acting: Floats | None = None  # what happened instead, where acting prevents events; else NaN
     effectiveness: Floats | None = None  # the share of them that it is stated to prevent
+    # In a sample of the validation rows, which favours the rare ones.
+    stands_for: Floats | None = None  # so many rows of the table; `weight` includes it
+    lot: Floats | None = None  # it was kept because this is below 1 / `stands_for`
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -44,6 +47,24 @@ class Rows:
     @cached_property
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
+
+    @property
+    def own_weights(self) -> Floats:
+        """The weights that the rows have in their table."""
+        return self.weights if self.stands_for is None else self.weights / self.stands_for
+
+    @cached_property
+    def even(self) -> Mask:
+        """The rows that would have been kept even with the least chance that any of these had."""
+        if self.lot is None or self.stands_for is None:
+            return np.ones(len(self), bool)
+        return np.asarray(self.lot * self.stands_for.max(initial=1) < 1)
+
+    def evenly(self) -> Rows:
+        """Return rows that are like the whole table's as they stand, for whatever counts rows or allows no weights."""
+        if self.lot is None:
+            return self
+        return replace(self, weight=self.own_weights, stands_for=None, lot=None).take(self.even)
 
     def take(self, index: Ints | Mask) -> Rows:
         if index.dtype == bool and index.all():

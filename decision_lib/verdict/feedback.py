@@ -15,7 +15,7 @@ COMPARISONS = 5  # a review is one of many, so a stated effectiveness is refuted
 def feedback_of(loaded: Loaded, plan: Plan, overview: Overview, evidence: Evidence) -> Feedback | None:
     spec, suspected, holdout = plan.spec, evidence.suspected, plan.policy.holdout
     if loaded.validation and not loaded.cross_fit:
-        fitted = suspected_in_validation(plan, overview, loaded.validation.rows)
+        fitted = suspected_in_validation(plan, overview, loaded.validation.rows.evenly())
         revealing = tuple(dict.fromkeys((*suspected.revealing_costs, *fitted.revealing_costs)))
         declared = spec.logged and spec.logged.acts  # then the fitted rows may be exempt, or of an older rule
         suspected = replace(suspected if suspected.changed or declared else fitted, revealing_costs=revealing)

@@ -99,8 +99,8 @@ def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCount
     labelled = int(validation.rows.settled.sum()) if validation else 0
     listed = late.cases if late else account.cases[:0]
     matched = is_among(listed, account.cases)
-    if validation and validation.rows.cases is not None:
-        matched |= np.isin(listed, validation.rows.cases)
+    if validation:
+        matched |= is_among(listed, validation.roll.cases)
     return RowCounts(
         test=overview.rows,
         no_prediction=overview.no_prediction,
@@ -111,7 +111,8 @@ def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCount
         listed_outcomes=len(listed),
         unmatched_outcomes=int(np.count_nonzero(~matched)),
         validation=labelled,
-        validation_unlabelled=len(validation.rows) - labelled if validation else 0,
+        validation_unsampled=validation.roll.settled - labelled if validation else 0,
+        validation_unlabelled=validation.roll.rows - validation.roll.settled if validation else 0,
         validation_no_prediction=validation.no_prediction if validation and not loaded.cross_fit else 0,
         validation_other_version=validation.other_version if validation else 0,
         training=len(loaded.training or ()),
