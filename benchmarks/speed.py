@@ -30,6 +30,7 @@ CASES = {
     "10m-csv": "10M rows, from CSV",
     "10m-files": "10M test rows in 10 files",
     "50m-files": "50M test rows in 50 files",
+    "20m-validation": "20M validation rows",
 }
 
 # what is compared, from the timings by case, and its target
@@ -42,6 +43,8 @@ TARGETS = (
     ("Time of CSV over Parquet", lambda t: t["10m-csv"].seconds / t["10m"].seconds, "at most", 2),
     ("Time of 50M test rows over 10M", lambda t: t["50m-files"].seconds / t["10m-files"].seconds, "at most", 5),
     ("Memory of the same", lambda t: t["50m-files"].gigabytes / t["10m-files"].gigabytes, "at most", 1.25),
+    ("GB for 20M validation rows", lambda t: t["20m-validation"].gigabytes, "at most", 2),
+    ("Percent that their sample adds to the rule's cost", lambda t: t["sampling, percent"], "at most", 0.1),
     ("Time of 1,000 levels over 40", lambda t: t["1m-1000-levels"].seconds / t["1m"].seconds, "at most", 2),
     ("Time with `logged` over without", lambda t: t["1m-logged"].seconds / t["1m"].seconds, "at most", 1.3),
     ("Time with the search over without", lambda t: t["1m"].seconds / t["1m-no-search"].seconds, "at most", 1.1),
@@ -117,6 +120,8 @@ def main():
         print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.gigabytes:.2f} |", flush=True)
     if "decide" in options.only:
         timings |= deciding()
+    if (case := "20m-validation") in options.only:
+        timings |= json.loads(subprocess.check_output([sys.executable, TIMING / "sampled_fit.py", workload(case)]))
     print_targets(timings)
 
 

@@ -37,6 +37,7 @@ WORKLOADS = {
     "10m-csv": Workload(2_000_000, 8_000_000, suffix="csv"),
     "10m-files": Workload(200_000, 10_000_000, many_files=True),
     "50m-files": Workload(200_000, 50_000_000, many_files=True),
+    "20m-validation": Workload(20_000_000, 800_000),
 }
 
 
@@ -55,6 +56,11 @@ def draw(rng, rows, workload):
     logits = np.random.default_rng(0).normal(0, 0.7, (workload.classes, len(FEATURES))) @ x
     outcome = np.argmax(logits + rng.gumbel(size=logits.shape), axis=0)
     return pa.table(columns | {f"p{k}": p for k, p in enumerate(softmax(1.5 * logits, axis=0))} | {"y": outcome})
+
+
+def true_chance(p):
+    """Return the chance of the event behind a binary prediction of `draw`."""
+    return expit((np.log(p / (1 - p)) - 0.7) / 1.5)
 
 
 def log_of(rng, predictions):
