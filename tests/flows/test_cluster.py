@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster, SchedulerPlugin
 
 from decision_flows.audit import audit_flow
 from decision_lib.core.errors import InputError
+from decision_lib.loading import sampling
 from decision_lib.pipeline import evaluate
 from decision_tasks.archive.runs import Run
 from tests.feedback.worlds import CARE, HIDES, logged
@@ -76,6 +78,59 @@ def test_a_budget_is_shared_between_the_partitions(tmp_path, cluster):
 
     assert_same_as_one_process(folder, spec)
     assert pd.read_parquet(Run.at(folder).folder / "decisions.parquet")["action"].value_counts()["abstain"] == 40
+
+
+def write_fleet(folder, change=None, **settings):
+    """Deal every day's and every unit's rows out over three files. Days differ, and the model misses a hot slice."""
+    spec = write_audit(folder, partitions=0, **settings)
+    for seed, files in enumerate([["validation.csv"], [f"test/{number}.csv" for number in range(3)]]):
+        rows, random = pumps(3000, seed), np.random.default_rng([seed, 1])
+        day = random.integers(12, size=len(rows))
+        rows["at"] = pd.Timestamp(2026, 1 + seed, 1) + pd.to_timedelta(day + random.random(len(rows)), "D").round("s")
+        rows["unit"] = 1000 * seed + random.integers(600, size=len(rows))
+        rows["p_fail"] = rows["p_fail"].round(2)  # so that a day's last place is tied across files
+        rows["failed"] |= random.random(len(rows)) < 0.7 * (rows["heat"] > 65) + 0.4 * (day % 4 == 0)
+        rows = change(rows) if change else rows
+        for number, file in enumerate(files):
+            rows[number :: len(files)].to_csv(folder / file, index=False)
+    return spec
+
+
+def record_on(cluster, spec):
+    folder = audit_flow(str(spec), str(spec.parent / "out"), scheduler=cluster.scheduler_address)
+    assert_same_as_one_process(folder, spec)
+    return Run.at(folder).record()
+
+
+FLEET = {"outcome": "failed", "id": "pump", "time": "at", "subject": "unit", "groups": ["site"], "features": ["heat"]}
+
+
+def test_days_and_subjects_are_clusters_and_a_blind_spot_is_confirmed_across_files(tmp_path, cluster):
+    record = record_on(cluster, write_fleet(tmp_path, columns=FLEET))
+    assert record.policies["audited"].cost.clustered_by == "day" and "heat" in record.blind_spots[0].where
+
+
+def test_each_day_s_capacity_is_shared_between_the_files(tmp_path, cluster):
+    limits = {"decision": CARE | {"capacity": "20 per day"}, "abstain": {"cost": 0.1, "capacity": "30 per week"}}
+    record = record_on(cluster, write_fleet(tmp_path, columns=FLEET, review={"timezone": "Asia/Tokyo"}, **limits))
+    assert [(cap.most_used, cap.full_periods > 1) for cap in record.decision.capacities] == [(20, True), (30, True)]
+
+
+def test_a_log_whose_last_days_wait_for_outcomes_is_corrected_across_files(tmp_path, cluster):
+    def with_log(rows):
+        rows = logged(rows, rows["p_fail"] > 0.3, share=0.3)
+        return rows.assign(
+            failed=rows["failed"].mask(rows["acted"] | ((rows["at"].dt.day > 9) & (rows.index % 2 == 0)))
+        )
+
+    record = record_on(cluster, write_fleet(tmp_path, with_log, columns=FLEET, logged=HIDES))
+    assert record.feedback.drawn_seen and record.rows.unlabelled and record.blind_spots
+
+
+def test_one_table_is_sampled_cross_fitted_and_searched_across_files(tmp_path, cluster, monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_ROWS", 2000)
+    record = record_on(cluster, write_fleet(tmp_path, columns=FLEET, data={"table": "test", "cross_fit": True}))
+    assert record.rows.validation_unsampled and record.search.test_rows and record.blind_spots
 
 
 def test_a_corrupt_partition_fails_the_audit_by_name(tmp_path, cluster):
