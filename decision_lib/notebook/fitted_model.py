@@ -10,6 +10,7 @@ import pandas as pd
 
 from decision_lib.core.arrays import Floats, Mask
 from decision_lib.core.errors import InputError
+from decision_lib.core.names import is_name
 from decision_lib.core.prose import quoted, quoted_list
 from decision_lib.core.value import Value
 from decision_lib.notebook.arguments import UNNAMED
@@ -233,4 +234,4 @@ def _seen_in_training(frame: pd.DataFrame, training: pd.DataFrame | None, inputs
 
 def _name_of(model: Any) -> str:
     name = type(last_step(model)).__name__.strip("_")
-    return name if name.isascii() and name.isidentifier() else UNNAMED
+    return name if is_name(name) else UNNAMED

@@ -1,10 +1,10 @@
 """The keys of a spec. `coherence.Spec` adds the checks between them."""
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from decision_lib.core.names import MOST_BYTES, MOST_LETTERS, composed, is_name
 from decision_lib.core.value import Value
 from decision_lib.spec.caps import Cap
 from decision_lib.spec.columns import Columns, Prediction
@@ -21,9 +21,10 @@ NEWEST_FORMAT = 1
 
 
 def _slug(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
+    if not is_name(name := composed(name)):
+        in_bytes = f" ({MOST_BYTES} bytes, which is {MOST_BYTES // 3} letters in Hangul)" * (not name.isascii())
         raise ValueError(
-            "it names a folder, so write up to 80 letters, digits, - and _, as in pump-faults; "
+            f"it names a folder, so write up to {MOST_LETTERS} letters, digits, - and _{in_bytes}, as in pump-faults; "
             "free text goes under `about.title`"
         )
     return name
@@ -55,7 +56,7 @@ class SpecKeys(Value):
     format: Annotated[int, Field(ge=1, le=NEWEST_FORMAT)] = 1
     """The version of the spec's layout."""
     name: Annotated[Text, AfterValidator(_slug)]
-    """A slug: names the run folder, the history and the drift alerts."""
+    """Letters of any script, digits, - and _. It names the run folder, the history and the drift alerts."""
     about: About = About()
     """Words for the report. They change no figure."""
     data: Data = Data()

@@ -1,7 +1,6 @@
 """The audit as a Prefect flow. The name of its final state says how it ended."""
 
 import os
-import re
 from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +19,7 @@ from decision_flows.running.sequence import conduct
 from decision_flows.running.sharing import share, tell_of_breakage
 from decision_flows.server.liveness import show_life
 from decision_lib.core.errors import InputError
+from decision_lib.core.names import as_key
 from decision_lib.record import Record
 from decision_lib.record.provenance import Trigger
 from decision_lib.spec.loading import load_spec
@@ -102,5 +102,5 @@ def refused(error: InputError) -> State[Any]:
 
 
 def _attach_summary(record: Record) -> None:
-    key = "audit-" + re.sub(r"[^a-z0-9]", "-", record.name.lower())
-    create_markdown_artifact(summary_markdown(record), key=key, description=f"Run {record.provenance.run_id}")
+    key, description = f"audit-{as_key(record.name)}", f"Run {record.provenance.run_id} of {record.name}"
+    create_markdown_artifact(summary_markdown(record), key=key, description=description)

@@ -51,7 +51,7 @@ def review_flow(name: str, due: datetime | None = None, folder: str = ".", out: 
         model = SpecFolder.read(folder).model(name)
     except InputError as error:
         return unknown_model(name, error)
-    archive, due = ModelArchive(Path(out).resolve(), name), due or flow_run.scheduled_start_time
+    archive, due = ModelArchive(Path(out).resolve(), model.name), due or flow_run.scheduled_start_time
     due = due if due.tzinfo else due.replace(tzinfo=UTC)
     try:
         with archive.lock():

@@ -6,6 +6,7 @@ import pytest
 from decision_flows.audit import audit_flow
 from decision_lib import InputError, audit
 from decision_lib.core.errors import TransientReadError
+from decision_lib.core.names import as_key
 from decision_lib.evaluation import evaluate_partition
 from decision_lib.record.provenance import Trigger
 from decision_lib.tables import EmptyWindow
@@ -38,12 +39,14 @@ def test_the_flow_records_a_task_per_stage_and_gives_the_record_of_the_other_two
 
 
 def test_a_failed_gate_completes_under_its_own_name_and_returns_the_run(tmp_path, prefect_api):
-    spec, trigger = write_audit(tmp_path, gates=FAILING_GATE), Trigger(kind="alert", alert_id="a-1")
+    spec, trigger = write_audit(tmp_path, name="고객-이탈", gates=FAILING_GATE), Trigger(kind="alert", alert_id="a-1")
     record = Run.at(audit_flow(str(spec), str(tmp_path / "out"), trigger=trigger)).record()
     state = prefect_api.read_flow_runs(sort="START_TIME_DESC", limit=1)[0].state
 
     assert (record.verdict, record.provenance.trigger) == ("fail", trigger)
     assert (state.type, state.name) == ("COMPLETED", "GateFailed")
+    artifact = httpx.get(f"{prefect_api.api_url}artifacts/audit-{as_key('고객-이탈')}/latest").json()
+    assert artifact["data"] == summary_markdown(record) and artifact["description"].endswith("고객-이탈")
 
 
 def test_bad_input_is_not_retried_and_its_cell_stays_out_of_the_state(tmp_path, prefect_api):

@@ -4,6 +4,7 @@ import signal
 import stat
 import subprocess
 from datetime import UTC, datetime
+from unicodedata import normalize
 from uuid import uuid4
 
 import httpx
@@ -146,6 +147,21 @@ def test_the_manual_s_evidently_lines_send_an_alert(service, models):
     service.shell(f"'{PEERS}' -", input=from_the_manual("DriftedColumnsCount").encode(), cwd=today.parent)
     parameters = service.api.ended("re-audit", before + 1)[-1]["parameters"]
     assert (parameters["name"], parameters["note"]) == ("pump-faults", "Evidently: 1 of 2 features drifted")
+
+
+def test_a_name_in_hangul_is_one_model_however_it_is_typed(service, models):
+    pumps = Pumps(models[0].root, "펌프-고장").create(review={"schedule": "0 0 1 1 *"})
+    before, decomposed = len(service.api.runs("re-audit")), normalize("NFD", pumps.name)
+    by_hand = {"parameters": {"name": decomposed}}
+    service.api.call("POST", f"/deployments/{service.api.deployment(REVIEW)['id']}/create_flow_run", by_hand)
+    assert service.api.ended("scheduled-review", 2)[-1]["state_name"] == "Completed"
+    approve(pumps.archive.runs()[0], by="reviewer-a")
+    assert service.command("alert", decomposed) == 0
+    reaudit = service.api.ended("re-audit", before + 1)[-1]
+    assert (reaudit["name"], reaudit["state_name"]) == ("re-audit of 펌프-고장", "Completed")
+    assert [trigger.kind for trigger in triggers(pumps)] == ["schedule", "alert"]
+    assert current_alarm(pumps.archive) and not (pumps.archive.out / decomposed).exists()
+    wait_for(lambda: "re-audit of 펌프-고장: Completed." in service.log.read_text(), "its line")
 
 
 def test_the_terminal_gets_one_line_for_each_run(service):

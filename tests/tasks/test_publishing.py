@@ -1,4 +1,5 @@
 import re
+from urllib.parse import quote
 
 import fsspec
 import pandas as pd
@@ -19,7 +20,7 @@ def runs(tmp_path_factory):
     rows = pd.read_csv(folder / "test" / "00.csv")
     rows.loc[:2, "site"] = "Tinyville"
     rows.to_csv(folder / "test" / "00.csv", index=False)
-    other = write_audit(folder / "other", name="other")
+    other = write_audit(folder / "other", name="다른-모델")
     return [run_directly(path, folder / "out") for path in (spec, spec, other)]
 
 
@@ -40,10 +41,10 @@ def test_only_the_report_and_the_redacted_record_go_out_and_the_index_links_to_t
     publish(run, url)
     publish(other, url)
     files = published(url)
-    reports = {f"pumps/{run.run_id}/report.html", f"other/{other.run_id}/report.html"}
+    reports = {f"pumps/{run.run_id}/report.html", f"다른-모델/{other.run_id}/report.html"}
 
     assert set(files) == {"index.html", *reports, *(name.replace("report.html", "audit.json") for name in reports)}
-    assert set(re.findall(r'<a href="([^"]+)"', files["index.html"])) == reports
+    assert set(re.findall(r'<a href="([^"]+)"', files["index.html"])) == set(map(quote, reports))
     assert "Tinyville" in run.record().to_json() and "Tinyville" not in "".join(files.values())
     assert Record.from_json(files[f"pumps/{run.run_id}/audit.json"], url).redaction.min_group_rows == 10
     if url.startswith("s3"):

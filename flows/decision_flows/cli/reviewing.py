@@ -60,7 +60,7 @@ def verify(run: RunFolder) -> None:
     for line in [describe_sign_off(sign_off) for sign_off in read_sign_offs(checked)] or ["Nobody has signed it."]:
         say(line)
     archive = archive_of(checked)
-    if archive.name == checked.record().name:  # a run that was copied elsewhere has no policy in force beside it
+    if archive.is_named(checked.record().name):  # a run that was copied elsewhere has no policy in force beside it
         read_in_force(archive)
 
 

@@ -1,12 +1,12 @@
 """A drift alert: a model's name, an id and a note, and nothing that could steer a run."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
 from uuid import uuid4
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.names import composed, is_name
 from decision_lib.record.provenance import Trigger
 
 EVENT = "decision-audit.drift"
@@ -24,7 +24,7 @@ class Alert:
     @classmethod
     def checked(cls, name: str, alert_id: str | None, note: str) -> Self:
         """Take an alert from outside. A long note is cut, since that is no reason to lose the alert."""
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}", name):
+        if not is_name(name := composed(name)):
             raise InputError(f"{name[:100]!r} is not a model's name. Give the `name` from its spec.")
         alert_id, note = one_line(alert_id or "") or str(uuid4()), one_line(note)
         if len(alert_id) > LONGEST_ID:

@@ -78,7 +78,7 @@ def _check_at_home(run: Run) -> None:
         name = run.record().name
     except InputError:
         return  # a damaged run can still be declined
-    if archive_of(run).name != name:
+    if not archive_of(run).is_named(name):
         raise InputError(
             f"{run.folder}: this run of {name} lies outside its model's folder, where the policy in force is kept. "
             f"Sign it off in OUT/{name}/."

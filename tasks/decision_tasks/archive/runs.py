@@ -10,6 +10,7 @@ from typing import Self
 from filelock import BaseFileLock
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.names import composed
 from decision_lib.record import Record
 from decision_tasks.archive.locks import lock_on
 
@@ -69,6 +70,10 @@ class ModelArchive:
     def folder(self) -> Path:
         return self.out / self.name
 
+    def is_named(self, name: str) -> bool:
+        """Either may be decomposed: a name as it was typed, or as a file system lists it."""
+        return composed(name) == composed(self.name)
+
     def runs(self) -> list[Run]:
         """Return the finished runs in the order they were made. `Timeline` has the order of their data."""
         return sorted(self._runs(), key=lambda run: run.run_id)
@@ -100,7 +105,7 @@ def archives_in(out: Path) -> list[ModelArchive]:
 def find_archives(out: Path, name: str | None) -> list[ModelArchive]:
     """Return the model that a name or a folder stands for; with no name, every model in `out`."""
     every = archives_in(out)
-    if found := [archive for archive in every if name in (None, archive.name)]:
+    if found := [archive for archive in every if name is None or archive.is_named(name)]:
         return found
     if name and (folder := Path(name).resolve()).is_dir() and (own := ModelArchive(folder.parent, folder.name)).runs():
         return [own]

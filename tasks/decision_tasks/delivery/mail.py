@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
+from email.policy import default
 from email.utils import formatdate, make_msgid
 from typing import Self
 
@@ -90,7 +91,7 @@ def _may_pass(code: int) -> bool:
 
 
 def _message(notice: Notice, sender: str, recipients: Sequence[str]) -> EmailMessage:
-    message = EmailMessage()
+    message = EmailMessage(default.clone(cte_type="7bit"))  # a server need not take other bytes than ASCII
     message["Subject"], message["From"], message["To"] = notice.subject, sender, ", ".join(recipients)
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = make_msgid(domain=sender.rpartition("@")[2].rstrip(">"))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Self
+from urllib.parse import quote
 
 from decision_lib.core.errors import InputError, TransientReadError
 from decision_lib.core.value import Stored
@@ -167,7 +168,7 @@ def _of_alarm(alarm: OpenAlarm) -> list[str]:
 def address_of(review: Review, out: Path, page: str) -> str:
     """Return where a reader finds a page, which is given by its path in the archive."""
     base = review.base_url or review.publish
-    return f"{base.rstrip('/')}/{page}" if base else str(out / page)
+    return f"{base.rstrip('/')}/{quote(page) if review.base_url else page}" if base else str(out / page)
 
 
 def _figures(record: Record) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.names import composed
 from decision_lib.spec import Spec
 from decision_lib.spec.cron import ambiguity_of
 from decision_lib.spec.loading import load_spec
@@ -40,7 +41,7 @@ class SpecFolder:
         for path in _spec_files(folder):
             try:
                 spec = load_spec(path)
-                namesakes[spec.name.lower()].append(Model(path, spec))
+                namesakes[spec.name.casefold()].append(Model(path, spec))
             except InputError as error:
                 problems.append(str(error))
         problems += [_clash(models) for models in namesakes.values() if len(models) > 1]
@@ -54,7 +55,7 @@ class SpecFolder:
         ]
 
     def model(self, name: str) -> Model:
-        if found := [model for model in self.models if model.name == name]:
+        if found := [model for model in self.models if model.name == composed(name)]:
             return found[0]
         names = ", ".join(model.name for model in self.models) or "none"
         message = f"{self.folder}: no usable spec is named {name!r}. The names there are: {names}."
