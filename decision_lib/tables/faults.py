@@ -75,7 +75,8 @@ def changed(name: str) -> InputError:
 def wrong_encoding(name: str) -> InputError:
     return InputError(
         f"{name}: this is not text in UTF-8, or in the `encoding` that the source sets.\n"
-        "Save it as UTF-8, or set the source's `encoding`: often `cp1252` or `utf-16` for a file from Windows."
+        "Save it as UTF-8, or set the source's `encoding`: often `cp1252` or `utf-16` for a file from Windows, "
+        "and `cp949` for one in Korean."
     )
 
 

@@ -14,6 +14,7 @@ from decision_lib.spec.limits import MAX_CLASSES
 from decision_lib.wizard import vocabulary
 from decision_lib.wizard.guess import Guess
 from decision_lib.wizard.intervals import interval_guess, named_intervals, ordered
+from decision_lib.wizard.korean import in_english
 from decision_lib.wizard.sample import SampledColumn
 
 _QUANTILE = re.compile(r"(?:(?:^|[\W_])(?:q|p|quantile|percentile)[\W_]?(?P<digits>\d{1,3})|(?P<share>0\.\d+))$", re.I)
@@ -46,7 +47,7 @@ def quantile_level(name: str) -> float | None:
     >>> [quantile_level(name) for name in ("q0.1", "P90", "demand_q025", "q5", "q975", "p_fail")]
     [0.1, 0.9, 0.025, 0.05, 0.975, None]
     """
-    found = _QUANTILE.search(name.strip())
+    found = _QUANTILE.search(in_english(name).strip())
     return float(found["share"] or "0." + found["digits"].zfill(2)) if found else None
 
 

@@ -1,4 +1,4 @@
-"""The reader's messages name a source's settings. Before there is a spec, `init` takes them as flags."""
+"""The reader's messages name a source's settings. `init` and `decide` have no spec, and take them as flags."""
 
 import json
 import re
@@ -15,12 +15,12 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def with_flags(message: str) -> str:
+def with_flags(message: str, but: str | None = None) -> str:
     """
     >>> with_flags('Write `skip_rows: [2, -1]` for this source, or `skip_rows: []`, or `sheet: "A b"`; set `decimal`.')
     "Write `--skip-rows=2 --skip-rows=-1`, or `--skip-rows=0`, or `--sheet='A b'`; set `--decimal`."
     """
-    return _SETTING.sub(_as_flags, message)
+    return _SETTING.sub(lambda setting: setting[0] if setting[1] == but else _as_flags(setting), message)
 
 
 def _as_flags(setting: re.Match[str]) -> str:

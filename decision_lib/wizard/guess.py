@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from decision_lib.spec.columns import Prediction
 from decision_lib.wizard import vocabulary
+from decision_lib.wizard.korean import in_english
 from decision_lib.wizard.sample import SampledColumn
 
 Family: TypeAlias = Literal["event", "classes", "amount"]
@@ -28,5 +29,6 @@ def known_levels(outcome: SampledColumn) -> dict[str, str]:
 def likely_event(outcome: SampledColumn, prediction: SampledColumn) -> str:
     """Return the label that the prediction is named after, else a word for yes, else the rarer one."""
     levels = known_levels(outcome)
-    likely = [key for key in levels if key in prediction.words] or [key for key in levels if key in vocabulary.YES]
+    named = [key for key in levels if in_english(key) in prediction.words]
+    likely = named or [key for key in levels if key in vocabulary.YES]
     return levels[(likely or list(levels))[-1]]

@@ -12,6 +12,7 @@ from decision_lib.core.prose import quoted
 from decision_lib.spec.columns import Interval, Prediction
 from decision_lib.wizard import vocabulary
 from decision_lib.wizard.guess import Guess
+from decision_lib.wizard.korean import in_english
 from decision_lib.wizard.sample import SampledColumn
 
 Ends: TypeAlias = Mapping[float | None, tuple[SampledColumn, SampledColumn]]  # by the level that their names give
@@ -30,7 +31,7 @@ def _parts(name: str) -> tuple[str, float | None, bool] | None:
     >>> _parts("AutoARIMA-lo-95"), _parts("yhat_upper"), _parts("LowerBound"), _parts("flow")
     (('autoarima', 0.95, True), ('yhat', None, False), ('', None, True), None)
     """
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold()
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", in_english(name)).casefold()
     if not (end := next(reversed(list(_END.finditer(name))), None)):
         return None
     rest = f"{name[: end.start()]} {name[end.end() :]}"
@@ -40,7 +41,7 @@ def _parts(name: str) -> tuple[str, float | None, bool] | None:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", in_english(name).casefold())
 
 
 def paired_ends(numbers: Sequence[SampledColumn]) -> dict[str, Ends]:

@@ -1,7 +1,5 @@
 """A first spec for a table, and what was guessed on the way."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -9,6 +7,7 @@ from typing import Any
 
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
+from decision_lib.core.names import name_from
 from decision_lib.core.prose import quoted, quoted_list
 from decision_lib.spec.data import Source
 from decision_lib.spec.fields import as_list
@@ -268,5 +267,4 @@ def _doubts(guess: Guess, ranked: list[Guess], choices: Corrections) -> Iterator
 
 
 def _slug(path: str) -> str:
-    name = unicodedata.normalize("NFKD", PurePath(path.partition("?")[0]).name.split(".")[0])
-    return "-".join(re.findall(r"[a-z0-9]+", name.encode("ascii", "ignore").decode().lower()))[:80] or "audit"
+    return name_from(PurePath(path.partition("?")[0]).name.split(".")[0]) or "audit"

@@ -44,6 +44,7 @@ def other_roles(columns: Sequence[SampledColumn]) -> dict[str, Any]:
     outputs = vocabulary.FROM_THE_MODEL | vocabulary.ACTION
     rest = [each for each in columns if (not each.words & outputs or _is_identifier(each)) and not each.is_list]
     rest = [each for each in rest if not _names_resamples(each)]
+    rest += [each for each in columns if each.is_time and each.words & vocabulary.FROM_THE_MODEL]  # prediction_date
     roles: dict[str, Any] = {}
     for role, fits in _SINGLE_ROLES.items():
         if matches := [column for column in rest if fits(column)]:

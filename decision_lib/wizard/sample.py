@@ -20,6 +20,7 @@ from decision_lib.tables.looks import FEW_LEVELS, FirstCells, look_like_dates, m
 from decision_lib.tables.numbers import looks_like_number
 from decision_lib.wizard import vocabulary
 from decision_lib.wizard.apart import read_apart
+from decision_lib.wizard.korean import in_english
 
 _ENOUGH_ROWS = 50_000
 _LONGEST_UNNAMED_LIST = 300  # characters; a longer one holds features
@@ -89,7 +90,7 @@ class SampledColumn:
 
 
 def _words_of(name: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", name).casefold()))
+    return frozenset(_WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID$)", " ", in_english(name)).casefold()))
 
 
 def sample_columns(table: Table) -> tuple[list[SampledColumn], list[InputError]]:

@@ -1,4 +1,7 @@
-"""Words in column names that hint at a column's role. They only rank guesses, which the user is shown."""
+"""Words in column names that hint at a column's role. They only rank guesses, which the user is shown.
+
+Korean names are put into these words by `korean.py`. Labels are compared whole, so theirs are listed here.
+"""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -37,7 +40,8 @@ ACTION = _words(
 )
 ACTION_LABELS = _words(
     "act leave go no_go approve approved accept accepted allow allowed decline declined reject rejected deny denied "
-    "block blocked review inspect inspected skip skipped"
+    "block blocked review inspect inspected skip skipped "
+    "승인 허용 통과 거절 거부 반려 차단 보류 검토 점검 생략 조치 미조치"
 )
 CHANCE_SEEN = _words("chance seen")
 FROM_THE_MODEL = PROBABILITY | LOGIT | SCORE | _words("forecast confidence conf")
@@ -53,8 +57,8 @@ SUBJECT = _words(
     "student employee borrower driver vehicle participant mrn"
 )
 
-YES = _words("1 yes y t ja oui si sí positive pos")
-UNKNOWN = _words("na n/a nan #n/a null ? - unknown pending")
-TRAINING = _words("train training")
-VALIDATION = _words("val valid validation dev calibration")
-TEST = _words("test holdout")
+YES = _words("1 yes y t ja oui si sí positive pos 예 네 참 양성 있음 유 맞음 해당 발생 o ○")
+UNKNOWN = _words("na n/a nan #n/a null ? - unknown pending 미정 미상 미확인 미확정 모름 대기 알수없음") | {"알 수 없음"}
+TRAINING = _words("train training 학습 훈련")
+VALIDATION = _words("val valid validation dev calibration 검증 보정")
+TEST = _words("test holdout 테스트 시험 평가")

@@ -1,5 +1,7 @@
 import json
+import re
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -73,6 +75,35 @@ FORMS = {
         {"demand": AMOUNT, "p90": MEAN + 6, "p50": MEAN, "p10": MEAN - 6},
         ("demand", {"quantiles": {0.1: "p10", 0.5: "p50", 0.9: "p90"}}, UNITS),
     ),
+    "Korean probability": (
+        {"흡연 여부": words("예", "아니요")[::-1], "예측 확률": P, "실제": words("예", "아니요")},
+        ("실제", {"probability": "예측 확률", "positive": "예"}, ERRORS),
+    ),
+    "Korean named event": (
+        {"흡연여부": EVENT[::-1], "이탈확률": P, "이탈_여부": words("이탈", "유지")},
+        ("이탈_여부", {"probability": "이탈확률", "positive": "이탈"}, ERRORS),
+    ),
+    "Korean score": (
+        {"잔액": MEAN, "위험점수": 900 * P, "정답": words("O", "X")[::-1]},
+        ("정답", {"score": "위험점수", "positive": "O"}, ERRORS),
+    ),
+    "Korean logit": ({"로짓": np.log(P), "결과": EVENT}, ("결과", {"logit": "로짓", "positive": "1"}, ERRORS)),
+    "Korean confidence": (
+        {"예측 라벨": (P > 0.5).astype(int), "신뢰도": np.maximum(P, 1 - P), "실제라벨": EVENT},
+        ("실제라벨", {"label": "예측 라벨", "confidence": "신뢰도", "positive": "1"}, ERRORS),
+    ),
+    "Korean sd": (
+        {"판매량": AMOUNT, "예측값": MEAN, "표준_편차": P},
+        ("판매량", {"mean": "예측값", "sd": "표준_편차"}, UNITS),
+    ),
+    "Korean interval": (
+        {"실제값": AMOUNT, "예측치": MEAN, "예측하한95": MEAN - 9, "예측 상한 95": MEAN + 9},
+        ("실제값", {"mean": "예측치", "interval": {"low": "예측하한95", "high": "예측 상한 95", "level": 0.95}}, UNITS),
+    ),
+    "Korean quantiles": (
+        {"수요": AMOUNT, "분위수_10": MEAN - 6, "분위수90": MEAN + 6},
+        ("수요", {"quantiles": {0.1: "분위수_10", 0.9: "분위수90"}}, UNITS),
+    ),
 }
 
 
@@ -108,6 +139,37 @@ def test_other_columns_get_their_roles(command):
         "groups": ["site", {"column": "age", "bins": [38, 57]}],
         "features": ["site", "age", "pressure"],
     }
+
+
+@pytest.mark.parametrize(("gap", "form"), [(" ", "NFC"), ("_", "NFC"), ("", "NFC"), ("", "NFD")])
+def test_korean_columns_get_their_roles(command, gap, form):
+    def spelled(name):
+        return normalize(form, name.replace(" ", gap))
+
+    columns = {
+        "접수 ID": np.arange(N)[::-1],
+        "고객 번호": np.arange(N) // 3,
+        "예측 날짜": pd.date_range("2025-01-01", periods=N).strftime("%Y. %m. %d."),
+        "표본 가중치": 1 + P,
+        "모델 버전": "v2",
+        "지점 코드": np.arange(N) % 4,
+        "나이": np.arange(N) % 60 + 18,
+        "우편 번호": np.arange(N) % 30 + 10_000,
+        "조치 여부": EVENT[::-1],
+        "구분": np.resize(["학습", "검증", "테스트"], N),
+        "예측 확률": P,
+        "실제 결과": [*words("음성", "양성")[:-1], "미정"],
+    }
+    finished = command("init", table(**{spelled(name): cells for name, cells in columns.items()}), *ERRORS)
+    spec = yaml.safe_load(re.sub("(?<=[가-힣])[ _]", "", normalize("NFC", Path("audit.yaml").read_text())))
+    assert list(spec["columns"].values()) == [
+        *("실제결과", "접수ID", "고객번호", "예측날짜", "표본가중치", "모델버전"),
+        ["지점코드", {"column": "나이", "bins": [38, 57]}],
+        [{"column": "지점코드", "categorical": True}, "나이", {"column": "우편번호", "categorical": True}],
+    ]
+    assert spec["prediction"] == {"probability": "예측확률", "positive": "양성"}
+    assert (spec["data"]["test"]["where"], spec["data"]["test"]["missing"]) == ({"구분": ["테스트"]}, ["미정"])
+    assert f'"{"조치 여부".replace(" ", gap)}" is taken to hold the actions' in normalize("NFC", finished.out)
 
 
 def test_codes_are_categorical_features(command):
@@ -250,3 +312,17 @@ def test_odd_names_and_another_folder(command):
 @given(st.text(st.characters(exclude_categories=["Cs"])))
 def test_any_text_is_written_as_text(text):
     assert parse(yaml_line("a", {text: [text]}, "comment"), "spec").content == {"a": {text: [text]}}
+
+
+def test_a_korean_export_is_audited_by_following_the_advice(command):
+    name, rows = normalize("NFD", "고객 이탈 (3월).csv"), 100  # several blocks of the reader's
+    columns = {"지역": np.resize(["서울", "똠방", "대구시"], N), "예측 확률": P, "실제": words("아니오", "예")}
+    pd.concat([pd.DataFrame(columns)] * rows).to_csv(name, index=False, encoding="cp949")
+    advice = command("init", name, *ERRORS).err
+    assert "`--encoding`" in advice and "`cp949`" in advice
+    assert command("init", name, *ERRORS, "--encoding", "cp949").status == 0
+    record = json.loads(command("run", "audit.yaml", "--direct", "--json").out)
+    assert record["name"] == "고객-이탈-3월" and "똠방" in json.dumps(record, ensure_ascii=False)
+    [policy] = map(str, Path("audits/고객-이탈-3월").glob("*/policy.json"))
+    assert command("decide", policy, name, "-o", "out.csv").err == advice
+    assert command("decide", policy, name, "-o", "out.csv", "--encoding", "cp949").status == 0

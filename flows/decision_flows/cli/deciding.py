@@ -41,8 +41,10 @@ def decide(
     ] = None,
 ) -> None:
     """Apply a policy to new rows, and write one decision for each."""
+    from decision_lib.core.errors import InputError
     from decision_lib.spec.data import Source
     from decision_lib.tables import open_source
+    from decision_lib.wizard.flags import with_flags
     from decision_tasks.decisions import write_decisions
     from decision_tasks.in_force import load_checked_policy
 
@@ -65,10 +67,13 @@ def decide(
         skip_rows=None if skip_rows is None else _row_numbers(skip_rows),
         missing=tuple(missing or ()),
     )
-    rows = open_source(source, role="table", as_stored=frozen.fitted_on.as_stored)
-    if alarm:
-        complain(f"A drift alarm is open for {frozen.name}, so `domain.on_drift` applies to every row.")
-    counts = write_decisions(frozen.decide_table(rows, drift_alarm=alarm, top=top), rows, output)
+    try:
+        rows = open_source(source, role="table", as_stored=frozen.fitted_on.as_stored)
+        if alarm:
+            complain(f"A drift alarm is open for {frozen.name}, so `domain.on_drift` applies to every row.")
+        counts = write_decisions(frozen.decide_table(rows, drift_alarm=alarm, top=top), rows, output)
+    except InputError as refusal:  # --skip-rows takes the list as the message writes it
+        raise InputError(with_flags(str(refusal), but="skip_rows")) from None
     say(f"{counts.in_words()}\nDecisions: {output}")
 
 
