@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import yaml
 from scipy.special import expit, softmax
 
-FEATURES = [f"x{number}" for number in range(8)]
+TELLING = 8  # the features that the outcome depends on
 CHUNK = 1_000_000
 
 
@@ -25,6 +25,12 @@ class Workload:
     many_files: bool = False
     logged: bool = False
     search: bool = True
+    features: int = TELLING
+    subjects: int | None = None
+
+    @property
+    def feature_names(self):
+        return [f"x{number}" for number in range(self.features)]
 
 
 WORKLOADS = {
@@ -33,6 +39,12 @@ WORKLOADS = {
     "1m-1000-levels": Workload(200_000, 800_000, sites=500),
     "1m-10-classes": Workload(200_000, 800_000, classes=10),
     "1m-logged": Workload(200_000, 800_000, logged=True),
+    "1m-500k-subjects": Workload(200_000, 800_000, subjects=500_000),
+    "1m-1m-subjects": Workload(200_000, 800_000, subjects=1_000_000),
+    "100-classes": Workload(10_000, 10_000, classes=100),
+    "1000-classes": Workload(10_000, 10_000, classes=1000),
+    "200-features": Workload(10_000, 10_000, features=200),
+    "2000-features": Workload(10_000, 10_000, features=2000),
     "10m": Workload(2_000_000, 8_000_000),
     "10m-csv": Workload(2_000_000, 8_000_000, suffix="csv"),
     "10m-files": Workload(200_000, 10_000_000, many_files=True),
@@ -43,17 +55,20 @@ WORKLOADS = {
 
 def draw(rng, rows, workload):
     """Return predictions that are over-confident and biased, with their features, groups and outcomes."""
-    x = rng.normal(size=(len(FEATURES), rows))
+    x = rng.normal(size=(workload.features, rows))
     sites = pa.array([f"site {number}" for number in range(workload.sites)])
-    columns = dict(zip(FEATURES, x, strict=True)) | {
+    columns = dict(zip(workload.feature_names, x, strict=True)) | {
         "site": sites.take(rng.integers(workload.sites, size=rows)),
         "sex": pa.array(["female", "male"]).take(rng.integers(2, size=rows)),
     }
+    if workload.subjects:  # each has the same number of rows, anywhere in the table, and is in no other table
+        each = (workload.validation + workload.test) // workload.subjects
+        columns["who"] = rng.integers(2**40) + rng.permutation(rows) // each
     if workload.classes == 2:
-        logit = np.linspace(0.8, 0.1, len(FEATURES)) @ x - 2.5
+        logit = np.linspace(0.8, 0.1, TELLING) @ x[:TELLING] - 2.5
         columns |= {"p": expit(1.5 * logit + 0.7), "y": (rng.random(rows) < expit(logit)).astype(int)}
         return pa.table(columns | (log_of(rng, columns["p"]) if workload.logged else {}))
-    logits = np.random.default_rng(0).normal(0, 0.7, (workload.classes, len(FEATURES))) @ x
+    logits = np.random.default_rng(0).normal(0, 0.7, (workload.classes, TELLING)) @ x[:TELLING]
     outcome = np.argmax(logits + rng.gumbel(size=logits.shape), axis=0)
     return pa.table(columns | {f"p{k}": p for k, p in enumerate(softmax(1.5 * logits, axis=0))} | {"y": outcome})
 
@@ -81,10 +96,12 @@ def spec_of(workload):
     spec = {
         "name": "benchmark",
         "data": {"validation": f"validation.{workload.suffix}", "test": test},
-        "columns": {"outcome": "y", "groups": ["site", "sex", ["site", "sex"]], "features": FEATURES},
+        "columns": {"outcome": "y", "groups": ["site", "sex", ["site", "sex"]], "features": workload.feature_names},
         "gates": [{"metric": "cost", "max": 1}],
         "blind_spots": workload.search,
     }
+    if workload.subjects:
+        spec["columns"]["subject"] = "who"
     if workload.logged:
         spec["logged"] = {"effect": "hides", "column": "did", "chance": "chance_seen"}
     if workload.classes == 2:

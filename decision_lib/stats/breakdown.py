@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Hashes, Ints
-from decision_lib.core.hashing import hash_text, mix
+from decision_lib.core.hashing import hash_text
 from decision_lib.stats.accumulator import Accumulator, Totals
 from decision_lib.stats.adding import Adder, RowSums, extremes
 from decision_lib.stats.design import Clusters, Tally
 from decision_lib.stats.ends import Ends
 from decision_lib.stats.group_means import GroupMeans
-from decision_lib.stats.keyed import KeyedSums, Sums
+from decision_lib.stats.keyed import KeyedSums, SubjectSums, Sums, entries
 from decision_lib.stats.measure import Measure, Measured, Sampling
 from decision_lib.stats.support import NO_INTERVAL, Support
 from decision_lib.tables.groups import GroupCodes, occurring
@@ -31,7 +31,8 @@ class Breakdown(Accumulator[Measured, GroupMeans]):
         self._sampling = Sampling()
         self._class_weights = Totals[int]()  # by power
         # A subject's rows may come in any batch, as may a period's, so each stays open.
-        self._by_class, self.by_subject, self._by_period = KeyedSums(), KeyedSums(), KeyedSums()
+        self._by_class, self._by_period = KeyedSums[Sums](), KeyedSums[Sums]()
+        self.by_subject = KeyedSums[SubjectSums]()
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -62,24 +63,27 @@ class Breakdown(Accumulator[Measured, GroupMeans]):
         self._by_class.add(Sums(cells.hashes[cell], stratum.astype(np.uint64), *own))
 
     def _add_subjects(self, cells: Hashes, subjects: Hashes, measures: Mapping[str, Measure], rows: Rows) -> None:
-        _, first, entry = np.unique(mix(subjects, cells), return_index=True, return_inverse=True)
-        add, own = Adder(entry, len(first)), [(measures[name], each) for name, each in self._with_intervals.items()]
-        own_weights = [add(measure.own_weights(rows)) for measure, support in own if support.extremes]
-        peaks = [add.peak(np.abs(measure.x, dtype=float)) for measure, support in own if not support.is_rate]
-        columns = np.array([*self._totals(add, measures, rows), *own_weights])
-        self.by_subject.add(Sums(cells[first], subjects[first], columns, np.array(peaks).reshape(-1, add.size)))
+        kept, add = entries(cells, subjects)
+        own = [measures[name] for name, support in self._with_intervals.items() if not support.is_rate]
+        peaks = (add.peak(np.abs(measure.x, dtype=float)) for measure in own)
+        totals = self._totals(add, measures, rows, own_weights=True)
+        self.by_subject.add(SubjectSums.of(cells[kept], subjects[kept], totals, peaks))
 
     def _add_periods(self, cells: GroupCodes, periods: Ints, measures: Mapping[str, Measure], rows: Rows) -> None:
         pairs, entry = occurring(periods * len(cells.keys) + cells.codes)
         period, cell = np.divmod(pairs, len(cells.keys))
         columns = self._totals(Adder(entry, len(pairs)), measures, rows)
-        self._by_period.add(Sums(cells.hashes[cell], period.astype(np.uint64), np.array(columns)))
+        self._by_period.add(Sums(cells.hashes[cell], period.astype(np.uint64), np.array([*columns])))
 
-    def _totals(self, add: Adder, measures: Mapping[str, Measure], rows: Rows) -> list[Floats]:
-        """Return the number of rows, and then Σw and Σwx of each measure."""
-        own = {name: measures[name] for name in self._with_intervals}
-        totals = {key: add.totals(each, rows) for key, each in _distinct(own).items()}
-        return [add.count(None), *(column for each in own.values() for column in totals[id(each)])]
+    def _totals(
+        self, add: Adder, measures: Mapping[str, Measure], rows: Rows, *, own_weights: bool = False
+    ) -> Iterator[Floats]:
+        """Yield the number of rows, and then of each measure Σw, Σwx and, if asked where w is an estimate, its own."""
+        yield add.count(None)
+        for name, support in self._with_intervals.items():
+            yield from add.totals(measures[name], rows)
+            if own_weights and support.extremes:
+                yield add(measures[name].own_weights(rows))
 
     def merge(self, other: Self) -> Self:
         self._keys |= other._keys
@@ -105,7 +109,9 @@ class Breakdown(Accumulator[Measured, GroupMeans]):
         columns = self._tabled(sums.columns, sums.units, cell, empty=0)
         peaks = self._tabled(sums.peaks, sums.units, cell, empty=-np.inf)
         by_measure = zip(*(np.split(own, len(self._supports)) for own in (columns[1:], peaks.max(axis=1))), strict=True)
-        subjects, periods = self._clusters(self.by_subject, hashes), self._clusters(self._by_period, hashes)
+        subjects, periods = (
+            self._clusters(own.result(), hashes) if own else iter(()) for own in (self.by_subject, self._by_period)
+        )
         with np.errstate(invalid="ignore"):
             class_weights = self._class_weights[3] / self._class_weights[2]
         means = {}
@@ -122,16 +128,13 @@ class Breakdown(Accumulator[Measured, GroupMeans]):
         table[:, classes, cells] = entries
         return table
 
-    def _clusters(self, kept: KeyedSums, cells: Hashes) -> Iterator[Clusters]:
-        if not kept:
-            return
-        sums, end = kept.result(), 1 + 2 * len(self._with_intervals)
-        add, totals = Adder(np.searchsorted(cells, sums.cells), len(cells)), iter(sums.columns[1:end])
-        own_weights, peaks = iter(sums.columns[end:]), iter(() if sums.peaks is None else sums.peaks)
+    def _clusters(self, sums: Sums | SubjectSums, cells: Hashes) -> Iterator[Clusters]:
+        add, totals = Adder(np.searchsorted(cells, sums.cells), len(cells)), iter(sums.columns)
+        rows, peaks = next(totals), iter(() if sums.peaks is None else sums.peaks)
         for support in self._with_intervals.values():
-            weight = next(own_weights, None) if support.extremes else None
-            peak = None if support.is_rate else next(peaks, None)
-            yield Clusters(add, sums.columns[0], next(totals), next(totals), weight, peak)
+            w, wx = next(totals), next(totals)
+            own_weight = next(totals) if support.extremes and isinstance(sums, SubjectSums) else None
+            yield Clusters(add, rows, w, wx, own_weight, None if support.is_rate else next(peaks, None))
 
     @property
     def _with_intervals(self) -> dict[str, Support]:

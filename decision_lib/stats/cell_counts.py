@@ -15,7 +15,7 @@ class CellCounts:
     """Counts rows by cell and by unit: a subject's hash, or a small whole number such as a bin's."""
 
     def __init__(self) -> None:
-        self._sums, self._keys = KeyedSums(), dict[str, int]()
+        self._sums, self._keys = KeyedSums[Sums](), dict[str, int]()
 
     def add(self, cells: GroupCodes, units: Array, among: Mask) -> None:
         present = np.flatnonzero(np.bincount(cells.codes))

@@ -1,13 +1,26 @@
 """Sums by cell and unit."""
 
-from typing import NamedTuple, Self
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
-from decision_lib.core.arrays import Array, Hashes
+from decision_lib.core.arrays import Array, Floats, Hashes, Ints
 from decision_lib.core.hashing import mix
 from decision_lib.stats.accumulator import Accumulator
 from decision_lib.stats.adding import Adder
+from decision_lib.stats.narrow import NarrowColumns
+
+
+def entries(cells: Hashes, units: Hashes) -> tuple[Ints, Adder]:
+    """Return one place of each distinct pair, and what adds up by pair."""
+    pairs, entry = np.unique(mix(units, cells), return_inverse=True)
+    places = np.empty(len(pairs), np.intp)
+    places[entry] = np.arange(len(entry))
+    return places, Adder(entry, len(pairs))
 
 
 class Sums(NamedTuple):
@@ -16,18 +29,66 @@ class Sums(NamedTuple):
     columns: Array  # by column, then entry
     peaks: Array | None = None  # likewise, but each is a maximum
 
+    @staticmethod
+    def joined(chunks: Sequence[Sums]) -> Sums:
+        cells, units, columns, peaks = zip(*chunks, strict=True)
+        every_cell, every_unit = np.hstack(cells), np.hstack(units)
+        kept, add = entries(every_cell, every_unit)
+        highest = None if peaks[0] is None else np.array([*map(add.peak, np.hstack(peaks))]).reshape(-1, add.size)
+        return Sums(every_cell[kept], every_unit[kept], np.array([*map(add, np.hstack(columns))]), highest)
 
-class KeyedSums(Accumulator[Sums, Sums]):
+    def in_cells(self, cells: Hashes) -> Sums:
+        return self._replace(cells=cells)
+
+
+class SubjectSums(NamedTuple):
+    """The same for units that may be as many as the rows. Most of their sums are small counts, and many are equal."""
+
+    distinct_cells: Hashes
+    cell_codes: Ints
+    units: Hashes
+    columns: NarrowColumns
+    peaks: NarrowColumns
+
+    @staticmethod
+    def of(cells: Hashes, units: Hashes, columns: Iterable[Floats], peaks: Iterable[Floats]) -> SubjectSums:
+        return SubjectSums(*_coded(cells), units, NarrowColumns(columns), NarrowColumns(peaks))
+
+    @property
+    def cells(self) -> Hashes:
+        return self.distinct_cells[self.cell_codes]
+
+    @staticmethod
+    def joined(chunks: Sequence[SubjectSums]) -> SubjectSums:
+        cells, units = np.hstack([own.cells for own in chunks]), np.hstack([own.units for own in chunks])
+        kept, add = entries(cells, units)
+        columns = NarrowColumns.joined([own.columns for own in chunks], add)
+        peaks = NarrowColumns.joined([own.peaks for own in chunks], add.peak)
+        return SubjectSums(*_coded(cells[kept]), units[kept], columns, peaks)
+
+    def in_cells(self, cells: Hashes) -> SubjectSums:
+        return SubjectSums(*_coded(cells), self.units, self.columns, self.peaks)
+
+
+def _coded(cells: Hashes) -> tuple[Hashes, Ints]:
+    codes, distinct = pd.factorize(cells)
+    return distinct, codes.astype(np.min_scalar_type(len(distinct)))
+
+
+Chunk = TypeVar("Chunk", Sums, SubjectSums)
+
+
+class KeyedSums(Accumulator[Chunk, Chunk], Generic[Chunk]):
     def __init__(self) -> None:
-        self._chunks: list[Sums] = []
+        self._chunks: list[Chunk] = []
 
     def __bool__(self) -> bool:
         return bool(self._chunks)
 
-    def add(self, sums: Sums) -> None:
+    def add(self, sums: Chunk) -> None:
         self._chunks.append(sums)
         # Compacting whenever the backlog outgrows the table keeps the work linear in the rows.
-        if sum(len(chunk.cells) for chunk in self._chunks[1:]) > len(self._chunks[0].cells):
+        if sum(len(chunk.units) for chunk in self._chunks[1:]) > len(self._chunks[0].units):
             self.result()
 
     def merge(self, other: Self) -> Self:
@@ -35,24 +96,15 @@ class KeyedSums(Accumulator[Sums, Sums]):
             self.add(chunk)
         return self
 
-    def result(self) -> Sums:
+    def result(self) -> Chunk:
         if len(self._chunks) > 1:
-            cells, units, columns, peaks = zip(*self._chunks, strict=True)
-            joined = np.hstack(cells), np.hstack(units), np.hstack(columns)
-            self._chunks = [_compacted(Sums(*joined, None if peaks[0] is None else np.hstack(peaks)))]
+            self._chunks = [self._chunks[0].joined(self._chunks)]
         return self._chunks[0]
 
-    def relabelled(self, cells: Hashes, as_cell: np.uint64) -> "KeyedSums":
+    def relabelled(self, cells: Hashes, as_cell: np.uint64) -> KeyedSums[Chunk]:
         """Return the sums with several cells taken for one."""
-        pooled = KeyedSums()
+        pooled = KeyedSums[Chunk]()
         if self:
             sums = self.result()
-            pooled.add(_compacted(sums._replace(cells=np.where(np.isin(sums.cells, cells), as_cell, sums.cells))))
+            pooled.add(sums.joined([sums.in_cells(np.where(np.isin(sums.cells, cells), as_cell, sums.cells))]))
         return pooled
-
-
-def _compacted(sums: Sums) -> Sums:
-    _, first, entry = np.unique(mix(sums.units, sums.cells), return_index=True, return_inverse=True)
-    add = Adder(entry, len(first))
-    peaks = None if sums.peaks is None else np.array([*map(add.peak, sums.peaks)]).reshape(-1, len(first))
-    return Sums(sums.cells[first], sums.units[first], np.array([*map(add, sums.columns)]), peaks)

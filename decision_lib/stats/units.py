@@ -10,7 +10,7 @@ from decision_lib.core.hashing import hash_text, mix
 from decision_lib.stats.accumulator import Accumulator
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans
-from decision_lib.stats.keyed import KeyedSums, Sums
+from decision_lib.stats.keyed import KeyedSums, Sums, entries
 from decision_lib.stats.means import Means
 from decision_lib.stats.measure import Measured
 from decision_lib.stats.tails import UnitBins
@@ -34,8 +34,10 @@ class Distributions:
 
     def units(self) -> list[UnitBins]:
         by_subject = self.means.basis.by_subject
-        of_rows = self._by_cell(self.bins)
-        of_subjects = self._by_cell(self.breakdown.by_subject.result()) if by_subject.any() else []
+        of_rows, of_subjects = self._by_cell(self.bins.cells, self.bins.columns), []
+        if by_subject.any():
+            subjects = self.breakdown.by_subject.result()
+            of_subjects = self._by_cell(subjects.cells, np.array([*subjects.columns]))
         return [
             self._bins(_as_bins(of_subjects[cell]) if whole else of_rows[cell], cell)
             for cell, whole in enumerate(by_subject)
@@ -48,11 +50,11 @@ class Distributions:
         [means] = self.breakdown.pooled(list(compress(self.table.keys, cells))).result().means.values()
         return means
 
-    def _by_cell(self, sums: Sums) -> list[Array]:
+    def _by_cell(self, cells: Hashes, columns: Array) -> list[Array]:
         hashes = np.array([hash_text(key) for key in self.table.keys], np.uint64)
         order = np.argsort(hashes)
-        entries = rows_by_code(order[np.searchsorted(hashes[order], sums.cells)])
-        return [sums.columns[:, entries[cell]] for cell in range(len(hashes))]
+        places = rows_by_code(order[np.searchsorted(hashes[order], cells)])
+        return [columns[:, places[cell]] for cell in range(len(hashes))]
 
     def _bins(self, columns: Array, cell: int) -> UnitBins:
         count, w, s, ww, ws, ss, positives = columns[:, columns[0] > 0]
@@ -68,7 +70,7 @@ class UnitSums(Accumulator[Measured, Distributions]):
     """Takes one measure."""
 
     def __init__(self) -> None:
-        self._breakdown, self._bins = Breakdown(), KeyedSums()
+        self._breakdown, self._bins = Breakdown(), KeyedSums[Sums]()
 
     def __len__(self) -> int:
         return len(self._breakdown)
@@ -80,9 +82,9 @@ class UnitSums(Accumulator[Measured, Distributions]):
         positive = (rows.outcome == 1) & (rows.portion is not None)
         units = mix(_bin(w), mix(_bin(s), positive.astype(np.uint64)))
         cell = cells.hashes[cells.codes]
-        _, first, entry = np.unique(mix(units, cell), return_index=True, return_inverse=True)
-        columns = [np.bincount(entry, column, len(first)) for column in (w != 0, w, s, w * w, w * s, s * s, positive)]
-        self._bins.add(Sums(cell[first], units[first], np.array(columns)))
+        kept, add = entries(cell, units)
+        columns = [add(column) for column in (w != 0, w, s, w * w, w * s, s * s, positive)]
+        self._bins.add(Sums(cell[kept], units[kept], np.array(columns)))
 
     def result(self) -> Distributions:
         return Distributions(self._breakdown.result(), self._bins.result(), self._breakdown)

@@ -30,7 +30,7 @@ class DaySums(Accumulator[Measured, tuple[Day, ...]]):
 
     def __init__(self, time: str) -> None:
         self.settings = time
-        self._sums, self._keys = KeyedSums(), _GroupKeys()
+        self._sums, self._keys = KeyedSums[Sums](), _GroupKeys()
         self._ends, self._whole = Collected[Ints](), Breakdown()
 
     def add(self, measured: Measured) -> None:
