@@ -39,5 +39,5 @@ class ActionsByOutcomes(Topic[tuple[Cell, ...]]):
         return tuple(
             Cell(action=action, outcome=outcome, rows=rows, cost=cost, cost_share=cost / total if total else None)
             for (action, outcome), rows, cost in zip(names, counts.tolist(), costs.tolist(), strict=True)
-            if rows or (action in problem.actions and len(counts) <= MOST_CELLS)
+            if rows or (len(counts) <= MOST_CELLS and action in problem.actions)
         )

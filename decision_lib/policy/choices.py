@@ -56,6 +56,11 @@ class Choices:
         other_action = (self.statuses == Status.ANSWERED) & (self.action != other.action)
         return as_array(other_action | (self.statuses != other.statuses))
 
+    def take(self, rows: Ints) -> "Choices":
+        status, covered = (None if own is None else own[rows] for own in (self.status, self.covered))
+        lottery = self.lottery and Lottery(*(own[rows] for own in self.lottery))
+        return Choices(self.action[rows], status, covered, lottery, self.constant)
+
     def branches(self) -> Iterator[tuple[Floats | float, "Choices"]]:
         """Yield what the lottery can come to, with each row's chance of it."""
         if self.lottery is None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
-from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.arrays import Array, Floats, Ints, Mask
 from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.capabilities import OfOutcome, Rate
@@ -19,7 +19,8 @@ from decision_lib.policy.reviewer import Reviewer, by_state
 from decision_lib.policy.rules import RuleInputs
 from decision_lib.spec.decision import Abstain
 from decision_lib.stats.measure import Measure, both
-from decision_lib.stats.support import Range
+from decision_lib.stats.support import NOTHING, Range, Support
+from decision_lib.tables.groups import one_of_each
 
 _FEW_STATES = 10  # with more, to price every row in each would take long, and rule out little
 
@@ -89,7 +90,7 @@ class Ledger:
         cost = self.outcomes.cost(partial(self.priced, choices), self._at_stake(choices))
         among = both(self.outcomes.counted, choices.covered)
         whatever = Range(*(self._range if choices.status is None else self._range_with_reviews))
-        measure = self._amount(cost.values, among, whatever, self._might_cost(choices, [choices]), [choices])
+        measure = self._amount(cost.values, among, whatever, [choices])
         if self.outcomes.rows.portion is not None:
             measure = measure.by_class(self._ranges_by_class(choices))
         return measure.estimated(self.outcomes.possible(cost))
@@ -108,23 +109,38 @@ class Ledger:
             widest = max(widest, max(reviews) - low, high - min(reviews))
         widest += max((float(toll.max()) for toll in self.tolls.values()), default=0)
         among = cost.among if cost.among is other.among else both(cost.among, other.among)
-        first, second = (self._might_cost(own, [of, less]) for own in (of, less))
-        might_be = None if first is None or second is None else first - second
-        measure = self._amount(cost.values - other.values, among, Range(-widest, widest), might_be, [of, less])
+        measure = self._amount(cost.values - other.values, among, Range(-widest, widest), [of, less])
         if self.outcomes.rows.portion is not None:
             measure = measure.by_class(map(Range.less, self._ranges_by_class(of), self._ranges_by_class(less)))
         return measure.estimated(possible)
 
-    def _amount(
-        self, values: Floats, among: Mask | None, whatever: Range, might_be: Floats | None, choices: list[Choices]
-    ) -> Measure:
-        """`whatever` holds under any choices. Constant ones can only come to what they do on these rows."""
+    def _amount(self, values: Floats, among: Mask | None, whatever: Range, choices: list[Choices]) -> Measure:
+        """Of the cost of some choices, or of the first less the second.
+
+        `whatever` holds under any choices. Constant ones can only come to what they do on these rows.
+        """
+        fees = any(np.ndim(reviewer.fee) for reviewer in self.reviewers.values())
+        by_row = bool(self.problem.cost_columns) or (fees and any(own.status is not None for own in choices))
+        # Rows that are treated alike then might cost the same, so one of each kind will do.
+        alike = self.problem.discrete and not (by_row or self.tolls or any(own.lottery for own in choices))
+        rows = self._one_of_each_kind(choices, among) if alike else None
+        priced = choices if rows is None else [own.take(rows) for own in choices]
+        costs = [cost for own in priced if (cost := self._might_cost(own, priced)) is not None]
+        might_be = reduce(np.subtract, costs) if costs else None
         stated = self.outcomes.unprevented is None
         if might_be is not None and self.problem.discrete and stated and all(own.constant for own in choices):
             whatever = Range.of(might_be)
-        fees = any(np.ndim(reviewer.fee) for reviewer in self.reviewers.values())
-        by_row = bool(self.problem.cost_columns) or (fees and any(own.status is not None for own in choices))
-        return Measure.amount(values, among, *whatever, might_be, by_row=by_row)
+        if rows is None:
+            return Measure.amount(values, among, *whatever, might_be, by_row=by_row)
+        taken = NOTHING if might_be is None else Range.of(might_be, None if among is None else among[rows])
+        return Measure(values, among, Support(*whatever, taken=taken))
+
+    def _one_of_each_kind(self, choices: list[Choices], among: Mask | None) -> Ints:
+        kind = np.zeros(len(choices[0].action), np.intp) if among is None else among.astype(np.intp)
+        for own in choices:
+            kind = kind * len(self.problem.actions) + own.action
+            kind = kind if own.status is None else kind * len(Status) + own.status
+        return one_of_each(kind)
 
     def _might_cost(self, choices: Choices, beside: list[Choices]) -> Floats | None:
         """Return what each row would cost under other outcomes, by outcome and then row.

@@ -19,6 +19,7 @@ from decision_lib.tables.names import MAX_LEVELS
 from decision_lib.tables.selection import conditions_of
 from decision_lib.tables.traced import TracedBatch, look_up_together
 
+_MOST_TO_COUNT = 1_000_000  # higher codes are sorted
 _BETWEEN = "\x1f"  # joins the keys of an intersection's levels; an empty cell's key is ""
 
 
@@ -59,10 +60,19 @@ class GroupCodes:
 
 def occurring(codes: Ints) -> tuple[Ints, Ints]:
     """Return the codes that occur, and each row's place among them."""
-    if codes.max(initial=0) > 1_000_000:
+    if codes.max(initial=0) > _MOST_TO_COUNT:
         return np.unique(codes, return_inverse=True)
     occurs = np.bincount(codes) > 0  # counting is much quicker than sorting
     return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[codes]
+
+
+def one_of_each(codes: Ints) -> Ints:
+    """Return one row of each code that occurs."""
+    if (most := codes.max(initial=0)) > _MOST_TO_COUNT:
+        return np.unique(codes, return_index=True)[1]
+    rows = np.full(most + 1, -1)
+    rows[codes] = np.arange(len(codes))
+    return rows[rows >= 0]
 
 
 def level_keys(key: str) -> list[str]:

@@ -1,13 +1,13 @@
 """Calibrators for many classes: linear maps of the log-probabilities, fitted by penalised log loss."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import optimize
 
-from decision_lib.core.arrays import Floats, Mask, as_array
+from decision_lib.core.arrays import Floats, Ints, Mask, as_array
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.logistic import FAR_OUT
 from decision_lib.methods.forecasts.base import Forecast
@@ -17,9 +17,10 @@ from decision_lib.methods.forecasts.classes import ClassForecast, log_softmax
 BIAS_PRECISION = 0.1
 OFF_DIAGONAL_PRECISION = 10.0
 MOST_CLASSES_FOR_DIRICHLET = 30
+CACHED_CELLS = 1 << 16  # the loss passes over its rows often, so it takes as many at a time as the cache holds
 BY_CHANCE = 0.01  # how seldom a sound sample may be taken for one that a class was left out of
 
-Linear = Callable[[Floats], Floats]
+Linear = Callable[[Floats, Floats], Floats]  # of the parameters or the errors, and of some rows' inputs
 
 
 class _OnLogProbabilities(Method):
@@ -71,7 +72,7 @@ class Temperature(_OnLogProbabilities):
         expected = ClassForecast.expect(forecast).probabilities.sum(axis=0)
         loss = _LogLoss(forecast, outcome, weight, lacking & (np.exp(-expected) < BY_CHANCE / len(expected)))
         [sharpness] = loss.minimise(
-            lambda v: v[0] * loss.x, lambda error: np.array([np.vdot(error, loss.x)]), np.ones(1), np.zeros(1)
+            loss.x, lambda v, x: v[0] * x, lambda error, x: np.array([np.vdot(error, x)]), np.ones(1), np.zeros(1)
         )
         return cls(temperature=loss.unit / sharpness, **loss.inputs)
 
@@ -98,8 +99,9 @@ class TemperatureBias(_OnLogProbabilities):
         loss = _LogLoss(forecast, outcome, weight, lacking_classes(forecast, outcome, weight))
         zeros = np.zeros(len(loss.x))
         fitted = loss.minimise(
-            lambda v: v[0] * loss.x + v[1:, None],
-            lambda error: np.append(np.vdot(error, loss.x), error.sum(axis=1)),
+            loss.x,
+            lambda v, x: v[0] * x + v[1:, None],
+            lambda error, x: np.append(np.vdot(error, x), error.sum(axis=1)),
             np.append(1.0, zeros),
             np.append(0.0, zeros + BIAS_PRECISION),
         )
@@ -134,11 +136,14 @@ class Dirichlet(_OnLogProbabilities):
         loss = _LogLoss(forecast, outcome, weight, lacking_classes(forecast, outcome, weight))
         k = len(loss.x)
         means = loss.x.mean(axis=1)  # centred inputs take far fewer steps
-        x = np.vstack([loss.x - means[:, None], np.ones(len(outcome))])
         start = np.column_stack([np.eye(k), means])
         precision = np.column_stack([np.where(np.eye(k), BIAS_PRECISION, OFF_DIAGONAL_PRECISION), np.full(k, 0.01)])
         fitted = loss.minimise(
-            lambda v: v.reshape(k, -1) @ x, lambda error: (error @ x.T).ravel(), start.ravel(), precision.ravel()
+            np.vstack([loss.x - means[:, None], np.ones(len(outcome))]),
+            lambda v, x: v.reshape(k, -1) @ x,
+            lambda error, x: (error @ x.T).ravel(),
+            start.ravel(),
+            precision.ravel(),
         ).reshape(k, -1)
         weights, bias = fitted[:, :-1], fitted[:, -1] - fitted[:, :-1] @ means
         # A stand-in that is far out would throw the other classes, through the weights off the diagonal.
@@ -177,24 +182,36 @@ class _LogLoss:
         place = (np.cumsum(~untouched) - 1).clip(0)
         self.unit = max(float(x.std()), 1.0)  # so that one tolerance suits logits of any size
         self.x = x / self.unit
-        self.truth = place[outcome.astype(np.intp)] * len(outcome) + np.arange(len(outcome))
+        self.truth = place[outcome.astype(np.intp)]
         self.share = weight / weight.sum()
 
-    def minimise(self, logits: Linear, pull_back: Linear, start: Floats, precision: Floats) -> Floats:
+    def minimise(self, inputs: Floats, logits: Linear, pull_back: Linear, start: Floats, precision: Floats) -> Floats:
         penalty = precision * (self.share @ self.share)  # over the effective number of rows
+        blocks = list(self._blocks(inputs))
 
         def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
-            z = logits(values)
-            z -= z.max(axis=0)
-            truth = z.ravel()[self.truth]
-            error = np.exp(z, out=z)
-            total = error.sum(axis=0)
-            error *= self.share / total
-            error.ravel()[self.truth] -= self.share
             offset = values - start
-            return self.share @ (np.log(total) - truth) + penalty @ offset**2 / 2, pull_back(error) + penalty * offset
+            loss, gradient = penalty @ offset**2 / 2, penalty * offset
+            for x, true_cells, share in blocks:
+                z = logits(values, x)
+                z -= z.max(axis=0)
+                truth = z.ravel()[true_cells]
+                error = np.exp(z, out=z)
+                total = error.sum(axis=0)
+                error *= share / total
+                error.ravel()[true_cells] -= share
+                loss += share @ (np.log(total) - truth)
+                gradient += pull_back(error, x)
+            return loss, gradient
 
         bounds = [(None, None) if prior else (1e-4, 1e4) for prior in precision]  # only a temperature has no prior
         options = {"ftol": 1e-3 * (self.share @ self.share) if len(start) > 1 else 1e-10, "gtol": 1e-7, "maxiter": 200}
         fit = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
         return as_array(fit.x)
+
+    def _blocks(self, inputs: Floats) -> Iterator[tuple[Floats, Ints, Floats]]:
+        """Yield some rows' inputs, the places of their outcomes among their logits, and their shares."""
+        step = max(CACHED_CELLS // len(inputs), 1)
+        for rows in (slice(start, start + step) for start in range(0, len(self.share), step)):
+            truth = self.truth[rows]
+            yield np.ascontiguousarray(inputs[:, rows]), truth * len(truth) + np.arange(len(truth)), self.share[rows]

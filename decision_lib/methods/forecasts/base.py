@@ -10,7 +10,7 @@ from typing import ClassVar, Self, TypeAlias
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
-from decision_lib.formulas.traced import Case
+from decision_lib.formulas.traced import Case, Traced
 
 ByRow: TypeAlias = float | Floats  # one value for all rows, or one for each
 
@@ -54,10 +54,22 @@ class Forecast(ABC):
 def scatter(parts: Sequence[Array], rows: Sequence[Ints]) -> Array:
     if isinstance(rows[0], Case):
         return as_array(rows[0].joined(parts))
-    joined = np.concatenate(parts)
-    whole = np.empty_like(joined)
-    whole[np.concatenate(rows)] = joined
-    return whole
+    place = np.empty(sum(map(len, rows)), np.intp)
+    place[np.concatenate(rows)] = np.arange(len(place))
+    return np.concatenate([part.T for part in parts], axis=-1).take(place, axis=-1).T
+
+
+def first_true(holds: Mask) -> Ints:
+    """Return `holds.argmax(axis=0)` where some line holds in each column. That would go through the columns singly.
+
+    >>> first_true(np.array([[False, True, False], [True, True, False], [True, False, True]])).tolist()
+    [1, 0, 2]
+    """
+    if isinstance(holds, Traced):
+        return as_array(holds.argmax(axis=0))
+    last = len(holds) - 1
+    from_the_end = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
+    return as_array(last - (holds * from_the_end[:, None]).max(axis=0).astype(np.intp))
 
 
 class CategoricalForecast(Forecast):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Ints, Mask, as_array
-from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast, scatter
+from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast, first_true, scatter
 
 LOG_OF_LEAST = -745.0  # of the smallest float; it stands in for the log of 0
 
@@ -68,14 +68,17 @@ class BinaryForecast(CategoricalForecast):
 
 @dataclass(frozen=True)
 class ClassForecast(CategoricalForecast):
-    """One column for each class: probabilities that sum to 1, or logits."""
+    """One column for each class: probabilities that sum to 1, or logits.
+
+    The columns are kept contiguous, since NumPy is slow along many short rows.
+    """
 
     value: Floats
     scale: Literal["probability", "logit"]
 
     @cached_property
     def point(self) -> Ints:
-        return as_array(self.value.argmax(axis=1))
+        return first_true(self.value.max(axis=1) == self.value.T)
 
     @property
     def likeliest(self) -> Ints:
@@ -92,7 +95,8 @@ class ClassForecast(CategoricalForecast):
             return np.log(self.value) if self.scale == "probability" else log_softmax(self.value)
 
     def take(self, index: Ints | Mask) -> Self:
-        return type(self)(self.value[index], self.scale)
+        rows = np.flatnonzero(index) if index.dtype == bool else index
+        return type(self)(self.value.T.take(rows, axis=1).T, self.scale)
 
     def columns(self, classes: Sequence[str]) -> dict[str, Floats]:
         return {f"probability_{name}": self.probabilities[:, k] for k, name in enumerate(classes)}
@@ -106,8 +110,10 @@ class ClassForecast(CategoricalForecast):
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return as_array(odds / odds.sum(axis=1, keepdims=True))
+    odds = logits - logits.max(axis=1, keepdims=True)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return as_array(odds)
 
 
 def log_softmax(logits: Floats) -> Floats:

@@ -74,8 +74,9 @@ def _of_classes(prediction: Prediction, classes: Sequence[str], batch: Batch) ->
     values = values.T[[place[label_key(name)] for name in classes]].T
     if prediction.logits:
         return ClassForecast(values, "logit")
-    values = values.clip(0, 1)
-    return ClassForecast(values / values.sum(axis=1, keepdims=True), "probability")
+    values.clip(0, 1, out=values)
+    values /= values.sum(axis=1, keepdims=True)
+    return ClassForecast(values, "probability")
 
 
 def check_prediction(prediction: Prediction, batch: Batch, classes: Sequence[str] = ()) -> None:

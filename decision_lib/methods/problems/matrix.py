@@ -9,11 +9,13 @@ from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.core.prose import listed
-from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast
+from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast, first_true
 from decision_lib.methods.forecasts.classes import BinaryForecast
 from decision_lib.methods.problems.base import TIE, CostRatio, Problem
 from decision_lib.methods.problems.capabilities import OfOutcome
 from decision_lib.spec.decision import MatrixDecision
+
+_FEW_CLASSES = 50  # with more, a product with the whole table takes longer than a few passes over the chances
 
 
 class Matrix(Problem):
@@ -62,6 +64,8 @@ class Matrix(Problem):
     @cached_property
     def _fixed(self) -> Floats:
         """The stated numbers, NaN for a column. No batch can change what is judged by them."""
+        if isinstance(error := self.decision.error, float):  # a thousand classes have a million cells
+            return np.where(np.eye(len(self.classes), dtype=bool), 0.0, error)
         return np.array([[np.nan if isinstance(cost, str) else cost for cost in row] for row in self._stated])
 
     @cached_property
@@ -72,9 +76,12 @@ class Matrix(Problem):
     @cached_property
     def table(self) -> Floats:
         """Costs by row, action and class; one row stands for all where no cost is a column."""
-        rows = len(self.numbers[self.cost_columns[0]]) if self.cost_columns else 1
-        cells = [np.broadcast_to(self.price(cost), rows) for row in self._stated for cost in row]
-        table = np.stack(cells).astype(float).reshape(len(self._stated), len(self.classes), rows)
+        if self.cost_columns:
+            rows = len(self.numbers[self.cost_columns[0]])
+            cells = [np.broadcast_to(self.price(cost), rows) for row in self._stated for cost in row]
+            table = np.stack(cells).astype(float).reshape(len(self._stated), len(self.classes), rows)
+        else:
+            table = self._fixed[:, :, None].copy()
         varied = table[:, self._varied_class]
         varied += (self.factor - 1) * (varied - varied.min(axis=0))
         return np.moveaxis(table, 2, 0)
@@ -121,9 +128,14 @@ class Matrix(Problem):
         return as_array(np.asanyarray(table, like=action)[row, action, self.state(outcome)])
 
     def bayes(self, forecast: Forecast) -> Array:
-        expected = self._expected(self.table, forecast)
+        if isinstance(self.decision.error, float) and len(self.classes) > _FEW_CLASSES:
+            # To name a class saves just its own cost. The rounding of the difference is far less than a tie.
+            at_stake = self.chances(forecast) * self.table[0].max(axis=0)[:, None]
+            expected = at_stake.sum(axis=0) - at_stake
+        else:
+            expected = self._expected(self.table, forecast)
         least = expected.min(axis=0)
-        return as_array(np.argmax(expected <= least + TIE * np.abs(least), axis=0))
+        return first_true(expected <= least + TIE * np.abs(least))
 
     def naive(self, forecast: Forecast) -> Array:
         likeliest = CategoricalForecast.expect(forecast).likeliest
