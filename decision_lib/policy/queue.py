@@ -42,8 +42,8 @@ class _Contenders(NamedTuple):
     options: Options
     size: Floats
 
-    def take(self, rows: Ints | Mask) -> Self:
-        return type(self)(self.options.take(rows), self.size[:, rows])
+    def take(self, rows: Ints) -> Self:
+        return type(self)(self.options.take(rows), self.size.take(rows, axis=1))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -68,7 +68,7 @@ class Queue(Accumulator[Claims, Rationing]):
         contending = np.isin(options.chosen, list(self._caps))
         if DEFER in self._caps:
             contending |= bids_for(DEFER, options, options.gains, options.chosen).wanting
-        self._keep([_Contenders(options, claims.size).take(contending)])
+        self._keep([_Contenders(options, claims.size).take(np.flatnonzero(contending))])
 
     def merge(self, other: Self) -> Self:
         self._totals.merge(other._totals)
@@ -109,10 +109,23 @@ class Queue(Accumulator[Claims, Rationing]):
 
 def _lined_up(bids: Bids, periods: Ints, size: Floats) -> tuple[Ints, Floats]:
     """Return the bidders by period, the best first, and how much of its period is taken up to and with each."""
-    rows = np.flatnonzero(bids.wanting & (size > 0))
-    order = rows[np.lexsort((-bids.leaning[rows], -bids.advantage[rows], periods[rows]))]
-    taken = np.cumsum(size[order])
-    return order, taken - (taken - size[order])[np.searchsorted(periods[order], periods[order])]
+    order = _best_first(bids, np.flatnonzero(bids.wanting & (size > 0)))
+    period = periods[order] - periods[order].min(initial=periods.max(initial=0))
+    order = order[np.argsort(period.astype(np.min_scalar_type(period.max(initial=0))), kind="stable")]  # by radix
+    taken, bidders = np.cumsum(size[order]), np.bincount(period)
+    return order, taken - (taken - size[order])[np.repeat(np.cumsum(bidders) - bidders, bidders)]
+
+
+def _best_first(bids: Bids, rows: Ints) -> Ints:
+    """Order rows by advantage, then by leaning, then as they come. Only ties need the slow sort by several keys."""
+    order = rows[np.argsort(-bids.advantage[rows])]
+    advantage = bids.advantage[order]
+    tied = np.zeros(len(order), bool)
+    tied[1:] = advantage[1:] == advantage[:-1]
+    tied[:-1] |= tied[1:]
+    rows = np.sort(order[tied])
+    order[tied] = rows[np.lexsort((-bids.leaning[rows], -bids.advantage[rows]))]
+    return order
 
 
 def _margin(bids: Bids, place: Ints, size: Floats, room: Floats) -> tuple[Ints, Ints]:

@@ -33,7 +33,8 @@ class Options:
     rounds: Mask  # advantages count to 9 digits: a row's own cost can cancel out of one, but for its rounding
 
     def take(self, rows: Ints | Mask) -> Self:
-        return type(self)(*(np.ascontiguousarray(getattr(self, field.name)[..., rows]) for field in fields(self)))
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(getattr(self, field.name).take(index, axis=-1) for field in fields(self)))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -96,11 +97,12 @@ class Bars(NamedTuple):
         return bool(len(self.periods))
 
     def look_up(self, column: Array, options: Options, otherwise: float) -> Array:
-        if self.per is None:
+        if self.per is None or not self.binds:
             return np.full(len(options.chosen), column[0] if self.binds else otherwise)
-        periods = options.periods(self.per)
-        place = np.searchsorted(self.periods, periods)
-        return np.where(np.append(self.periods, 0)[place] == periods, np.append(column, otherwise)[place], otherwise)
+        before = self.periods[0] - 1  # the table's two ends stand for all earlier and all later periods
+        table = np.full(self.periods[-1] - before + 2, otherwise)
+        table[self.periods - before] = column
+        return as_array(table.take(options.periods(self.per) - before, mode="clip"))
 
     def short(self, options: Options) -> Mask:
         return self.look_up(np.ones(len(self.periods), bool), options, False)
