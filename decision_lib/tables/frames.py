@@ -19,7 +19,7 @@ from decision_lib.tables.as_stored import StoredReading, respelled
 from decision_lib.tables.batch import Batch, Wanted
 from decision_lib.tables.cells import from_python
 from decision_lib.tables.dates import signs_of_swapping, swapped_dates
-from decision_lib.tables.grid import BATCH_ROWS, FIRST_LOOK_ROWS, Chunk, Grid, GridRequest, one_array
+from decision_lib.tables.grid import FIRST_LOOK_ROWS, Chunk, Grid, GridRequest, one_array
 from decision_lib.tables.headers import find_columns, header_key
 from decision_lib.tables.partition import GridPartition
 from decision_lib.tables.reading import Reading
@@ -127,8 +127,8 @@ class FrameGrid(Grid):
         return None
 
     def chunks(self, request: GridRequest) -> Iterator[Chunk]:
-        for start in range(0, len(self.frame), BATCH_ROWS):
-            count = min(BATCH_ROWS, len(self.frame) - start)
+        for start in range(0, len(self.frame), request.batch_rows):
+            count = min(request.batch_rows, len(self.frame) - start)
             yield Chunk(self.rows_from(start, count), self._slice(request.columns, start, count))
 
     def first_look(self, columns: Sequence[int], rows: int = FIRST_LOOK_ROWS) -> Mapping[int, pa.Array]:

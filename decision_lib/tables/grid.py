@@ -14,6 +14,7 @@ from decision_lib.core.arrays import Ints, Mask
 from decision_lib.tables.batch import Batch
 
 BATCH_ROWS = 131_072
+BATCH_CELLS = 1 << 25  # so a wide table comes in fewer rows at a time
 FIRST_LOOK_ROWS = 1_000
 MAX_COLUMNS = 20_000
 MAX_ROW_BYTES = 4 << 20
@@ -63,6 +64,7 @@ class Grid(ABC):
     holds_only_text = False
     header_advice = ""  # what to add to the message about a missing column
     counters: Mapping[str, range] = {}  # columns that the file describes instead of holding them
+    typed_numbers: frozenset[int] = frozenset()  # columns that its schema says are numbers
 
     @abstractmethod
     def chunks(self, request: GridRequest) -> Iterator[Chunk]: ...

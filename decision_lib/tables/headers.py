@@ -23,17 +23,25 @@ def find_columns(
     names: Iterable[str], headers: Sequence[str], origin: str, optional: Collection[str] = (), advice: str = ""
 ) -> dict[str, int]:
     """Return the index of each name's column, or refuse all missing names at once."""
-    keys = [header_key(header) for header in headers]
+    places = _places_by_key(tuple(headers))
     found, absent = {}, []
     for name in dict.fromkeys(names):
         key = header_key(name)
-        if key and key in keys:
-            found[name] = keys.index(key) if keys.count(key) == 1 else _exact(name, headers, origin)
+        if key and key in places:
+            found[name] = places[key][0] if len(places[key]) == 1 else _exact(name, headers, origin)
         elif name not in optional:
             absent.append(name)
     if absent:
         raise InputError(_absence(absent, headers, origin) + advice)
     return found
+
+
+@lru_cache(maxsize=8)
+def _places_by_key(headers: tuple[str, ...]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, header in enumerate(headers):
+        places.setdefault(header_key(header), []).append(place)
+    return places
 
 
 def _exact(name: str, headers: Sequence[str], origin: str) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from decision_lib.spec.data import Source
 from decision_lib.tables.as_stored import StoredReading
 from decision_lib.tables.batch import Batch, Wanted
-from decision_lib.tables.grid import Chunk, Grid, GridRequest
+from decision_lib.tables.grid import BATCH_CELLS, BATCH_ROWS, Chunk, Grid, GridRequest
 from decision_lib.tables.headers import find_columns
 from decision_lib.tables.reading import Reading
 from decision_lib.tables.selection import NumberRange, OneOf, Selection, TimeRange
@@ -87,4 +87,5 @@ class GridPartition(ABC):
             labels - numbers - others,
             [(found[condition.column], condition.may_pass) for condition in conditions],
             decimal,
+            min(BATCH_ROWS, BATCH_CELLS // max(len(found), 1)),
         )

@@ -84,7 +84,7 @@ class WithImpliedColumns(Grid):
         self._values = dict(enumerate(values.values(), len(inner.headers)))
         self.origin, self.headers = inner.origin, (*inner.headers, *values)
         self.usual_decimal, self.holds_only_text = inner.usual_decimal, inner.holds_only_text
-        self.header_advice = inner.header_advice
+        self.header_advice, self.typed_numbers = inner.header_advice, inner.typed_numbers
 
     def chunks(self, request: GridRequest) -> Iterator[Chunk]:
         for column, may_pass in request.may_pass:

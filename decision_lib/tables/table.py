@@ -66,6 +66,9 @@ class Table:
 
     def holds_text(self, column: str) -> bool:
         """Return whether a column has cells, and none of the first is a number."""
+        grid = self._first_grid
+        if find_columns([column], grid.headers, grid.origin, optional=[column]).get(column) in grid.typed_numbers:
+            return False
         for values in self._looks_at(column):
             if is_number(kind := decoded(values.values).type) or pa.types.is_duration(kind):
                 return False

@@ -139,6 +139,24 @@ def test_files_within_an_archive(tmp_path):
         assert read(f"zip://{within}::file://{tmp_path}/logs.zip") == EXPECTED
 
 
+@pytest.mark.parametrize("group_rows", [50, 1_000])
+def test_a_wide_table_comes_in_fewer_rows_at_a_time(tmp_path, monkeypatch, group_rows):
+    monkeypatch.setattr("decision_lib.tables.partition.BATCH_CELLS", 1_000)
+    columns = dict.fromkeys("abcdefghij", numbers := np.arange(1_000.0))
+    pq.write_table(pa.table(columns), tmp_path / "wide.parquet", row_group_size=group_rows)
+    batches = list(table_at(tmp_path / "wide.parquet").batches(Wanted(numbers=tuple(columns))))
+    assert max(map(len, batches)) <= 100
+    assert np.array_equal(np.concatenate([batch.numbers["j"] for batch in batches]), numbers)
+
+
+def test_a_file_is_not_opened_for_each_column_that_its_schema_calls_a_number(tmp_path, monkeypatch):
+    pq.write_table(pa.table({"text": ["a"], "n": [1.0]}), tmp_path / "typed.parquet")
+    table = table_at(tmp_path / "typed.parquet")
+    assert table.holds_text("text")
+    monkeypatch.setattr(pq, "ParquetFile", None)
+    assert not table.holds_text("N")
+
+
 def test_a_large_row_group_streams_from_a_small_pickle(tmp_path):
     numbers = np.arange(3 * BATCH_ROWS, dtype=float)
     pq.write_table(pa.table({"n": numbers}), tmp_path / "large.parquet", row_group_size=len(numbers))

@@ -1,6 +1,6 @@
 """Parquet and Arrow files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -25,7 +25,7 @@ class ParquetGrid(Grid):
         with file.open() as stream:
             parquet = pq.ParquetFile(stream)
             self._metadata, self._schema = parquet.metadata, parquet.schema_arrow
-        self.headers = tuple(self._schema.names)
+        self.headers, self.typed_numbers = tuple(self._schema.names), _numbers_in(self._schema)
         self.counters = _range_index(self._schema, lambda: self._metadata.num_rows)
         self._leaves = {self._metadata.schema.column(leaf).path: leaf for leaf in range(self._metadata.num_columns)}
 
@@ -43,7 +43,14 @@ class ParquetGrid(Grid):
                 page_checksum_verification=True,
             )
             for start, groups in self._runs(request, rows):
-                for batch in _regrouped(parquet.iter_batches(rows, groups, names), rows):
+                # A stream holds every column's pages at once, which is more than one batch takes when read whole.
+                whole = sum(self._metadata.row_group(group).num_rows for group in groups) <= rows
+                stored = (
+                    parquet.read_row_groups(groups, names).to_batches()
+                    if whole
+                    else parquet.iter_batches(rows, groups, names)
+                )
+                for batch in _regrouped(stored, rows):
                     columns = {column: self._column(batch, column) for column in request.columns}
                     yield Chunk(self.rows_from(start, batch.num_rows), columns)
                     start += batch.num_rows
@@ -90,7 +97,7 @@ class ArrowGrid(Grid):
         with file.open() as stream:
             self._seekable = stream.read(6) == b"ARROW1"  # else it is the streaming form
             schema = self._reader(stream).schema
-        self.headers = tuple(schema.names)
+        self.headers, self.typed_numbers = tuple(schema.names), _numbers_in(schema)
         self.counters = _range_index(schema, lambda: sum(map(len, self.chunks(GridRequest([0])))))
 
     def _reader(self, stream: Any, columns: Sequence[int] = ()) -> Any:
@@ -113,6 +120,10 @@ class ArrowGrid(Grid):
         return ["Arrow"]
 
 
+def _numbers_in(schema: pa.Schema) -> frozenset[int]:
+    return frozenset(column for column, kind in enumerate(schema.types) if is_number(kind))
+
+
 def _range_index(schema: pa.Schema, count_rows: Callable[[], int]) -> dict[str, range]:
     """pandas stores an index of evenly spaced integers as a note, which another program may copy to fewer rows."""
     notes = (schema.pandas_metadata or {}).get("index_columns", ())
@@ -121,7 +132,7 @@ def _range_index(schema: pa.Schema, count_rows: Callable[[], int]) -> dict[str, 
     return {name: steps for name, steps in ranges.items() if len(steps) == count_rows()}
 
 
-def _regrouped(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
+def _regrouped(batches: Iterable[pa.RecordBatch], rows: int) -> Iterator[pa.Table]:
     """Cut large batches and join small ones, so that all but the last have from `rows` / 2 to 1.5 `rows`."""
     held: list[pa.RecordBatch] = []
     count = 0
