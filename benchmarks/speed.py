@@ -26,6 +26,12 @@ CASES = {
     "1m-1000-levels": "1M rows, 1,000 group levels",
     "1m-10-classes": "1M rows, 10 classes",
     "1m-logged": "1M rows, with `logged`",
+    "1m-500k-subjects": "1M rows of 500,000 subjects",
+    "1m-1m-subjects": "1M rows of a million subjects",
+    "100-classes": "20,000 rows, 100 classes",
+    "1000-classes": "20,000 rows, 1,000 classes",
+    "200-features": "20,000 rows, 200 features",
+    "2000-features": "20,000 rows, 2,000 features",
     "10m": "10M rows",
     "10m-csv": "10M rows, from CSV",
     "10m-files": "10M test rows in 10 files",
@@ -49,6 +55,14 @@ TARGETS = (
     ("Time with `logged` over without", lambda t: t["1m-logged"].seconds / t["1m"].seconds, "at most", 1.3),
     ("Time with the search over without", lambda t: t["1m"].seconds / t["1m-no-search"].seconds, "at most", 1.1),
     ("Seconds for 10 classes", lambda t: t["1m-10-classes"].seconds, "at most", 15),
+    ("Time of 10 classes over 2", lambda t: t["1m-10-classes"].seconds / t["1m"].seconds, "at most", 1.5),
+    ("CPU time of the same", lambda t: t["1m-10-classes"].cpu / t["1m"].cpu, "at most", 1.5),
+    ("CPU time of 1,000 classes over 100", lambda t: t["1000-classes"].cpu / t["100-classes"].cpu, "at most", 10),
+    ("CPU time of 2,000 features over 200", lambda t: t["2000-features"].cpu / t["200-features"].cpu, "at most", 8),
+    ("GB for 2,000 features", lambda t: t["2000-features"].gigabytes, "at most", 1),
+    ("MB of their policy", lambda t: t["2000-features"].policy_megabytes, "at most", 10),
+    ("GB for 500,000 subjects", lambda t: t["1m-500k-subjects"].gigabytes, "at most", 0.8),
+    ("GB for a million subjects", lambda t: t["1m-1m-subjects"].gigabytes, "at most", 1),
     ("Seconds for the demo", lambda t: t["demo"].seconds, "at most", 6),
     ("Seconds for `--help`", lambda t: t["help"].seconds, "at most", 0.5),
     ("`Policy.decide`, million rows a second", lambda t: 1e-6 / t["batch, for each row"], "at least", 10),
@@ -77,17 +91,20 @@ def once(case, **environment):
                 command = [PRODUCT, "run", workload("1m") / "audit.yaml", "--out", out]
             case _:
                 command = [PRODUCT, "run", workload(case) / "audit.yaml", "--direct", "--out", out]
-        return timed(command, **environment)
+        timing = timed(command, **environment)
+        sizes = (policy.stat().st_size for policy in Path(out).rglob("policy.json"))
+        return timing._replace(policy_megabytes=max(sizes, default=0) / 1e6)
 
 
 def measure(case, repeats):
-    """Return the median time, and the highest peak of memory."""
+    """Return the median times, and the greatest sizes."""
     if case == "flow":
         with prefect_server() as settings:
             timings = [once(case, **settings) for _ in range(repeats)]
     else:
         timings = [once(case) for _ in range(repeats)]
-    return Timing(statistics.median(t.seconds for t in timings), max(t.gigabytes for t in timings))
+    seconds, cpu, gigabytes, megabytes = zip(*timings, strict=True)
+    return Timing(statistics.median(seconds), statistics.median(cpu), max(gigabytes), max(megabytes))
 
 
 def deciding():
@@ -114,10 +131,10 @@ def main():
     for package in ("decision_lib", "reports", "tasks", "flows"):
         compileall.compile_dir(ROOT / package, quiet=1)
     timings = {}
-    print("| Work | Seconds | Peak GB |\n|---|---|---|")
+    print("| Work | Seconds | CPU seconds | Peak GB |\n|---|---|---|---|")
     for case in (case for case in CASES if case in options.only):
         timings[case] = timing = measure(case, options.repeats)
-        print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.gigabytes:.2f} |", flush=True)
+        print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.cpu:.2f} | {timing.gigabytes:.2f} |", flush=True)
     if "decide" in options.only:
         timings |= deciding()
     if (case := "20m-validation") in options.only:

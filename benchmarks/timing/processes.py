@@ -21,11 +21,13 @@ ENVIRONMENT = {
 
 class Timing(NamedTuple):
     seconds: float
+    cpu: float  # seconds, over all threads
     gigabytes: float
+    policy_megabytes: float = 0
 
 
 def timed(command, **environment):
-    """Return the wall time and the peak resident memory of a command that must succeed."""
+    """Return the wall time, the CPU time and the peak resident memory of a command that must succeed."""
     with tempfile.TemporaryFile() as log:
         start = time.perf_counter()
         child = subprocess.Popen(command, env=ENVIRONMENT | environment, stdout=log, stderr=log)
@@ -34,7 +36,8 @@ def timed(command, **environment):
         if child.returncode:
             log.seek(0)
             sys.exit(f"{log.read().decode()}\n{command} ended with status {child.returncode}.")
-    return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, peak / 1e9)
 
 
 @contextmanager
