@@ -57,7 +57,8 @@ class Choices:
         return as_array(other_action | (self.statuses != other.statuses))
 
     def take(self, rows: Ints) -> "Choices":
-        status, covered = (None if own is None else own[rows] for own in (self.status, self.covered))
+        status = None if self.status is None else self.status[rows]
+        covered = None if self.covered is None else self.covered[rows]
         lottery = self.lottery and Lottery(*(own[rows] for own in self.lottery))
         return Choices(self.action[rows], status, covered, lottery, self.constant)
 

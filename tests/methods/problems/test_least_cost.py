@@ -43,6 +43,21 @@ def test_matrix(seed, actions, classes):
     assert problem.bayes(ClassForecast(p, "probability")).tolist() == (p @ table.T).argmin(axis=1).tolist()
 
 
+@pytest.mark.parametrize("factor", [1, 0.1, 3])
+@pytest.mark.parametrize("classes", [3, 60, 300])
+def test_one_cost_of_error_decides_as_its_table_does(classes, factor):
+    rng, names = np.random.default_rng(0), [f"class {k}" for k in range(classes)]
+    p = rng.multinomial(7, rng.dirichlet(np.full(classes, 3 / classes), 500)) / 7  # many ties
+    costs = {action: {name: 0.3 * (name != action) for name in names} for action in names}
+    short, whole = (
+        build_problem(MatrixDecision(kind="matrix", **stated), names).rescaled(factor)
+        for stated in ({"error": 0.3}, {"costs": costs})
+    )
+    assert np.array_equal(short.table, whole.table)
+    assert short.bayes(forecast := ClassForecast(p, "probability")).tolist() == whole.bayes(forecast).tolist()
+    assert forecast.likeliest.tolist() == p.argmax(axis=1).tolist()
+
+
 def continuous(seed):
     """Return a forecast of one row, and outcomes that are equally likely under it."""
     rng = np.random.default_rng(seed)
