@@ -31,6 +31,7 @@ PARTS = (
     "slices",
     "domain",
     "novelty",
+    "wide",
     "regret",
     "amounts",
     "feedback",

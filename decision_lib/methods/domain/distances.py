@@ -11,7 +11,7 @@ from decision_lib.core.arrays import Floats, Ints, Mask
 from decision_lib.core.packed import Packed
 from decision_lib.core.value import Value
 from decision_lib.methods.domain.flags import NO_ROWS, Breaches
-from decision_lib.methods.domain.mahalanobis import Ellipsoid
+from decision_lib.methods.domain.mahalanobis import Ellipsoid, ellipsoid_of
 from decision_lib.methods.domain.neighbours import Neighbours
 from decision_lib.methods.domain.scales import FeatureScale, standardised
 
@@ -22,6 +22,7 @@ CHUNK_CELLS = 1 << 17
 class Distances(Value):
     scales: dict[str, FeatureScale]
     whitening: Packed
+    """A square; or for a wide table, the narrower matrix of a `WideEllipsoid`."""
     mahalanobis_cut: float
     references: Packed
     """Standardised rows of the data, to three digits."""
@@ -34,14 +35,14 @@ class Distances(Value):
     @model_validator(mode="after")
     def _matching(self) -> Self:
         features = len(self.scales)
-        shapes = (self.whitening.shape, self.references.shape[1:], self._weights.shape)
-        if shapes != ((features, features), (features,), (features,)):
+        shapes = (self.whitening.shape[:-1], self.references.shape[1:], self._weights.shape)
+        if set(shapes) != {(features,)} or not 0 < self.whitening.shape[1] <= features:
             raise ValueError("the matrices do not match the features")
         return self
 
     @cached_property
     def _ellipsoid(self) -> Ellipsoid:
-        return Ellipsoid(self.whitening.unpack())
+        return ellipsoid_of(self.whitening.unpack())
 
     @cached_property
     def _weights(self) -> Floats:
@@ -74,15 +75,18 @@ class Distances(Value):
     def edges_passed(self, numbers: Mapping[str, Floats], rows: Ints, edges: Floats) -> Ints:
         """Return how many of the rising edges each of these rows' distance to its nearest reference exceeds."""
         passed = np.empty(len(rows), np.intp)
-        for chunk, columns, _ in self._chunks({name: numbers[name][rows] for name in self.scales}, len(rows)):
+        for chunk, columns, _ in self._chunks(numbers, len(rows), rows):
             passed[chunk] = self._neighbours.edges_passed(columns * self._weights[:, None], edges)
         return passed
 
-    def _chunks(self, numbers: Mapping[str, Floats], size: int) -> Iterator[tuple[slice, Floats, Mask]]:
+    def _chunks(
+        self, numbers: Mapping[str, Floats], size: int, rows: Ints | None = None
+    ) -> Iterator[tuple[slice, Floats, Mask]]:
         """Yield some rows at a time, their standardised columns with the gaps filled, and where those were."""
         step = max(CHUNK_CELLS // len(self.scales), 1024)
         for start in range(0, size, step):
-            columns = standardised(numbers, self.scales, chunk := slice(start, start + step))
+            chunk = slice(start, start + step)
+            columns = standardised(numbers, self.scales, chunk if rows is None else rows[chunk])
             empty = np.isnan(columns)
             if empty.any():
                 gappy = np.flatnonzero(empty.any(axis=0))

@@ -8,9 +8,10 @@ import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask
 from decision_lib.core.packed import Packed
+from decision_lib.core.wide import thinned
 from decision_lib.methods.domain.conformal import robust_cut
 from decision_lib.methods.domain.distances import Distances
-from decision_lib.methods.domain.mahalanobis import Ellipsoid, fit_whitening
+from decision_lib.methods.domain.mahalanobis import ellipsoid_of, fit_whitening
 from decision_lib.methods.domain.neighbours import Neighbours, best_first
 from decision_lib.methods.domain.scales import FeatureScale, learn_scales, neighbour_weights, standardised
 from decision_lib.methods.domain.splits import REFERENCE_ROWS, folds
@@ -38,12 +39,12 @@ class _Geometry:
             return None
         columns = standardised(numbers, scales, rows)
         whitening = fit_whitening(columns.T).astype(np.float32).astype(np.float64)
-        references = np.clip(Ellipsoid(whitening).filled(columns.T), -FARTHEST_REFERENCE, FARTHEST_REFERENCE)
+        references = np.clip(ellipsoid_of(whitening).filled(columns.T), -FARTHEST_REFERENCE, FARTHEST_REFERENCE)
         return cls(scales, whitening, neighbour_weights(columns), references.astype(np.float16).astype(np.float64))
 
     def distances(self, numbers: Mapping[str, Floats], rows: Ints) -> tuple[Floats, Floats]:
         """Return how far the rows lie from the centre, and from the nearest reference."""
-        points, ellipsoid = standardised(numbers, self.scales, rows).T, Ellipsoid(self.whitening)
+        points, ellipsoid = standardised(numbers, self.scales, rows).T, ellipsoid_of(self.whitening)
         filled, neighbours = ellipsoid.filled(points), Neighbours(self.references * self.weights)
         return ellipsoid.measure(filled)[0], neighbours.measure(filled * self.weights, np.isnan(points))[0]
 
@@ -54,7 +55,7 @@ def learn_distances(numbers: Mapping[str, Floats], unit: Ints) -> tuple[Distance
     The first rows are the references. Each row is measured by a whole new fit without its unit, scales included, since
     a row always looks usual to a fit that has seen it, as in cross-conformal prediction.
     """
-    features, kept = tuple(numbers), np.arange(min(len(unit), REFERENCE_ROWS))
+    features, kept = tuple(numbers), np.arange(min(len(unit), thinned(REFERENCE_ROWS, len(numbers))))
     if not (whole := _Geometry.of(numbers, features, kept)):
         return None
     fold, left_out = folds(unit, len(whole.scales)), np.zeros((2, len(unit)))

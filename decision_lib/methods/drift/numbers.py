@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from decision_lib.core.arrays import Array, Floats, Ints
 from decision_lib.core.packed import Packed
@@ -13,7 +14,6 @@ from decision_lib.record.figures import Number
 from decision_lib.stats.two_sample import Sizes, kolmogorov_smirnov
 
 KNOTS = 512
-KNOT_ERROR = 0.5 / KNOTS  # the most by which the knots' distribution function misses the rows'
 GRID_CELLS = 1 << 15
 
 
@@ -69,6 +69,13 @@ class Quantiles(Value):
     """The share of empty cells."""
     tolerance: float = 0
     """The share of a knot by which a value may miss it, and still count as equal. Version 0.1 allowed none."""
+    most_knots: int = Field(default=KNOTS, gt=0)
+    """There are fewer only where every value is one."""
+
+    @property
+    def error(self) -> float:
+        """The most by which the knots' distribution function misses the rows'."""
+        return 0.5 / self.most_knots
 
     def around_knots(self) -> Floats:
         """Return for each knot the least and the greatest value that count as equal to it."""
@@ -77,12 +84,12 @@ class Quantiles(Value):
             return knots[:, None] + slack(knots, self.tolerance)[:, None] * [-1, 1]
 
     @classmethod
-    def learn(cls, values: Floats, weight: Floats | None) -> Self:
+    def learn(cls, values: Floats, weight: Floats | None, most_knots: int = KNOTS) -> Self:
         values, weight, sums = _present(values, weight)
         present, empty, total = sums.tolist()
         if not present:
             return cls(knots=Packed.of(values[:0], "<f8"), mean=None, empty=1)
-        count = min(len(values), KNOTS) if weight is None else KNOTS
+        count = min(len(values), most_knots) if weight is None else most_knots
         middles = (np.arange(count) + 0.5) / count * present
         if weight is None:
             knots = np.sort(values)[middles.astype(int)]
@@ -90,7 +97,13 @@ class Quantiles(Value):
             order = np.argsort(values)
             knots = values[order[np.searchsorted(np.cumsum(weight[order]), middles)]]
         empty_share = empty / (present + empty)
-        return cls(knots=Packed.of(knots, "<f8"), mean=total / present, empty=empty_share, tolerance=LAST_BITS)
+        return cls(
+            knots=Packed.of(knots, "<f8"),
+            mean=total / present,
+            empty=empty_share,
+            tolerance=LAST_BITS,
+            most_knots=most_knots,
+        )
 
 
 @dataclass(frozen=True)
@@ -142,7 +155,7 @@ class KnotCounts:
         """Compare the cells that are not empty, if both sides have some.
 
         The distance is Kolmogorov and Smirnov's, max |F_after − F_before|, taken on both sides of every knot. The test
-        takes `KNOT_ERROR` off it, so that the summary's coarseness cannot pass for drift.
+        takes the knots' `error` off it, so that the summary's coarseness cannot pass for drift.
         """
         present, _, total = self._sums.tolist()
         if not present or not len(self._knots):
@@ -150,5 +163,5 @@ class KnotCounts:
         before = _outer(_ranks(self._knots, None, self._marks)) / len(self._knots)
         distance = float(np.abs(self._counts / present - before).max())
         sizes = sizes.part(1 - self.reference.empty, present / self.weight)
-        p_value = kolmogorov_smirnov(distance - KNOT_ERROR, sizes)
+        p_value = kolmogorov_smirnov(distance - self.reference.error, sizes)
         return NumberShift(distance, p_value, self.reference.mean, total / present)

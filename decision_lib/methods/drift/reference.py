@@ -7,9 +7,10 @@ import numpy as np
 
 from decision_lib.core.arrays import Floats
 from decision_lib.core.value import Value
+from decision_lib.core.wide import thinned
 from decision_lib.methods.drift.levels import Shares
 from decision_lib.methods.drift.novelty import Novelty
-from decision_lib.methods.drift.numbers import Quantiles
+from decision_lib.methods.drift.numbers import KNOTS, Quantiles
 from decision_lib.methods.drift.observed import EffectiveUnits, Observed, outcome_worth
 from decision_lib.methods.drift.worth import Bands
 from decision_lib.tables.batch import Labels
@@ -96,10 +97,11 @@ def learn_reference(
     units.add(validation)
     classes = validation.outcome.levels if isinstance(validation.outcome, Labels) else ()
     prediction, known = Banded.learn(validation.prediction, validation), validation.known
+    knots = thinned(KNOTS, len(validation.numeric))
     return DriftReference(
         rows=len(validation),
         units=units.result(),
-        numeric={name: Quantiles.learn(values, weight) for name, values in validation.numeric.items()},
+        numeric={name: Quantiles.learn(values, weight, knots) for name, values in validation.numeric.items()},
         categorical={name: Shares.learn(labels, weight) for name, labels in validation.categorical.items()},
         groups={name: Shares.learn(labels, weight) for name, labels in validation.groups.items()},
         prediction=prediction,
