@@ -77,8 +77,8 @@ class Traced(np.ndarray[Any, Any]):
     def astype(self, kind: Any, **_: Any) -> Any:  # type: ignore[override]
         return each(as_truth if np.dtype(kind) == bool else as_number, self)
 
-    def take(self, index: Any) -> Any:  # type: ignore[override]
-        return self.ravel()[index]
+    def take(self, index: Any, axis: int | None = None) -> Any:  # type: ignore[override]
+        return self.ravel()[index] if axis is None else super().take(index, axis)
 
     def round(self, decimals: int = 0) -> Any:  # type: ignore[override]
         return np.rint(self * 10.0**decimals) / 10.0**decimals
