@@ -160,7 +160,9 @@ def lacking_classes(forecast: Forecast, outcome: Floats, weight: Floats) -> Mask
 
 def log_half_smallest(log_probabilities: Floats) -> float:
     """Return the logarithm of half the smallest probability above 0."""
-    return float(np.min(log_probabilities, where=np.isfinite(log_probabilities), initial=0) - np.log(2))
+    if np.isinf(least := log_probabilities.min(initial=0)):  # only then is the slow, masked minimum needed
+        least = log_probabilities.min(where=np.isfinite(log_probabilities), initial=0)
+    return float(least - np.log(2))
 
 
 def _finite(log_probabilities: Floats, at_zero: float) -> Floats:

@@ -15,6 +15,7 @@ from decision_lib.methods.problems.base import TIE, CostRatio, Problem
 from decision_lib.methods.problems.capabilities import OfOutcome
 from decision_lib.spec.decision import MatrixDecision
 
+_CACHED_ROWS = 8_192  # of a few classes, so many rows' expected costs stay in the processor's cache
 _FEW_CLASSES = 50  # with more, a product with the whole table takes longer than a few passes over the chances
 
 
@@ -95,10 +96,10 @@ class Matrix(Problem):
                 wrong[:, action] = np.arange(len(self.classes)) != k
         return as_array(wrong)
 
-    def _expected(self, table: Array, forecast: Forecast) -> Floats:
+    def _expected(self, table: Array, forecast: Forecast, rows: slice = slice(None)) -> Floats:
         """Return the table's expectation, by action and row."""
-        chances = CategoricalForecast.expect(forecast).probabilities
-        return as_array(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table, chances))
+        chances = CategoricalForecast.expect(forecast).probabilities[rows]
+        return as_array(table[0] @ chances.T if len(table) == 1 else np.einsum("nak,nk->an", table[rows], chances))
 
     def state(self, outcome: Floats) -> Ints:
         return outcome.astype(np.intp)
@@ -128,12 +129,17 @@ class Matrix(Problem):
         return as_array(np.asanyarray(table, like=action)[row, action, self.state(outcome)])
 
     def bayes(self, forecast: Forecast) -> Array:
+        rows = len(CategoricalForecast.expect(forecast).probabilities)
+        blocks = (slice(start, start + _CACHED_ROWS) for start in range(0, max(rows, 1), _CACHED_ROWS))
+        return as_array(np.concatenate([self._bayes(forecast, block) for block in blocks]))
+
+    def _bayes(self, forecast: Forecast, rows: slice) -> Ints:
         if isinstance(self.decision.error, float) and len(self.classes) > _FEW_CLASSES:
             # To name a class saves just its own cost. The rounding of the difference is far less than a tie.
-            at_stake = self.chances(forecast) * self.table[0].max(axis=0)[:, None]
+            at_stake = self.chances(forecast)[:, rows] * self.table[0].max(axis=0)[:, None]
             expected = at_stake.sum(axis=0) - at_stake
         else:
-            expected = self._expected(self.table, forecast)
+            expected = self._expected(self.table, forecast, rows)
         least = expected.min(axis=0)
         return first_true(expected <= least + TIE * np.abs(least))
 

@@ -14,6 +14,7 @@ from decision_lib.methods.forecasts.location_scale import Empirical, LocationSca
 from decision_lib.methods.forecasts.quantiles import QuantileForecast
 from decision_lib.methods.problems import build_problem
 from decision_lib.spec.decision import GoNoGoDecision, MatrixDecision, QuantityDecision, ThresholdDecision
+from decision_lib.tables.batch import Batch
 from tests.simple import codes, record_of, run
 
 prices = st.integers(1, 40).map(float)
@@ -56,6 +57,14 @@ def test_one_cost_of_error_decides_as_its_table_does(classes, factor):
     assert np.array_equal(short.table, whole.table)
     assert short.bayes(forecast := ClassForecast(p, "probability")).tolist() == whole.bayes(forecast).tolist()
     assert forecast.likeliest.tolist() == p.argmax(axis=1).tolist()
+
+
+def test_a_long_batch_is_decided_at_each_rows_own_costs():
+    rng = np.random.default_rng(0)
+    p, dear = rng.dirichlet(np.ones(2), 20_000), rng.exponential(size=20_000)
+    decision = MatrixDecision(kind="matrix", costs={"a": {"x": 0, "y": "dear"}, "b": {"x": 1, "y": 0}})
+    problem = build_problem(decision, "xy").on(Batch("rows", np.arange(20_000), numbers={"dear": dear}))
+    assert np.array_equal(problem.bayes(ClassForecast(p, "probability")), p[:, 0] < p[:, 1] * dear)
 
 
 def continuous(seed):
