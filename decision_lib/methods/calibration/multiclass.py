@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy import optimize
+from scipy import linalg, optimize, special
 
 from decision_lib.core.arrays import Floats, Ints, Mask, as_array
 from decision_lib.methods.calibration.base import Method
@@ -18,6 +19,8 @@ BIAS_PRECISION = 0.1
 OFF_DIAGONAL_PRECISION = 10.0
 MOST_CLASSES_FOR_DIRICHLET = 30
 CACHED_CELLS = 1 << 16  # the loss passes over its rows often, so it takes as many at a time as the cache holds
+MANY_ROWS = 20_000  # with more, it pays to measure the curvature before a fit
+ROWS_FOR_CURVATURE = 2_000
 BY_CHANCE = 0.01  # how seldom a sound sample may be taken for one that a class was left out of
 
 Linear = Callable[[Floats, Floats], Floats]  # of the parameters or the errors, and of some rows' inputs
@@ -136,14 +139,16 @@ class Dirichlet(_OnLogProbabilities):
         loss = _LogLoss(forecast, outcome, weight, lacking_classes(forecast, outcome, weight))
         k = len(loss.x)
         means = loss.x.mean(axis=1)  # centred inputs take far fewer steps
+        x = np.vstack([loss.x - means[:, None], np.ones(len(outcome))])
         start = np.column_stack([np.eye(k), means])
         precision = np.column_stack([np.where(np.eye(k), BIAS_PRECISION, OFF_DIAGONAL_PRECISION), np.full(k, 0.01)])
         fitted = loss.minimise(
-            np.vstack([loss.x - means[:, None], np.ones(len(outcome))]),
+            x,
             lambda v, x: v.reshape(k, -1) @ x,
             lambda error, x: (error @ x.T).ravel(),
             start.ravel(),
             precision.ravel(),
+            _curvature(start, x) if len(outcome) > MANY_ROWS else None,
         ).reshape(k, -1)
         weights, bias = fitted[:, :-1], fitted[:, -1] - fitted[:, :-1] @ means
         # A stand-in that is far out would throw the other classes, through the weights off the diagonal.
@@ -151,6 +156,14 @@ class Dirichlet(_OnLogProbabilities):
 
     def logits(self, x: Floats) -> Floats:
         return as_array((np.array(self.weights) @ x.T).T + np.array(self.bias))
+
+
+def _curvature(weights: Floats, x: Floats) -> Floats:
+    """Return the log loss's Hessian in the weights, the mean of (diag(q) − qqᵀ) ⊗ xxᵀ, from some rows of all."""
+    x = x[:, :: max(x.shape[1] // ROWS_FOR_CURVATURE, 1)]
+    weighted = special.softmax(weights @ x, axis=0)[:, None] * x  # by class, input and row
+    flat = weighted.reshape(-1, x.shape[1])
+    return as_array((linalg.block_diag(*weighted @ x.T) - flat @ flat.T) / x.shape[1])
 
 
 def lacking_classes(forecast: Forecast, outcome: Floats, weight: Floats) -> Mask:
@@ -187,7 +200,16 @@ class _LogLoss:
         self.truth = place[outcome.astype(np.intp)]
         self.share = weight / weight.sum()
 
-    def minimise(self, inputs: Floats, logits: Linear, pull_back: Linear, start: Floats, precision: Floats) -> Floats:
+    def minimise(
+        self,
+        inputs: Floats,
+        logits: Linear,
+        pull_back: Linear,
+        start: Floats,
+        precision: Floats,
+        curvature: Floats | None = None,
+    ) -> Floats:
+        """A rough `curvature` of the loss shortens the way to its minimum. Every parameter then needs a prior."""
         penalty = precision * (self.share @ self.share)  # over the effective number of rows
         blocks = list(self._blocks(inputs))
 
@@ -208,8 +230,16 @@ class _LogLoss:
 
         bounds = [(None, None) if prior else (1e-4, 1e4) for prior in precision]  # only a temperature has no prior
         options = {"ftol": 1e-3 * (self.share @ self.share) if len(start) > 1 else 1e-10, "gtol": 1e-7, "maxiter": 200}
-        fit = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-        return as_array(fit.x)
+        search = partial(optimize.minimize, jac=True, method="L-BFGS-B", options=options)
+        if curvature is None:
+            return as_array(search(loss_and_gradient, start, bounds=bounds).x)
+        steps = np.linalg.inv(np.linalg.cholesky(curvature + np.diag(penalty)))  # along each, the loss curves alike
+
+        def in_steps(taken: Floats) -> tuple[float, Floats]:
+            loss, gradient = loss_and_gradient(start + taken @ steps)
+            return loss, steps @ gradient
+
+        return as_array(start + search(in_steps, np.zeros(len(start))).x @ steps)
 
     def _blocks(self, inputs: Floats) -> Iterator[tuple[Floats, Ints, Floats]]:
         """Yield some rows' inputs, the places of their outcomes among their logits, and their shares."""

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from decision_lib.methods.calibration import multiclass
 from decision_lib.methods.calibration.choosing import Sample, choose_calibrator
 from decision_lib.methods.calibration.multiclass import Dirichlet, Temperature, TemperatureBias
 from decision_lib.methods.forecasts.classes import ClassForecast
@@ -34,6 +35,23 @@ def test_temperature_has_the_least_log_loss():
         lambda t: log_loss(OUTCOME, softmax(stated / t, axis=1), sample_weight=WEIGHT), bounds=(1, 10)
     )
     assert Temperature.fit(ClassForecast(stated, "logit"), OUTCOME, WEIGHT).temperature == approx(best.x, rel=1e-3)
+
+
+@pytest.mark.parametrize("stated", ["temperature_bias", "dirichlet"])
+def test_the_curvature_leads_to_the_same_fit_in_fewer_steps(monkeypatch, stated):
+    fits, minimize, forecast = [], optimize.minimize, ClassForecast(STATED[stated], "logit")
+    monkeypatch.setattr(
+        optimize, "minimize", lambda *given, **named: fits.append(minimize(*given, **named)) or fits[-1]
+    )
+    chances = []
+    for many in (ROWS, ROWS - 1):
+        monkeypatch.setattr(multiclass, "MANY_ROWS", many)
+        chances.append(Dirichlet.fit(forecast, OUTCOME, WEIGHT).apply(forecast).probabilities)
+    plain, guided = fits
+    assert guided.nfev < 0.7 * plain.nfev
+    assert guided.fun < plain.fun + 1e-7
+    np.testing.assert_allclose(*chances, atol=2e-3)
+    assert np.abs(chances[1] - softmax(LOGITS, axis=1)).mean() < 0.005
 
 
 def test_a_bias_mends_a_shifted_prior():
