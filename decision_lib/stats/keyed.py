@@ -62,9 +62,11 @@ class SubjectSums(NamedTuple):
     def joined(chunks: Sequence[SubjectSums]) -> SubjectSums:
         cells, units = np.hstack([own.cells for own in chunks]), np.hstack([own.units for own in chunks])
         kept, add = entries(cells, units)
+        coded, units = _coded(cells[kept]), units[kept]
+        del cells, kept  # the audit's peak of memory is here
         columns = NarrowColumns.joined([own.columns for own in chunks], add)
         peaks = NarrowColumns.joined([own.peaks for own in chunks], add.peak)
-        return SubjectSums(*_coded(cells[kept]), units[kept], columns, peaks)
+        return SubjectSums(*coded, units, columns, peaks)
 
     def in_cells(self, cells: Hashes) -> SubjectSums:
         return SubjectSums(*_coded(cells), self.units, self.columns, self.peaks)
@@ -87,8 +89,8 @@ class KeyedSums(Accumulator[Chunk, Chunk], Generic[Chunk]):
 
     def add(self, sums: Chunk) -> None:
         self._chunks.append(sums)
-        # Compacting whenever the backlog outgrows the table keeps the work linear in the rows.
-        if sum(len(chunk.units) for chunk in self._chunks[1:]) > len(self._chunks[0].units):
+        # Compacting whenever the backlog outgrows a share of the table keeps the work linear in the rows.
+        if sum(len(chunk.units) for chunk in self._chunks[1:]) > len(self._chunks[0].units) / 2:
             self.result()
 
     def merge(self, other: Self) -> Self:
