@@ -90,7 +90,7 @@ class KeyedSums(Accumulator[Chunk, Chunk], Generic[Chunk]):
     def add(self, sums: Chunk) -> None:
         self._chunks.append(sums)
         # Compacting whenever the backlog outgrows a share of the table keeps the work linear in the rows.
-        if sum(len(chunk.units) for chunk in self._chunks[1:]) > len(self._chunks[0].units) / 2:
+        if sum(len(chunk.units) for chunk in self._chunks[1:]) > len(self._chunks[0].units) / 4:
             self.result()
 
     def merge(self, other: Self) -> Self:
