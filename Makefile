@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 INSTALL = $(@D)/bin/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test quick lint bench validity dev peers
+.PHONY: demo test quick lint messages bench validity dev peers
 
 demo: $(VENV)/.runtime
 	$(BIN)/decision-audit demo
@@ -23,6 +23,9 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+messages: $(VENV)/.dev
+	$(BIN)/python -m scripts.messages $(NEW)
 
 bench: $(VENV)/.dev peers
 	$(BIN)/python benchmarks/speed.py

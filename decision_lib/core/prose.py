@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from decision_lib.core.credentials import without_credentials
+from decision_lib.core.said import tr
 
 QUOTED_CHARACTERS = 80
 
@@ -12,8 +13,19 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     >>> listed(["a", "b", "c"]), listed(["a", "b", "c"], most=1)
     ('a, b and c', 'a and 2 more')
     """
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    if len(items) > most:
+        return tr("{shown:commas} and {n:,} more", shown=tuple(items[:most]), n=len(items) - most)
+    *others, last = items or [""]
+    return tr("{others:commas} and {last}", others=tuple(others), last=last) if others else last
+
+
+def one_of(items: Sequence[str]) -> str:
+    """
+    >>> one_of(["a", "b", "c"]), one_of(["a"])
+    ('a, b or c', 'a')
+    """
+    *others, last = items or [""]
+    return tr("{others:commas} or {last}", others=tuple(others), last=last) if others else last
 
 
 def counted(count: int, one: str, many: str = "") -> str:

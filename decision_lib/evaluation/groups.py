@@ -88,14 +88,14 @@ def _calibrations(table: GroupMeans, columns: Columns) -> list[GroupCalibration]
     tail = TAIL / len(columns.groups) / len(table.keys)
     low, high = plausible_rates(table, tail, columns)
     material = np.abs(observed.value - predicted) > MATERIAL_GAP * np.minimum(predicted, 1 - predicted)
-    off = material & ((predicted < low) | (predicted > high))
+    off = on_average = material & ((predicted < low) | (predicted > high))
     savings: list[Estimate | None] = [None] * len(off)
     if own := table.means.get("own calibrator"):
         savings = [saving if saving.n else None for saving in own.estimates()]
-        off |= own.bounds(tail)[0] > 0
+        off = off | (own.bounds(tail)[0] > 0)
     return [
-        GroupCalibration(predicted=mean, observed=rate, miscalibrated=wrong, saving=saving)
-        for mean, rate, wrong, saving in zip(
-            predicted.tolist(), table.estimates("observed"), off.tolist(), savings, strict=True
+        GroupCalibration(predicted=mean, observed=rate, miscalibrated=wrong, off_on_average=apart, saving=saving)
+        for mean, rate, wrong, apart, saving in zip(
+            predicted.tolist(), table.estimates("observed"), off.tolist(), on_average.tolist(), savings, strict=True
         )
     ]

@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from decision_lib.core.arrays import Floats
 from decision_lib.evaluation.batch import BatchEvaluation, Topic
 from decision_lib.methods.problems import Problem
 from decision_lib.policy.choices import Choices
 from decision_lib.policy.claims import uses
 from decision_lib.record.decision import are_tiers
 from decision_lib.record.figures import PolicyFigures
-from decision_lib.stats.accumulator import Totals
+from decision_lib.stats.accumulator import Each, Totals
 from decision_lib.stats.breakdown import Breakdown
 from decision_lib.stats.group_means import GroupMeans, under
 from decision_lib.stats.measure import Measure
@@ -20,7 +21,7 @@ class PolicySums(Topic[dict[str, PolicyFigures]]):
     """By the policy's name, `proposal`, or `challenger NAME`."""
 
     def start(self) -> None:
-        self._overall, self._actions = Breakdown(), Totals[str]()
+        self._overall, self._actions = Breakdown(), Each[str, Totals[str]]()
 
     def add(self, batch: BatchEvaluation) -> None:
         measures: dict[str, Measure] = {}
@@ -33,7 +34,7 @@ class PolicySums(Topic[dict[str, PolicyFigures]]):
             if name != "audited":
                 figures |= {"difference": batch.saving(batch.audited, against=choices)} | batch.changed(choices)
             if are_tiers(actions := self.plan.problem.actions, self.plan.problem.outcomes):
-                self._actions.merge({name: _rows_by_action(actions, choices)})
+                self._actions.setdefault(name, Totals()).add(**_by_action(actions, choices, batch.rows.weights))
             measures |= under(name, figures)
         self._overall.add(batch.measured(measures))
 
@@ -41,15 +42,22 @@ class PolicySums(Topic[dict[str, PolicyFigures]]):
         table, policies = self._overall.result(), {}
         for name in table.headings:
             [fields] = table.under(name).figures(table.under("best_constant").means.get("cost"))
-            counts = zip(self.plan.problem.actions, np.atleast_1d(self._actions.get(name, [])).round(), strict=False)
-            figures = PolicyFigures(**fields | {"rows": fields["reject_rate"].n, "actions": dict(counts)})
+            figures = PolicyFigures(**fields | {"rows": fields["reject_rate"].n} | self._tiers(name))
             policies[name] = _with_yield(figures, table.under(name), self.plan.problem)
         return policies
 
+    def _tiers(self, policy: str) -> dict[str, object]:
+        if (sums := self._actions.get(policy)) is None:
+            return {}
+        actions = self.plan.problem.actions
+        shares = dict(zip(actions, sums["weights"] / sums["weight"], strict=True)) if sums["weight"] else {}
+        return {"actions": dict(zip(actions, sums["rows"].round(), strict=True)), "action_shares": shares}
 
-def _rows_by_action(actions: tuple[str, ...], choices: Choices) -> list[float]:
-    covered = True if choices.covered is None else choices.covered
-    return [np.sum(choices.expected(partial(uses, option=action)) * covered) for action in range(len(actions))]
+
+def _by_action(actions: tuple[str, ...], choices: Choices, weights: Floats) -> dict[str, Floats]:
+    covered = np.ones(len(weights)) * (True if choices.covered is None else choices.covered)
+    given = np.stack([choices.expected(partial(uses, option=action)) * covered for action in range(len(actions))])
+    return {"rows": given.sum(axis=1), "weights": np.dot(given, weights), "weight": np.dot(covered, weights)}
 
 
 def _with_yield(figures: PolicyFigures, own: GroupMeans, problem: Problem) -> PolicyFigures:

@@ -22,7 +22,7 @@ class CostRatios(Topic[Sensitivity]):
 
     def add(self, batch: BatchEvaluation) -> None:
         problem, outcomes, weight = batch.inputs.problem, batch.outcomes, batch.rows.weights
-        names = ("audited", "current", *(("always", "never") if problem.two_way else ("best_constant",)))
+        names = ("audited", "current", "naive", *(("always", "never") if problem.two_way else ("best_constant",)))
         fixed, doubled = (
             {name: batch.policies[name] for name in names if name in batch.policies},
             batch.ledger.rescaled(2),
@@ -47,19 +47,20 @@ class CostRatios(Topic[Sensitivity]):
             varies="",
             ratio_of="",
             stated_ratio=ratio,
+            stated_cost=self.plan.problem.ratio.cost,
             within_caps=bool(self.plan.policy.decision.caps),
             table=tuple(map(self._row, FACTORS)),
             break_even=tuple(
-                break_even(name, sums["cost"] - sums["audited"], ratio)
+                break_even(name, _saved(sums), ratio)
                 for name, sums in self._fixed.items()
                 if name != "audited" and sums["known"]
             ),
         )
 
     def _row(self, factor: float) -> SensitivityRow:
-        def fixed_cost(sums: Totals[str]) -> float | None:
-            at_one, at_two = sums["cost"]
-            return (at_one + (factor - 1) * (at_two - at_one)) / sums["known"] if sums["known"] else None
+        def per_row(at_one_and_two: Floats, rows: Floats) -> float | None:
+            at_one, at_two = at_one_and_two
+            return (at_one + (factor - 1) * (at_two - at_one)) / rows if rows else None
 
         problem, retuned = self.plan.problem, self._retuned[factor]
         return SensitivityRow(
@@ -70,7 +71,10 @@ class CostRatios(Topic[Sensitivity]):
             action_rate=retuned.ratio("action", "weight") if problem.two_way else None,
             mean_quantity=retuned.ratio("action", "weight") if problem.amounts else None,
             changed=retuned.ratio("changed", "weight"),
-            policies={name: fixed_cost(sums) for name, sums in self._fixed.items()},
+            policies={name: per_row(sums["cost"], sums["known"]) for name, sums in self._fixed.items()},
+            savings={
+                name: per_row(_saved(sums), sums["known"]) for name, sums in self._fixed.items() if name != "audited"
+            },
         )
 
     def _threshold(self, factor: float) -> float | None:
@@ -117,6 +121,12 @@ class Fees(Topic[tuple[tuple[FeeRow, ...], BreakEven | None]]):
             for factor, sums in self._retuned.items()
         )
         return rows, break_even("answering", fixed["savings"], fee) if fixed["savings"].any() else None
+
+
+def _saved(sums: Totals[str]) -> Floats:
+    """Rounding must not give two equal rules a point of break-even."""
+    before, after = sums["cost"], sums["audited"]
+    return np.where(np.isclose(before, after, rtol=1e-12, atol=0), 0.0, before - after)
 
 
 def break_even(against: str, savings: Floats, ratio: float | None) -> BreakEven:

@@ -74,6 +74,10 @@ class Plan:
         return self.fitted.policy
 
     @property
+    def weighted(self) -> bool:
+        return bool(self.spec.columns.weight or self.resampled)
+
+    @property
     def recalibrates(self) -> bool:
         calibrations = (fitted.policy.calibration for fitted in (self.fitted, *self.folds.values()))
         return any(each.pooled.method != "none" or each.groups for each in calibrations)

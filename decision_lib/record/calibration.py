@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from decision_lib.core.value import Value
 from decision_lib.record.figures import Estimate, Number
+from decision_lib.record.sentences import Sentence
 
 
 class ReliabilityPoint(Value):
@@ -52,7 +53,7 @@ class CalibrationSummary(Value):
     by: str | None = None
     pooled_rows: int | None = None
     """With `by`: the test rows of thin or unseen groups, which used the pooled calibrator."""
-    checked: str = ""
+    checked: Sentence = ""
     """What a group's `calibration` compares, in words."""
     cost_of_miscalibration: Estimate | None = None
     """`raw_bayes`'s cost minus `bayes`'s, paired."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from decision_lib.core.value import Value
 from decision_lib.record.figures import Estimate, GroupName, Number, PolicyFigures
+from decision_lib.record.sentences import Sentence
 from decision_lib.spec.caps import Cap, Per
 
 
@@ -97,8 +98,9 @@ class DecisionSummary(Value):
     """For two actions, the passive one first. Empty for `quantity`."""
     outcomes: tuple[str, ...]
     """For two outcomes, the negative first. Empty for `quantity`."""
-    costs_in_words: tuple[str, ...]
-    rule_in_words: tuple[str, ...]
+    outcome_column: str | None = None
+    costs_in_words: tuple[Sentence, ...]
+    rule_in_words: tuple[Sentence, ...]
     """The rule's sentence, then one each for its capacity, abstention and domain action, with the spec's names."""
     raw_cut: RawCut | None = None
     bands: tuple[Band, ...] | None = None
@@ -114,7 +116,7 @@ class DecisionSummary(Value):
     forecast: YieldForecast | None = None
     candidates: tuple[RankedRow, ...] = ()
     """Under a budget: the best of the rows without an outcome that it is spent on, in order."""
-    left_out: dict[str, str] = {}
+    left_out: dict[str, Sentence] = {}
     """The comparison policies that could not be computed, and why."""
 
     @property
@@ -158,7 +160,9 @@ class SensitivityRow(Value):
     changed: Number
     """The share of decisions that differ from the Bayes rule at the stated ratio."""
     policies: dict[str, Number]
-    """The cost of `audited`, `current` and the rules that need no model, each deciding as it does now."""
+    """The cost of `audited`, `current`, `naive` and the rules that need no model, each deciding as it does now."""
+    savings: dict[str, Number] = {}
+    """What `audited` saves against each of the others, on the rows that both decide."""
 
 
 class BreakEven(Value):
@@ -186,10 +190,12 @@ class FeeRow(Value):
 
 
 class Sensitivity(Value):
-    varies: str
+    varies: Sentence
     """The cost that is varied, in words."""
-    ratio_of: str
+    ratio_of: Sentence
     stated_ratio: Number
+    stated_cost: Number = None
+    """The cost that is varied, unless it differs by row. A factor times this is the cost supposed."""
     table: tuple[SensitivityRow, ...]
     break_even: tuple[BreakEven, ...]
     within_caps: bool = False
@@ -245,7 +251,7 @@ class Certificate(Value):
     """How many answered rows it takes even with no error; per group, with `by`."""
     void: Literal["unequal_weights", "repeated_subjects"] | None = None
     """Why the test behind a certificate does not apply to these rows."""
-    reason: str | None = None
+    reason: Sentence | None = None
     groups: tuple[GroupCertificate, ...] = ()
 
 

@@ -2,6 +2,7 @@
 
 from decision_lib.core.value import Value
 from decision_lib.record.figures import Estimate, Figures, Number
+from decision_lib.record.sentences import Sentence
 
 
 class FeatureExtent(Value):
@@ -53,22 +54,22 @@ class DistanceBand(Value):
 
 
 class PricedAction(Value):
-    action: str
+    action: Sentence
     cost: Number
     """Per validation row outside the domain; null where too few lay outside, other than by chance."""
     chosen: bool
 
 
 class DomainSummary(Value):
-    statement: tuple[str, ...]
+    statement: tuple[Sentence, ...]
     """The domain statement, a paragraph each."""
-    comparison: str = ""
+    comparison: Sentence = ""
     """The paragraph of `statement` that compares the rows inside with those outside."""
     learned_from: str | None
     """`training` or `validation`; null where there are declared ranges only."""
     learned_rows: int
     features: tuple[FeatureExtent, ...]
-    skipped_rules: dict[str, str] = {}
+    skipped_rules: dict[str, Sentence] = {}
     """The rules that did not run, and why."""
     flag_rate: Estimate
     chance_rate: Number
@@ -85,8 +86,8 @@ class DomainSummary(Value):
     """The share of the rows inside that was drawn at random for those bands."""
     confident_and_wrong: Estimate | None = None
     """Among the labelled rows outside: those where the rule erred at a confidence of 90% or more."""
-    action: str
+    action: Sentence
     actions: tuple[PricedAction, ...] = ()
-    why_unpriced: str = ""
+    why_unpriced: Sentence = ""
     """Says that the cheapest of `actions` is not known, where they have no costs."""
-    on_drift: str
+    on_drift: Sentence

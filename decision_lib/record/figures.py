@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 from decision_lib.core.census import Key
 from decision_lib.core.confidence import TAIL
 from decision_lib.core.value import Value
+from decision_lib.record.sentences import Sentence
 
 # An undefined or infinite number is null.
 Number: TypeAlias = Annotated[float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)]
@@ -56,9 +57,19 @@ class Estimate(Value):
     clustered_by: str | None = Field(default=None, exclude_if=_unset)
     """`day`, `week` or `month`: the figure varies between those more than its rows explain, and is widened for it."""
 
+    @property
+    def is_weighted(self) -> bool:
+        """Whether this is a rate that its own counts do not give."""
+        return self.count is not None and self.value is not None and abs(self.count - self.value * self.n) > 1e-6
+
     def negated(self) -> "Estimate":
         value, low, high = (None if end is None else 0.0 - end for end in (self.value, self.high, self.low))
         return self.replace(value=value, low=low, high=high)
+
+    def times(self, factor: float) -> "Estimate":
+        """The factor is positive."""
+        ends = {end: getattr(self, end) for end in ("value", "low", "high")}
+        return self.replace(**{end: None if x is None else x * factor for end, x in ends.items()})
 
     def clearly_above(self, limit: float, among: int = 1) -> bool:
         """Return whether the interval stays above `limit`, allowing for `among` such comparisons.
@@ -113,13 +124,15 @@ class Figures(Value):
 class PolicyFigures(Figures):
     threshold: Number = None
     """On the scale that the policy reads: the recalibrated probability for `bayes`, else the raw prediction."""
-    description: str = ""
+    description: Sentence = ""
     difference: Estimate | None = None
     """This policy's cost minus the audited one's, paired by row: positive where the audited policy is cheaper."""
     changed: Estimate | None = None
     """The share of rows that it decides otherwise than the audited policy."""
     actions: dict[str, int] = {}
     """For tiers: how many rows get each action."""
+    action_shares: dict[str, Number] = {}
+    """The same as shares, which follow the weights."""
     net_benefit: Number = None
     """True positives per row, less false positives weighted by the odds of the cost threshold."""
     tried: int | None = None
@@ -146,6 +159,8 @@ class GroupCalibration(Value):
     predicted: Number
     observed: Estimate
     miscalibrated: bool = False
+    off_on_average: bool = False
+    """Those two differ clearly. A group is also miscalibrated if a calibrator of its own would clearly save."""
     saving: Estimate | None = None
     """What a calibrator of the group's own would save per row, where validation had the rows to fit one."""
 

@@ -15,8 +15,10 @@ from decision_lib.record.drift import Drift
 from decision_lib.record.feedback import Feedback
 from decision_lib.record.figures import Estimate, Group, Number, Period, PolicyFigures
 from decision_lib.record.parity import Parity
+from decision_lib.record.phrases import Phrase
 from decision_lib.record.provenance import PastRun, Provenance, RowCounts
 from decision_lib.record.running import Running
+from decision_lib.record.sentences import Sentence
 from decision_lib.record.verdict import Finding, GateResult, Proposal, Verdict
 from decision_lib.record.withholding import Redaction, Withholding
 from decision_lib.spec.model import About, ReportSettings
@@ -31,7 +33,7 @@ class MissingOutcomes(Value):
     """The labelled rows differ materially from the rest, so figures on them may mislead."""
     estimated_cost: Number = None
     """Per row, over all test rows, from the recalibrated predictions alone."""
-    assumption: str = ""
+    assumption: Sentence = ""
 
 
 class Trend(Value):
@@ -51,7 +53,7 @@ class Record(Stored):
     format: int = 2
     name: str
     verdict: Verdict
-    verdict_reasons: tuple[str, ...]
+    verdict_reasons: tuple[Sentence, ...]
     """They name no group."""
     findings: tuple[Finding, ...]
     about: About
@@ -90,6 +92,8 @@ class Record(Stored):
     withholding: Withholding | None = Field(default=None, exclude_if=lambda value: value is None)
     """Under `report.min_group_rows`, from format 2 on. A shared copy has `redaction` in its place."""
     redaction: Redaction | None = None
+    phrases: dict[str, Phrase] = {}
+    """By each English sentence above, its message and its values. Without them, a record is shown only in English."""
 
     @classmethod
     def migrated(cls, fields: dict[str, Any]) -> dict[str, Any]:

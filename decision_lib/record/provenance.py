@@ -5,6 +5,7 @@ from typing import Literal
 
 from decision_lib.core.value import Value
 from decision_lib.record.figures import Estimate, Number
+from decision_lib.record.sentences import Sentence
 from decision_lib.record.verdict import Verdict
 
 
@@ -15,7 +16,7 @@ class Input(Value):
     name: str
     sha256: str
     bytes: int | None = None
-    filter: str | None = None
+    filter: Sentence | None = None
     """The source's `where` and `window`, in words."""
 
 
@@ -96,6 +97,8 @@ class RowCounts(Value):
     """The ids in `data.outcomes`, and those of them that no validation or test row has."""
     cross_fitted: bool = False
     """The same rows count as validation and test, each judged by a policy fitted without it."""
+    weighted: bool = False
+    """The audited rows have weights, which shares and costs follow, and counts do not."""
 
     @property
     def leaves_many_out(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from decision_lib.core.value import Value
 from decision_lib.record.figures import Estimate, GroupName, Number, PolicyFigures
+from decision_lib.record.sentences import Sentence
 from decision_lib.spec.gates import Gate
 
 Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
@@ -14,9 +15,11 @@ Severity: TypeAlias = Literal["critical", "warning", "note"]
 class Finding(Value):
     code: str
     severity: Severity
-    message: str
-    advice: str = ""
+    message: Sentence
+    advice: Sentence = ""
     """What to do about it."""
+    mend: Sentence = ""
+    """The end of the advice, where that names keys of the spec or commands. The page folds it away."""
     groups: tuple[GroupName, ...] = ()
     """Every group that the message names."""
 
@@ -31,7 +34,7 @@ class GroupCheck(GroupName):
 
 class GateResult(Gate):
     status: Status
-    reason: str
+    reason: Sentence
     """It names no group; `groups` does."""
     estimate: Estimate
     """Overall; or the gap or ratio. With `by` alone, see `groups` too."""
@@ -52,6 +55,6 @@ class Proposal(Value):
     figures: PolicyFigures
     saving: Estimate
     calibration: str
-    rule_in_words: tuple[str, ...]
+    rule_in_words: tuple[Sentence, ...]
     verdict: Verdict
     gates: tuple[GateResult, ...] = ()

@@ -22,6 +22,7 @@ from decision_lib.record import (
     figures,
     model,
     parity,
+    phrases,
     provenance,
     running,
     verdict,
@@ -44,9 +45,10 @@ SHOWN: dict[type[Value], str] = {
     figures.Figures: """rows cost total_cost normalized_cost error_rate reject_rate action_rate false_positive_rate
         false_negative_rate recall precision shortfall_rate mean_quantity service_level promised_service_level
         expected_cost""",
-    figures.PolicyFigures: "threshold description difference changed actions net_benefit tried found missed utility",
+    figures.PolicyFigures: """threshold description difference changed actions action_shares net_benefit tried found
+        missed utility""",
     figures.GroupName: "by level",
-    figures.GroupCalibration: "predicted observed miscalibrated saving",
+    figures.GroupCalibration: "predicted observed miscalibrated off_on_average saving",
     figures.Group: """flag_rate saving changed expected_saving relative_action_rate calibration challengers worse_off
         above_average""",
     figures.Period: "start flag_rate",
@@ -55,14 +57,14 @@ SHOWN: dict[type[Value], str] = {
     decision.Capacity: "on action max_rate capacity per periods full_periods most_used shared binding rate cost",
     decision.Cell: "action outcome rows cost cost_share",
     decision.YieldForecast: "rows tried expected_found low high expected_gain",
-    decision.DecisionSummary: """kind rule actions outcomes costs_in_words rule_in_words raw_cut bands
-        stated_as_bands quantile margin capacities cells forecast left_out""",
+    decision.DecisionSummary: """kind rule actions outcomes outcome_column costs_in_words rule_in_words raw_cut
+        bands stated_as_bands quantile margin capacities cells forecast left_out""",
     decision.Step: "step cost saving",
     decision.Challenger: "name calibration within_chance",
-    decision.SensitivityRow: "factor ratio threshold cost action_rate mean_quantity changed policies",
+    decision.SensitivityRow: "factor ratio threshold cost action_rate mean_quantity changed policies savings",
     decision.BreakEven: "against ever low_factor high_factor low_ratio high_ratio",
     decision.FeeRow: "factor fee audited cost reject_rate",
-    decision.Sensitivity: "varies ratio_of stated_ratio table break_even within_caps fees fee_break_even",
+    decision.Sensitivity: "varies ratio_of stated_ratio stated_cost table break_even within_caps fees fee_break_even",
     decision.CurvePoint: "threshold cost action_rate net_benefit net_benefit_always",
     decision.GroupRejectRate: "reject_rate",
     decision.CoverageRow: "coverage achieved risk groups",
@@ -95,7 +97,7 @@ SHOWN: dict[type[Value], str] = {
     feedback.Feedback: """effect rule after unseen_share assumed_share drawn_share drawn_seen chances_off released_share
         refit_released_share effectiveness stated_effectiveness most_effectiveness changed revealing_costs points
         holdout options""",
-    verdict.Finding: "code severity message advice groups",
+    verdict.Finding: "code severity message advice mend groups",
     verdict.GroupCheck: "rows status estimate pooled",
     verdict.GateResult: "status reason estimate bound more_rows groups uncovered_groups deferred",
     verdict.Proposal: "figures saving calibration rule_in_words verdict gates",
@@ -118,7 +120,7 @@ SHOWN: dict[type[Value], str] = {
         model_versions seed command run_id""",
     provenance.RowCounts: """validation test unlabelled no_prediction other_version validation_unlabelled
         validation_no_prediction validation_other_version training too_young overlap listed_outcomes
-        unmatched_outcomes cross_fitted validation_unsampled""",
+        unmatched_outcomes cross_fitted validation_unsampled weighted""",
     provenance.PastRun: """run_id verdict rows cost error_rate reject_rate flag_rate threshold calibration alarm
         findings spec_sha256 policy_sha256 cost_basis cost_in_doubt frozen_policy model_versions""",
     alarm.OpenAlarm: "opened note recent",
@@ -128,11 +130,12 @@ SHOWN: dict[type[Value], str] = {
     running.SavingToDate: "against saving total",
     running.Running: "gates saving not_added_up",
     Gate: "metric max min by min_rows compare aim",
-    About: "title purpose owner model_version cost_unit costs_set_by",
-    ReportSettings: "min_group_rows names",
+    About: "title purpose owner model_version cost_unit costs_set_by current_rule",
+    ReportSettings: "min_group_rows names language",
 }
 NEVER_SHOWN: dict[type[Value], str] = {
-    model.Record: "withholding",  # it names the groups
+    model.Record: "withholding phrases",  # one names the groups; the other has exact values that sentences round
+    phrases.Phrase: "message plural values",
     withholding.Withholding: "min_group_rows groups shortages periods sides actions policies blind_spots parts",
     decision.DecisionSummary: "candidates",  # each is a group of one
     decision.RankedRow: "id file row action chance expected_gain",

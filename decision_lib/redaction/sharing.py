@@ -23,7 +23,7 @@ def redact(record: Record) -> Record:
     hidden = {group.key for group in withholding.groups}
     if record.domain and puts_rows_outside(record.domain, hidden):
         withholding = withholding.replace(sides=True)
-    screen = Screen(withholding, hidden, named_groups(record).keys() - hidden, Words(record.report.names))
+    screen = Screen(withholding, hidden, named_groups(record).keys() - hidden, Words.of_record(record))
     record, parts = without_telling_figures(record, withholding)
     redaction = Redaction(min_group_rows=minimum, groups=len(hidden), shortages=withholding.shortages, parts=parts)
     return only_shown(screen.record(record.replace(redaction=redaction)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from decision_lib.core.said import tr
 from decision_lib.record.decision import Selective, Step
 from decision_lib.record.domain import DistanceBand
 from decision_lib.record.figures import WITHHELD, Figures, Group, PolicyFigures
@@ -126,7 +127,7 @@ def _without_policies(record: Record, names: tuple[str, ...]) -> Record:
         proposal = proposal.replace(figures=screened("proposal", proposal.figures), saving=WITHHELD)
     if running and running.saving and running.saving.against in names:
         running = running.replace(saving=None)
-    left_out = {name: WHY_LEFT_OUT for name in names if name in record.policies}
+    left_out = {name: tr(WHY_LEFT_OUT) for name in names if name in record.policies}
     return record.replace(
         policies={name: screened(name, figures) for name, figures in record.policies.items()},
         challengers=tuple(screened(f"challenger {other.name}", other) for other in record.challengers),

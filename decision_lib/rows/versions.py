@@ -7,6 +7,7 @@ import numpy as np
 
 from decision_lib.core.labels import label_key
 from decision_lib.core.prose import quoted_list
+from decision_lib.core.said import tr
 from decision_lib.tables import Batch, Table, Wanted
 from decision_lib.tables.selection import OneOf
 
@@ -27,7 +28,7 @@ def has_version(version: str | None, versions: Iterable[str]) -> bool:
 
 
 def of_version(table: Table, column: str, version: str, *, or_empty: bool = False) -> Table:
-    return table.where(OneOf(column, f"{column} is {version}", (version,), or_empty))
+    return table.where(OneOf(column, tr("{column} is {values}", column=column, values=version), (version,), or_empty))
 
 
 def check_versions(batch: Batch, column: str, known: Sequence[str]) -> None:

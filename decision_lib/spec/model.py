@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from decision_lib.core.language import checked_language
 from decision_lib.core.names import MOST_BYTES, MOST_LETTERS, composed, is_name
 from decision_lib.core.value import Value
 from decision_lib.spec.caps import Cap
@@ -43,13 +44,17 @@ class About(Value):
     """What costs are counted in: EUR, hours."""
     costs_set_by: Text | None = None
     """Who chose the costs."""
+    current_rule: Text | None = None
+    """Today's rule in words, for the report to show where it is compared."""
 
 
 class ReportSettings(Value):
     min_group_rows: int = Field(default=0, ge=0)
     """Groups with fewer rows are withheld from the page and from what is published."""
     names: dict[Text, Text] = {}
-    """Readable names for actions, outcomes and columns; `row` and `rows` name what one row is."""
+    """Readable names for actions, outcomes and columns; `row` and `event` name what a row and the event are."""
+    language: Annotated[str, AfterValidator(checked_language)] | None = None
+    """Of the report, the summary and notices: `en`, the default, or `ko`."""
 
 
 class SpecKeys(Value):

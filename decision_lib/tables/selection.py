@@ -14,8 +14,9 @@ import pyarrow as pa
 from decision_lib.core.arrays import Array, Floats, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key, tidy
-from decision_lib.core.prose import quoted
+from decision_lib.core.prose import one_of, quoted
 from decision_lib.core.rounding import rounded_label, widened
+from decision_lib.core.said import tr
 from decision_lib.spec.data import Bounds, Source
 from decision_lib.tables.batch import Batch, Labels, Wanted
 from decision_lib.tables.cells import as_text, is_number, is_text, is_time
@@ -148,7 +149,7 @@ class Selection:
     def conditions(self) -> tuple[Condition, ...]:
         if self.span is None or self.time_column is None:
             return self.where
-        words = f"{self.time_column} {self.span}"
+        words = tr("{column} {span}", column=self.time_column, span=self.span.words)
         return *self.where, TimeRange(self.time_column, words, self.span.start, self.span.end - _TICK)
 
     def __str__(self) -> str:
@@ -161,12 +162,10 @@ def conditions_of(where: Mapping[str, Bounds | tuple[str, ...]]) -> list[Conditi
 
 def _condition(column: str, rule: Bounds | tuple[str, ...]) -> Condition:
     if not isinstance(rule, Bounds):
-        return OneOf(column, f"{column} is {' or '.join(rule) or 'nothing'}", rule)
-    limits = {"at least": rule.min, "at most": rule.max}
-    given = " and ".join(f"{word} {limit}" for word, limit in limits.items() if limit is not None)
-    if not given:
+        return OneOf(column, tr("{column} is {values}", column=column, values=one_of(rule) or tr("nothing")), rule)
+    if rule.min is None and rule.max is None:
         raise InputError(f"`where` has no bound for {quoted(column)}. Give `min`, `max` or both.")
-    words = f"{column} is {given}"
+    words = _bounded(column, rule)
     with suppress(ValueError):
         return NumberRange(column, words, *widened(float(rule.min or "-inf"), float(rule.max or "inf")))
     try:
@@ -178,6 +177,14 @@ def _condition(column: str, rule: Bounds | tuple[str, ...]) -> Condition:
             f"`where` says that {words}, but bounds are either numbers or dates.\n"
             "Write a number as 1234.5, and a date as 2025-03-31 or 2025-03-31T12:00."
         ) from None
+
+
+def _bounded(column: str, rule: Bounds) -> str:
+    if rule.min is None:
+        return tr("{column} is at most {max}", column=column, max=rule.max)
+    if rule.max is None:
+        return tr("{column} is at least {min}", column=column, min=rule.min)
+    return tr("{column} is at least {min} and at most {max}", column=column, min=rule.min, max=rule.max)
 
 
 def _moment(text: str, time_of_day: time) -> datetime:

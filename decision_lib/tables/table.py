@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted_list
+from decision_lib.core.said import tr
 from decision_lib.record.provenance import Input
 from decision_lib.tables.as_stored import read_otherwise
 from decision_lib.tables.batch import Batch, Wanted
@@ -41,8 +42,10 @@ class Table:
     def inputs(self) -> tuple[Input, ...]:
         """What was read. Files are hashed when this is first asked for."""
         first = self.partitions[0]
-        skipped = ", ".join(map(str, first.source.skip_rows or ()))
-        words = "; ".join(filter(None, [str(first.selection), skipped and f"without rows {skipped}"]))
+        parts = [condition.words for condition in first.selection.conditions]
+        if skipped := first.source.skip_rows:
+            parts.append(tr("without rows {skipped}", skipped=", ".join(map(str, skipped))))
+        words = tr("{parts:semicolons}", parts=parts)
         with ThreadPoolExecutor(_HASHING_THREADS) as threads:
             fingerprints = list(threads.map(lambda partition: partition.fingerprint(), self.partitions))
         return tuple(

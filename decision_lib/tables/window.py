@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted
+from decision_lib.core.said import tr
 from decision_lib.spec.data import Window
 
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) *(minute|min|hour|h|day|d|week|w)s?")
@@ -42,8 +43,13 @@ class Span:
     start: datetime
     end: datetime
 
+    @property
+    def words(self) -> str:
+        start, end = (f"{edge:%Y-%m-%d %H:%M:%S}" for edge in (self.start, self.end))
+        return tr("from {start} to before {end} UTC", start=start, end=end)
+
     def __str__(self) -> str:
-        return f"from {self.start:%Y-%m-%d %H:%M:%S} to before {self.end:%Y-%m-%d %H:%M:%S} UTC"
+        return self.words
 
 
 def span_of(window: Window, as_of: datetime) -> Span:

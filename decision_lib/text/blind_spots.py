@@ -1,21 +1,28 @@
 """A slice in words, and as the lines of a spec."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import yaml
 
+from decision_lib.core.prose import one_of
+from decision_lib.core.said import tr
 from decision_lib.record.blind_spots import BlindSpot, Extent, Where
 from decision_lib.spec.fields import as_list
-from decision_lib.text.numerals import stated
 from decision_lib.text.words import Words
 
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBERS = {
-    (True, False): "{column} is {min} or more",
-    (False, True): "{column} is {max} or less",
-    (True, True): "{column} is from {min} to {max}",
+    (True, False): "{column:quoted} is {min} or more",
+    (False, True): "{column:quoted} is {max} or less",
+    (True, True): "{column:quoted} is from {min} to {max}",
 }
-_DATES = _NUMBERS | {(True, False): "{column} is {min} or later", (False, True): "{column} is {max} or earlier"}
+_DATES = _NUMBERS | {
+    (True, False): "{column:quoted} is {min} or later",
+    (False, True): "{column:quoted} is {max} or earlier",
+}
 
 
 def slice_in_words(where: Where, words: Words) -> str:
@@ -23,19 +30,23 @@ def slice_in_words(where: Where, words: Words) -> str:
     >>> slice_in_words({"heat": Extent(min=80), "site": ("c", "h")}, Words({"heat": "the temperature"}))
     'the temperature is 80 or more, and “site” is “c” or “h”'
     """
-    return ", and ".join(_condition(words.quoted(column), own, words) for column, own in where.items())
+    conditions = (_condition(column, own, words) for column, own in where.items())
+    return reduce(lambda first, second: tr("{first}, and {second}", first=first, second=second), conditions)
 
 
 def _condition(column: str, condition: Extent | tuple[str, ...], words: Words) -> str:
-    if isinstance(condition, Extent):
-        limits = {key: own if isinstance(own, str) else stated(own) for key, own in condition if own is not None}
-        forms = _DATES if any(isinstance(own, str) for _, own in condition) else _NUMBERS
-        if condition.min == condition.max:
-            return words.say("{column} is {min}", column=column, **limits)
-        return words.say(forms["min" in limits, "max" in limits], column=column, **limits)
-    *others, last = (f"“{level}”" for level in condition)
-    one_of = "{column} is {others} or {last}" if others else "{column} is {last}"
-    return words.say(one_of, column=column, others=", ".join(others), last=last)
+    if not isinstance(condition, Extent):
+        levels = one_of([f"“{level}”" for level in condition])
+        return words.say("{column:quoted} is {level}", column=column, level=levels)
+    dated = any(isinstance(own, str) for _, own in condition)
+    limits = {
+        key: words.say("{x:day}" if _DAY.fullmatch(str(own)) else "{x}" if dated else "{x:stated}", x=own)
+        for key, own in condition
+        if own is not None
+    }
+    if condition.min == condition.max:
+        return words.say("{column:quoted} is {level}", column=column, level=limits["min"])
+    return words.say((_DATES if dated else _NUMBERS)["min" in limits, "max" in limits], column=column, **limits)
 
 
 def mending_lines(spots: Sequence[BlindSpot], settings: Mapping[str, Any]) -> str:

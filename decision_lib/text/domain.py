@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from decision_lib.core.prose import listed
+from decision_lib.core.said import joined
 from decision_lib.record.domain import DomainSummary, FeatureExtent
 from decision_lib.record.figures import Figures
 from decision_lib.spec.domain import DomainAction
 from decision_lib.text.actions import domain_action
-from decision_lib.text.numerals import day
 from decision_lib.text.words import Words
 
 MOST_LISTED = 8
@@ -33,12 +33,12 @@ _WHY_SKIPPED = {
     "few_rows": "a distance needs {needed} rows, and there were {units}",
     "few_subjects": "a distance needs {needed} subjects, and there were {units}",
     "constant": "no numeric feature varies",
-    "switched_off": "the spec switches the distances off",
+    "switched_off": "the distances are switched off",
 }
 
 
 def why_skipped(cause: str, open_ended: Sequence[str], units: int, needed: int, words: Words) -> str:
-    return words.say(_WHY_SKIPPED[cause], features=_few(open_ended), units=units, needed=needed)
+    return words.say(_WHY_SKIPPED[cause], features=_named(open_ended, words), units=units, needed=needed)
 
 
 def inputs_and_rules(
@@ -55,28 +55,28 @@ def inputs_and_rules(
     )
     paragraphs = (
         fit_for if declared else "",
-        " ".join(_learned(summary, words)) if summary.learned_rows else "",
+        joined(*_learned(summary, words)) if summary.learned_rows else "",
         _rules(applied, summary.chance_rate or 0, highest_chance, words) if applied else "",
-        " ".join(_skipped(summary.skipped_rules, words)),
+        joined(*_skipped(summary.skipped_rules, words)),
     )
     return tuple(filter(None, paragraphs))
 
 
 def validation_covered(validated_on: str | None, words: Words) -> str:
     if not validated_on:
-        return words.say("The spec does not say what the validation did and did not cover.")
+        return words.say("What the validation did and did not cover was not stated.")
     return words.say("What the validation covered: {text}", text=validated_on)
 
 
-def sides_compared(inside: Figures, outside: Figures, by_chance: bool, words: Words) -> str:
+def sides_compared(inside: Figures, outside: Figures, by_chance: bool, has_tiers: bool, words: Words) -> str:
     caveat = (
         "Chance may have flagged most of those outside, so what any action costs on unfamiliar {rows} is not known."
     )
-    said = _sides(inside, outside, words)
-    return f"{said} {words.say(caveat)}" if by_chance and outside.cost.value is not None else said
+    said = _sides(inside, outside, has_tiers, words)
+    return joined(said, words.say(caveat)) if by_chance and outside.cost.value is not None else said
 
 
-def _sides(inside: Figures, outside: Figures, words: Words) -> str:
+def _sides(inside: Figures, outside: Figures, has_tiers: bool, words: Words) -> str:
     if not outside.rows:
         sentence = "No audited {row} lay outside the domain, so this audit says nothing of how the model does there."
     elif outside.cost.value is None:
@@ -93,7 +93,7 @@ def _sides(inside: Figures, outside: Figures, words: Words) -> str:
             else "The error rate is {outside:rate} outside and {inside:rate} inside."
         )
         said = words.say(costs, outside=outside.cost, inside=inside.cost)
-        return " ".join((said, words.say(rates, outside=outside.error_rate, inside=inside.error_rate)))
+        return joined(said, "" if has_tiers else words.say(rates, outside=outside.error_rate, inside=inside.error_rate))
     return words.say(sentence, outside=outside.cost)
 
 
@@ -103,7 +103,7 @@ def fate_outside(action: DomainAction, holds_rows_of: str | None, words: Words) 
         sentences.append("The policy file holds the inputs of some training {rows}, so treat it as data.")
     elif holds_rows_of:
         sentences.append("The policy file holds the inputs of some validation {rows}, so treat it as data.")
-    return " ".join(words.say(sentence, action=domain_action(action)) for sentence in sentences)
+    return joined(*(words.say(sentence, action=domain_action(action, words)) for sentence in sentences))
 
 
 def why_unpriced(words: Words) -> str:
@@ -113,18 +113,19 @@ def why_unpriced(words: Words) -> str:
         "A fit then takes the first in the list, so put there the one that you would trust with unfamiliar {rows}.",
         "To price them, learn the domain from training data, and validate on data that include such {rows}.",
     )
-    return " ".join(map(words.say, sentences))
+    return joined(*map(words.say, sentences))
 
 
 def _learned(summary: DomainSummary, words: Words) -> Iterator[str]:
+    n = summary.learned_rows
     if summary.learned_from == "training":
-        one, many = "The domain was learned from {n} training row.", "The domain was learned from {n:,} training rows."
-    else:
-        one, many = (
-            "The domain was learned from {n} validation row.",
-            "The domain was learned from {n:,} validation rows.",
+        yield words.say_counted(
+            "The domain was learned from {n} training row.", "The domain was learned from {n:,} training rows.", n
         )
-    yield words.say_counted(one, many, summary.learned_rows)
+    else:
+        yield words.say_counted(
+            "The domain was learned from {n} validation row.", "The domain was learned from {n:,} validation rows.", n
+        )
     if numeric := [feature for feature in summary.features if feature.categories is None]:
         yield words.say("They had {spans}.", spans=_few([_seen(feature, words) for feature in numeric]))
     if widened := [_accepted(feature, words) for feature in numeric if _has_margin(feature)]:
@@ -133,15 +134,21 @@ def _learned(summary: DomainSummary, words: Words) -> Iterator[str]:
             spans=_few(widened, MOST_WIDENED),
         )
     if wild := [feature.name for feature in numeric if _leaves_out_a_value(feature)]:
-        yield words.say("A wild value was left out of the range of {features}: check those data.", features=_few(wild))
+        yield words.say(
+            "A wild value was left out of the range of {features}: check those data.", features=_named(wild, words)
+        )
     if counts := [
-        words.say_counted("{n} value of {name}", "{n:,} values of {name}", feature.categories, name=feature.name)
+        words.say_counted(
+            "{n} value of {name:name}", "{n:,} values of {name:name}", feature.categories, name=feature.name
+        )
         for feature in summary.features
         if feature.categories is not None
     ]:
         yield words.say("They held {counts}.", counts=_few(counts))
     gappy = [feature.name for feature in summary.features if feature.may_be_missing]
-    yield words.say("Values were missing in {features}." if gappy else "No value was missing.", features=_few(gappy))
+    yield words.say(
+        "Values were missing in {features}." if gappy else "No value was missing.", features=_named(gappy, words)
+    )
 
 
 def _has_margin(feature: FeatureExtent) -> bool:
@@ -155,7 +162,7 @@ def _leaves_out_a_value(feature: FeatureExtent) -> bool:
 def _rules(applied: Sequence[str], chance_rate: float, highest_chance: float | None, words: Words) -> str:
     *others, last = (words.say(_CONDITIONS[rule]) for rule in applied)
     sentences = (
-        "A row is outside the domain if it {others}, or {last}."
+        "A row is outside the domain if it {others:commas}, or {last}."
         if others
         else "A row is outside the domain if it {last}.",
         "About {rate:.1%} of the rows from the same source will be, by chance."
@@ -163,8 +170,8 @@ def _rules(applied: Sequence[str], chance_rate: float, highest_chance: float | N
         else "Few of the rows from the same source will be, by chance.",
         *["That rests on little data, and the share could be as high as {most:.1%}."] * (highest_chance is not None),
     )
-    values = {"others": ", ".join(others), "last": last, "rate": chance_rate, "most": highest_chance}
-    return " ".join(words.say(each, **values) for each in sentences)
+    values = {"others": others, "last": last, "rate": chance_rate, "most": highest_chance}
+    return joined(*(words.say(each, **values) for each in sentences))
 
 
 def _skipped(reasons: Mapping[str, str], words: Words) -> Iterator[str]:
@@ -178,18 +185,24 @@ def _few(items: Sequence[str], most: int = MOST_LISTED) -> str:
     return listed(items, len(items) if len(items) == most + 1 else most)
 
 
+def _named(columns: Sequence[str], words: Words) -> str:
+    return _few(list(map(words.name, columns)))
+
+
 def _accepted(feature: FeatureExtent, words: Words) -> str:
     return _seen(feature.replace(seen=(feature.low, feature.high)), words)
 
 
 def _seen(feature: FeatureExtent, words: Words) -> str:
     if feature.date and feature.seen:
-        first, last = map(day, feature.seen)
-        return words.say("{name} from {low} to {high}", name=feature.name, low=first, high=last)
+        first, last = feature.seen
+        return words.say(
+            "{name:name} from {low:epoch_day} to {high:epoch_day}", name=feature.name, low=first, high=last
+        )
     return (
         _span(feature.name, *feature.seen, words)
         if feature.seen
-        else words.say("{name} always empty", name=feature.name)
+        else words.say("{name:name} always empty", name=feature.name)
     )
 
 
@@ -201,13 +214,19 @@ def _span(name: str, low: float | None, high: float | None, words: Words, digits
     """
     start, end = (None if limit is None else _end_of_span(limit, digits) for limit in (low, high))
     if start is None or end is None:
-        phrase = "{name} at least {low}" if start else "{name} at most {high}" if end else "{name} of any value"
+        phrase = (
+            "{name:name} at least {low:digits}"
+            if start
+            else "{name:name} at most {high:digits}"
+            if end
+            else "{name:name} of any value"
+        )
     elif low == high:
-        phrase = "{name} always {low}"
+        phrase = "{name:name} always {low:digits}"
     elif start == end:
         return _span(name, low, high, words, digits + 2)
     else:
-        phrase = "{name} from {low} to {high}"
+        phrase = "{name:name} from {low:digits} to {high:digits}"
     return words.say(phrase, name=name, low=start, high=end)
 
 

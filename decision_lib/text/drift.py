@@ -1,33 +1,33 @@
 """What drifted, in words."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
+from decision_lib.core.language import spoken
+from decision_lib.core.said import joined
 from decision_lib.record.drift import Drift, DriftCheck
-from decision_lib.text.numerals import day
 from decision_lib.text.words import Words
 
 _CHANGES = {
-    "mean": "The mean went from {mean_before} to {mean_after}.",
-    "mean_date": "The mean date went from {mean_before} to {mean_after}.",
+    "mean": "The mean went from {before} to {after}.",
+    "mean_date": "The mean date went from {before:epoch_day} to {after:epoch_day}.",
     "empty_share": "The share of empty cells went from {before:.1%} to {after:.1%}.",
-    "mix": "The mix of levels moved by {distance:.1%}.",
+    "mix": "The mix of levels moved by {distance:points.2}.",
     "outcome_rate": "The outcome rate went from {before:.2%} to {after:.2%}.",
     "flag_rate": "{after:.1%} of the rows lie outside the domain, where {before:.1%} were expected.",
 }
 
 
 def with_summaries(drift: Drift) -> Drift:
-    """Write each check's `summary` from its values. A check that has one keeps it."""
+    """Write each check's `summary` from its values, in the language that is being written."""
     words = Words({})
-    return drift.with_each(lambda check: check.replace(summary=check.summary or " ".join(_sentences(check, words))))
+    return drift.with_each(lambda check: check.replace(summary=str(joined(*_sentences(check, words)))))
 
 
 def _sentences(check: DriftCheck, words: Words) -> Iterator[str]:
-    if check.measure:
-        shown = day if check.measure == "mean_date" else partial(_mean, words=words)
-        means = {"mean_before": shown(check.before), "mean_after": shown(check.after)}
-        yield words.say(_CHANGES[check.measure], **dict(check), **means)
+    if check.measure == "mean":
+        yield words.say(_CHANGES["mean"], before=_mean(check.before, words), after=_mean(check.after, words))
+    elif check.measure:
+        yield words.say(_CHANGES[check.measure], **dict(check))
     if check.new_levels:
         yield words.say("Levels not seen before hold {share:.1%}.", share=check.new_levels)
     if check.implied_rate_change:
@@ -48,7 +48,7 @@ def _sentences(check: DriftCheck, words: Words) -> Iterator[str]:
 def _mean(mean: float | None, words: Words) -> str:
     if mean is None:
         return words.say("a number too large to hold")
-    return f"{mean:,.0f}" if 1e3 <= abs(mean) < 1e15 else f"{mean:.4g}"
+    return spoken().digits(f"{mean:,.0f}" if 1e3 <= abs(mean) < 1e15 else f"{mean:.4g}")
 
 
 def watch_note(drifting: Sequence[DriftCheck], rows: int) -> str:

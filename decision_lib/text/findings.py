@@ -1,60 +1,79 @@
 """What each finding says, and what it advises."""
 
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from decision_lib.record.drift import Drift
+from decision_lib.core.said import joined, tr
 from decision_lib.text.words import Words
+
+Variants: TypeAlias = str | Mapping[str, str]
 
 
 class Wording(NamedTuple):
     """Where the wording varies, a mapping holds each variant whole."""
 
     title: str  # for a notice or a list; it names no group, column or figure
-    message: str | Mapping[str, str]
-    advice: str | Mapping[str, str] = ""
+    message: Variants
+    advice: Variants = ""
+    mend: Variants = ""  # for whoever keeps the spec; only this may name keys and commands
 
 
 def title_of(code: str) -> str:
     """A record of a later version may hold a code that this one lacks."""
-    return WORDINGS[code].title if code in WORDINGS else code.replace("_", " ").capitalize()
+    return tr(WORDINGS[code].title) if code in WORDINGS else code.replace("_", " ").capitalize()
 
 
-def worded(code: str, variant: Collection[str], values: Mapping[str, object], words: Words) -> tuple[str, str]:
-    """Return a finding's message and advice. `variant` names the choice for each of the two that varies.
+def worded(code: str, variant: Collection[str], values: Mapping[str, object], words: Words) -> tuple[str, str, str]:
+    """Return a finding's message, its advice, and the mend that ends the advice. `variant` names the choices.
 
     >>> worded("crossed_quantiles", (), {"n": 1200}, Words({"row": "day"}))
-    ('Quantiles cross in 1,200 audited days, and were sorted.', '')
+    ('Quantiles cross in 1,200 audited days, and were sorted.', '', '')
     """
-    if isinstance(drift := values.get("drift"), Drift):
-        values = {**values, "causes": words.causes(drift)}
-    message, advice = (words.say(_chosen(sentences, variant), **values) for sentences in WORDINGS[code][1:])
-    if isinstance(others := values.get("other_groups"), int) and others:
-        message += " " + words.say_counted(*_OTHER_GROUPS, others)
-    return message, advice
+    message, advice, mend = (words.say(_chosen(sentences, variant), **values) for sentences in WORDINGS[code][1:])
+    if isinstance(n := values.get("other_groups"), int) and n:
+        also = words.say_counted(
+            "This finding also concerns {n:,} other group.", "This finding also concerns {n:,} other groups.", n
+        )
+        message = joined(message, also)
+    return message, joined(advice, mend), mend
 
 
-def _chosen(sentences: str | Mapping[str, str], variant: Collection[str]) -> str:
+def _chosen(sentences: Variants, variant: Collection[str]) -> str:
     if isinstance(sentences, str):
         return sentences
-    (name,) = sentences.keys() & variant
-    return sentences[name]
+    return next((sentences[name] for name in variant if name in sentences), "")
 
 
-_OTHER_GROUPS = "This finding also concerns {n:,} other group.", "This finding also concerns {n:,} other groups."
-_SEPARATE = "Judge on rows that nothing was fitted on: separate the two sources with “where”, or give one table."
-_EXTEND = {
-    "as_usual": "Extend the model to such {rows}, or defer them (“domain.action”).",
-    "overruled": "Extend the model to such {rows}.",
-}
-_LIMIT_THE_GAP = "If such a gap matters, set a limit on it. Groups of different risk differ even under a sound model."
+_SEPARATE = (
+    "Judge on rows that nothing was fitted on.",
+    "Separate the two sources with “where”, or give one table.",
+)
+_EXTEND = (
+    {
+        "as_usual": "Extend the model to such {rows}, or hand them to a person.",
+        "overruled": "Extend the model to such {rows}.",
+    },
+    {"as_usual": "To hand them over, set “domain.action”."},
+)
+_LIMIT_THE_GAP = (
+    "Decide whether to accept that, or to limit it. Groups of different risk differ even under a sound model."
+)
 
 _SEE_MORE = {
-    "hold_out": "Leave a small random share undone, as in “holdout: {{share: 0.05}}”. The report prices that. "
-    "Withholding an action from people may need an ethics approval.",
-    "log_chances": "Once the holdout is in force, keep the decisions' “chance_seen”, and name it as “logged.chance”.",
+    "hold_out": "Leave a small random share undone. The report prices that. Withholding an action from people may "
+    "need an ethics approval.",
+    "log_chances": "Once the holdout is in force, keep each decision's chance of being left undone.",
     "spared": "The holdout spares these {rows}. To learn about them too, widen its limit on the loss.",
 }
+_HOLD_OUT = {
+    "hold_out": "Add “holdout: {{share: 0.05}}” to the spec.",
+    "log_chances": "That is the decisions' “chance_seen”. Name it as “logged.chance”.",
+}
+_ADOPT = "Adopt it with “approve --proposal”."
+SERVICE_LEVEL_MISSED = (
+    "The promised service level of {promised:share} was not kept: the need was met in {delivered:rate_and_interval} "
+    "of {rows}."
+)
 
 WORDINGS = {
     # What the decisions did to the evidence
@@ -68,11 +87,15 @@ WORDINGS = {
             "face value are wrong.",
         },
         {
+            "declare": "Have the audit repeated with that effect declared.",
+            "log": "Have the audit repeated with that effect declared.",
+            "denied": "It was declared that actions have no effect, and the figures take that on trust. Check it.",
+        },
+        {
             "declare": "Add “{lines}” to the spec, and audit again. If the action has no such effect, write "
             "“effect: none”.",
             "log": "Add “{lines}” to the spec, with the column of the actions that were taken, and audit again. If "
             "the action has no such effect, write “effect: none”.",
-            "denied": "The spec says that actions have no effect, and the figures take its word. Check that.",
         },
     ),
     "effect_undeclared": Wording(
@@ -83,18 +106,21 @@ WORDINGS = {
             "current": "If today's rule was applied to these {rows}, acting prevented some of their events, and the "
             "figures are off.",
         },
-        "Say which it is: “logged: {{effect: {effect}}}”, or “logged: {{effect: none}}”.",
+        "Find out whether that is so, and declare it.",
+        "Write “logged: {{effect: {effect}}}”, or “logged: {{effect: none}}”.",
     ),
     "two_past_rules": Wording(
         "It is unclear which rule decided these rows",
-        "The outcomes are corrected for the cut under “current”. If this policy decided these {rows} instead, the "
-        "figures are off.",
+        "The outcomes are corrected for today's rule. If this policy decided these {rows} instead, the figures are "
+        "off.",
+        "Find out which it was.",
         "Name the column of the actions that were taken as “logged.column”. Or, if the policy decided them, remove "
         "“current”.",
     ),
     "cost_reveals_outcome": Wording(
         "A cost column gives the outcome away",
-        "The cost in “{column}” all but gives the outcome away, as one does that is filled in after the event. The "
+        "The cost in “{column:name}” all but gives the outcome away, as one does that is filled in after the event. "
+        "The "
         "rule reads it, so its saving could not be had in practice.",
         "Give a cost that is known when deciding: a typical amount, or an estimate for every {row}. If this one is "
         "known by then, it belongs in the model.",
@@ -105,29 +131,33 @@ WORDINGS = {
             "more": "More outcomes were seen than the logged chances allow, by {gap:.1f} in 100 {rows} drawn.",
             "fewer": "Fewer outcomes were seen than the logged chances promise, by {gap:.1f} in 100 {rows} drawn.",
         },
-        "“logged.chance” must be the chance of being left to be seen, not of being acted on. Check too that the draw "
-        "was followed, and that its outcomes are in.",
+        "Check that the draw was followed, and that its outcomes are in.",
+        "“logged.chance” must be the chance of being left to be seen, not of being acted on.",
     ),
     "effectiveness_differs": Wording(
         "Acting is not as effective as stated",
         {
-            "measured": "Acting prevented {measured:rate_and_interval} of the events, not the {stated:percent} stated.",
+            "measured": "Acting prevented {measured:rate_and_interval} of the {events}, not the {stated:percent} "
+            "stated.",
             "bounded": "So many events happened despite acting that it can prevent at most {most:share} of them, not "
             "the {stated:percent} stated.",
         },
-        "Correct “effectiveness” in the spec, and refit the rule.",
+        "Correct the stated effectiveness, and refit the rule.",
+        "It is “decision.effectiveness”.",
     ),
     "effectiveness_assumed": Wording(
         "The figures rest on the stated effectiveness",
         "For {share:share} of the {rows}, what would have happened without acting is worked out from the stated "
         "effectiveness, which nothing here tests.",
         _SEE_MORE,
+        _HOLD_OUT,
     ),
     "unseen_outcomes": Wording(
         "Some outcomes could not be seen",
         "For {share:share} of the {rows} the outcome had no chance of being seen. Figures that turn on those are given "
         "as bounds, which more data will not narrow.",
         _SEE_MORE | {"sample": "Give every {row} some chance of being drawn for the sample."},
+        _HOLD_OUT,
     ),
     "releases_unseen": Wording(
         "The rule lets through cases of an unseen kind",
@@ -137,13 +167,14 @@ WORDINGS = {
             "refit": "The refit would let through {rows} of a kind whose outcomes nobody has seen: {share:share} of "
             "all. That rests on extending the forecast to them.",
         },
-        "Try a few of them first, with a “holdout” on the rule that runs today. Where they are people, that may need "
-        "an ethics approval.",
+        "Try a few of them first, drawn at random. Where they are people, that may need an ethics approval.",
+        "Put a “holdout” on the rule that runs today.",
     ),
     # The model
     "inverted_model": Wording(
         "The predictions point the wrong way",
         "The predictions point the wrong way: they do worse than chance.",
+        "Have it checked that outcomes and predictions were read the right way round.",
         "Check “positive”, and that each prediction column belongs to the outcome or class it is listed under. "
         "Where a low “score” means the event, add “lower_means_event: true”.",
     ),
@@ -187,8 +218,9 @@ WORDINGS = {
         "The rule relies on chances that are off: where {predicted:share} was predicted, {observed:share} was seen.",
         {
             "fitted": "Refit on data like the audited data.",
-            "unfitted": "Recalibrate on validation rows: “calibration: auto”.",
+            "unfitted": "Recalibrate on validation rows.",
         },
+        {"unfitted": "Write “calibration: auto”."},
     ),
     "quantile_beyond_supplied": Wording(
         "The costs call for a quantile beyond those given",
@@ -205,7 +237,8 @@ WORDINGS = {
     "no_uncertainty": Wording(
         "The prediction is taken as certain",
         "The prediction is a mean with no spread, so the rule takes it as certain and ignores the costs.",
-        "Give an “sd”, or validation rows to learn the spread from.",
+        "Have the model state its spread, or give validation rows to learn that from.",
+        "The spread goes under “prediction.sd”.",
     ),
     "challenger_better": Wording(
         "A challenger would cost less",
@@ -231,14 +264,14 @@ WORDINGS = {
             "counted": "The validation data also hold {n:,} audited {n:noun}, so the figures may flatter the rule.",
             "sampled": "The policy was fitted on some of the audited {rows}, so the figures may flatter the rule.",
         },
-        _SEPARATE,
+        *_SEPARATE,
     ),
     "identical_files": Wording(
-        "A test file is a copy of a validation file", "A test file is an exact copy of a validation file.", _SEPARATE
+        "A test file is a copy of a validation file", "A test file is an exact copy of a validation file.", *_SEPARATE
     ),
     "same_period": Wording(
         "Some audited rows are from the time of fitting",
-        "The rule was fitted on data up to {last:%Y-%m-%d}, and some of the audited data is from that time.",
+        "The rule was fitted on data up to {last:day}, and some of the audited data is from that time.",
         "If they are the same rows, start the test window later.",
     ),
     "shared_subjects": Wording(
@@ -264,8 +297,9 @@ WORDINGS = {
             "by_risk": "The outcome is missing for {n:,} audited {n:noun}, and the model takes those for the riskier "
             "or dearer ones, so cost and error rates may look better than they are.",
         },
-        "If an action hides the outcome, declare that under “logged”. Otherwise follow up a random sample of the "
-        "{rows} whose outcome is not known, and give their chance of being drawn as “logged.chance”.",
+        "If an action hides the outcome, declare that. Otherwise follow up a random sample of the {rows} whose "
+        "outcome is not known.",
+        "Declare it under “logged”, and give a sample's chance of being drawn as “logged.chance”.",
     ),
     "unlabelled_differ": Wording(
         "The rows without an outcome differ from the rest",
@@ -281,6 +315,7 @@ WORDINGS = {
         "The split leans towards rows without an outcome",
         "All {rows} without an outcome are audited, but only half of the others, and the two differ. So shares of all, "
         "and drift, lean towards the former.",
+        "Have the audit repeated without that split.",
         "Give “validation” and “test” separately, or set “data.cross_fit: true”.",
     ),
     "listed_as_events": Wording(
@@ -295,8 +330,10 @@ WORDINGS = {
     ),
     "unmatched_filter": Wording(
         "A filter asks for a value that no row has",
-        "For the source “{source}”, “where” asks for {values:quoted_list} in “{column}”, which no row has.",
-        "Write each value as the cells or the folders do: “01” is not “1”. If there are no such rows, remove it.",
+        "From the source “{source}”, rows were selected by {values:quoted_list} in “{column}”, which no row has.",
+        "Check that no rows were left out by mistake.",
+        "Under its “where”, write each value as the cells or the folders do: “01” is not “1”. "
+        "If there are no such rows, remove it.",
     ),
     "read_as_stored": Wording(
         "An old policy reads some columns in its own way",
@@ -315,8 +352,8 @@ WORDINGS = {
             "within_subjects": "An earlier row's id recurs in {n:,} audited {n:noun}. Intervals allow for that only "
             "where those rows have the same subject.",
         },
-        "Remove any duplicates. If a case has several rows, as in repeated cross-validation, name the id's column as "
-        "“subject” too.",
+        "Remove any duplicates.",
+        "If a case has several rows, as in repeated cross-validation, name the id's column as “subject” too.",
     ),
     "no_prediction": Wording(
         "Some rows have no prediction",
@@ -341,7 +378,8 @@ WORDINGS = {
     "one_class": Wording(
         "All known outcomes are the same",
         "Every known outcome is “{outcome:name}”. The cost stands, but some rates are undefined.",
-        "Check the outcome column and “positive”, or audit more rows.",
+        "Check the outcome column, or audit more rows.",
+        "Check “positive” too.",
     ),
     "few_effective_rows": Wording(
         "The rows count as few independent ones",
@@ -367,7 +405,7 @@ WORDINGS = {
     ),
     "other_costs": Wording(
         "The policy was fitted for other costs",
-        "The policy was fitted for other costs. It decided as it would, and the spec's costs priced the result.",
+        "The policy was fitted for other costs. It decided as it would, and today's costs priced the result.",
         "Fit a policy for today's costs, or adopt the proposed one.",
     ),
     "no_better_than_constant": Wording(
@@ -389,19 +427,24 @@ WORDINGS = {
     "cheaper_rule": Wording(
         "A cheaper rule exists",
         "A rule based on the costs would save {saving:per_row}.",
-        "Audit that rule: “rule: bayes”.",
+        "Have that rule audited.",
+        "Write “rule: bayes”.",
     ),
     "fragile_cost_ratio": Wording(
         "The saving turns on the exact costs",
         {
             "lower": "The saving is gone if {varies} is {percent:number.2}% lower than stated.",
             "higher": "The saving is gone if {varies} is {percent:number.2}% higher than stated.",
+            "lower, in money": "The saving is gone if {varies} is {percent:number.2}% lower than stated, at about "
+            "{even:rough:in_unit}.",
+            "higher, in money": "The saving is gone if {varies} is {percent:number.2}% higher than stated, at about "
+            "{even:rough:in_unit}.",
         },
         "Have that cost confirmed before switching.",
     ),
     "service_level_missed": Wording(
         "The promised service level was missed",
-        "The need was met in {delivered:share} of {rows}; {promised:share} was promised.",
+        SERVICE_LEVEL_MISSED,
         "Recalibrate on recent rows.",
     ),
     "capacity_exceeded": Wording(
@@ -422,12 +465,14 @@ WORDINGS = {
         "The budget goes to a few rows without an outcome",
         "The budget for “{action:action}”, {cap:cap}, is for the {n:rows} without an outcome. At their cut, "
         "{share:share} of all {rows} get it, and the figures are of that rule.",
-        "If those are no candidates, leave them out with “where”, and the budget goes to the others.",
+        "If those are no candidates, leave them out, and the budget goes to the others.",
+        "Select the others with “where”.",
     ),
     "below_the_floor": Wording(
         "Some outcomes are below zero",
         "No amount is below 0, since no outcome was when the rule was fitted. For {n:,} audited {n:noun} it is.",
-        "If amounts may be negative, give a lower “min”. If not, write “min: 0”, and check those outcomes.",
+        "Decide whether amounts may be negative. If not, check those outcomes.",
+        "If they may, give a lower “min”. If not, write “min: 0”.",
     ),
     "capacity_binds": Wording(
         "A cap raises the cost",
@@ -441,13 +486,15 @@ WORDINGS = {
     ),
     "other_settings": Wording(
         "The policy was fitted with other settings",
-        "The policy was fitted with another {keys:quoted_list} than the spec's, and decided by its own.",
-        "Fit a policy for this spec, or adopt the proposed one.",
+        "The policy was fitted with other settings than today's, and decided by its own.",
+        "Fit a policy for today's settings, or adopt the proposed one.",
+        "They differ in {keys:quoted_list}.",
     ),
     "abstention_costs_more": Wording(
         "Deferring costs more than it saves",
         "Handing {rows} to people costs {cost:per_row} more than it saves.",
-        "With “abstain.cost” alone, only those are deferred for which it pays.",
+        "Unless a limit requires more, defer only those for which it pays.",
+        "Give “abstain.cost” alone.",
     ),
     "not_certified": Wording(
         "The error rate is not certified",
@@ -462,21 +509,24 @@ WORDINGS = {
     "guarantee_overall_only": Wording(
         "The certificate promises nothing for single groups",
         "The certified error rate of {limit:share} holds overall, and promises nothing for any one group.",
-        "To certify each group, set “abstain.by”.",
+        "If each group matters, have each certified.",
+        "Set “abstain.by”.",
     ),
     "defers_by_fee_alone": Wording(
         "The policy defers rows that are cheaper to decide",
         "The policy takes the fee for all that deferring costs. With the action then taken, {n:rows} that it defers "
         "would be cheaper to decide. The figures here count both.",
         {
-            "proposed": "The proposed refit counts both too. Review it, and adopt it with “approve --proposal”.",
+            "proposed": "The proposed refit counts both too. Review it.",
             "refit": "Give validation rows, so that a refit can be proposed.",
         },
+        {"proposed": _ADOPT},
     ),
     "refit_saves": Wording(
         "A refit would cost less",
         "A refit on the fresh validation rows would save {saving:per_row}.",
-        "Review the proposal, and adopt it with “approve --proposal”.",
+        "Review the proposed refit.",
+        _ADOPT,
     ),
     # Shift
     "model_version": Wording(
@@ -498,7 +548,8 @@ WORDINGS = {
         "The refit is for a model version that was not audited",
         "The validation rows are of model version “{version}”, and some or all audited {rows} are not, so no "
         "refit is proposed.",
-        "Once the test rows have that version, audit it by itself: run the spec without “--policy”.",
+        "Once the test rows have that version, audit it by itself.",
+        "Run the spec without “--policy”.",
     ),
     "mixed_versions": Wording(
         "The rows are of several model versions",
@@ -511,16 +562,16 @@ WORDINGS = {
         },
         {
             "none": "",
-            "review_them": "They are not watched for drift either. While they matter, audit them too, with their own "
-            "policy as “--policy”.",
-            "refit_one": "Audit each version without “--policy”, and approve it, so that each has a policy of its own.",
+            "review_them": "They are not watched for drift either. While they matter, audit them too.",
+            "refit_one": "Audit and approve each version, so that each has a policy of its own.",
         },
+        {"review_them": "Give their own policy as “--policy”.", "refit_one": "Run the spec without “--policy”."},
     ),
     "prevalence_shift": Wording(
         "The event's rate has changed",
-        "The event occurs in {validation:share} of the validation rows and {audited:share} of the audited ones. If one "
-        "of them was down-sampled, its source needs “prevalence”.",
-        "Give that source the true share of positives, or refit on data like the audited data.",
+        "{event:capital} occurs in {validation:share} of the validation rows and {audited:share} of the audited ones.",
+        "Find out whether one of them was down-sampled. If not, refit on data like the audited data.",
+        "Give a down-sampled source the true share of positives, as “prevalence”.",
     ),
     "drift": Wording(
         "The data has drifted",
@@ -534,22 +585,24 @@ WORDINGS = {
             "learned": "{share:rate} of the {rows} lie outside the range of inputs that the model is known on; by "
             "chance {by_chance:share} would.",
         },
-        _EXTEND,
+        *_EXTEND,
     ),
     "worse_outside_domain": Wording(
         "Rows outside the domain cost more",
-        "Decided as usual, {rows} outside the domain cost {outside:per_row}, against {inside:value} inside.",
-        _EXTEND,
+        "Outside the domain, the range of inputs that the model is known on, deciding as usual costs "
+        "{outside:per_row}, against {inside:value} inside.",
+        *_EXTEND,
     ),
     "confident_and_wrong": Wording(
         "The model is confident and wrong outside its domain",
         "Outside the domain the model was confident and wrong on {n:,} audited {n:noun} ({share:share}).",
-        _EXTEND,
+        *_EXTEND,
     ),
     # Groups
     "groups_left_out": Wording(
         "The split left some groups unjudged",
         "The table is split by subject, which left no outcome to judge in {n:,} of the groups.",
+        "Have the audit repeated without that split.",
         {
             "fitted": "Set “data.cross_fit: true”, or give “validation” and “test” from different times.",
             "frozen": "Give “validation” and “test” separately, from different times.",
@@ -581,7 +634,8 @@ WORDINGS = {
     "empty_group": Wording(
         "A named group is empty",
         "No audited {row} is in the group “{name}”.",
-        "Check the values under its “where”.",
+        "Check how that group is defined.",
+        "See the values under its “where”.",
     ),
     "blind_spot": Wording(
         "The model has a blind spot",
@@ -591,12 +645,15 @@ WORDINGS = {
             "several": "The predictions are off in {slices} slices. Most is at stake where {where} ({n:rows}): "
             "deciding otherwise there would save {saving:per_row}.",
         },
-        "Find out what the model misses there. Until it is retrained, the lines under “Blind spots” mend the rule, if "
-        "treating those {rows} differently is allowed.",
+        "Find out what the model misses there. Until it is retrained, the rule can be mended, if treating those "
+        "{rows} differently is allowed.",
+        "The lines to paste are under “Blind spots”.",
     ),
     "group_miscalibrated": Wording(
         "The predictions are off for a group",
         {
+            "in_part": "The predictions are off within “{group:group}”, though not clearly on average: recalibrating "
+            "that group on its own would save {saving:per_row} there.",
             "unpriced": "The predictions are off for “{group:group}”: on average {predicted:share} was predicted and "
             "{observed:rate} seen.",
             "gain": "The predictions are off for “{group:group}”: on average {predicted:share} was predicted and "
@@ -606,10 +663,10 @@ WORDINGS = {
             "is no clear gain.",
         },
         {
-            "recalibrate": "Recalibrate by group (“calibration: {{by: {column}}}”), if treating groups differently is "
-            "allowed.",
+            "recalibrate": "Recalibrate by group, if treating groups differently is allowed.",
             "watch": "Watch this group in later audits.",
         },
+        {"recalibrate": "Write “calibration: {{by: {column}}}”."},
     ),
     "abstention_concentrated": Wording(
         "Deferrals fall mostly on one group",
@@ -620,9 +677,10 @@ WORDINGS = {
     "group_false_negative_rate": Wording(
         "A group has a high miss rate",
         {
-            "answering": "The miss rate is {rate:rate} for “{group:group}”, against {overall:share} overall.",
-            "deferring": "With the reviewers' part, {rate:rate} of the events are missed for “{group:group}”, against "
+            "answering": "For “{group:group}” the rule misses {rate:rate_and_interval} of the {events}, against "
             "{overall:share} overall.",
+            "deferring": "With the reviewers' part, {rate:rate_and_interval} of the {events} are missed for "
+            "“{group:group}”, against {overall:share} overall.",
         },
         _LIMIT_THE_GAP,
     ),
@@ -638,9 +696,10 @@ WORDINGS = {
     "group_error_rate": Wording(
         "A group has a high error rate",
         {
-            "answering": "The error rate is {rate:rate} for “{group:group}”, against {overall:share} overall.",
-            "deferring": "The error rate is {rate:rate} for “{group:group}”, against {overall:share} overall. It "
-            "leaves out deferred {rows}, which are {deferred:share} of that group.",
+            "answering": "The {metric:metric:lower} is {rate:rate} for “{group:group}”, against {overall:share} "
+            "overall.",
+            "deferring": "The {metric:metric:lower} is {rate:rate} for “{group:group}”, against {overall:share} "
+            "overall. It leaves out deferred {rows}, which are {deferred:share} of that group.",
         },
         _LIMIT_THE_GAP,
     ),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from decision_lib.core.said import tr
 from decision_lib.spec.decision import Decision, GoNoGoDecision, MatrixDecision, QuantityDecision, ThresholdDecision
 from decision_lib.text.words import Words
 
@@ -15,7 +16,11 @@ class DecisionText(ABC):
     classes: Sequence[str]
     words: Words
 
-    promise: ClassVar[str]  # what a group's calibration compares
+    compared: ClassVar[str]
+
+    def promise(self) -> str:
+        """Say what a group's calibration compares."""
+        return self.words.say(self.compared)
 
     @abstractmethod
     def costs(self) -> tuple[str, ...]: ...
@@ -34,44 +39,44 @@ class DecisionText(ABC):
 
 class ThresholdText(DecisionText):
     decision: ThresholdDecision
-    promise = "the predicted chance of the event, against how often it happened"
+    compared = "the predicted chance of {event}, against how often it happened"
 
     def costs(self) -> tuple[str, ...]:
         d, say = self.decision, self.words.say
         if d.action_cost is None:
             cells = {
-                "A false alarm (acting when there is no event) costs {cost}.": d.false_positive,
-                "A miss (not acting when there is one) costs {cost}.": d.false_negative,
-                "Acting when there is an event costs {cost}.": d.true_positive,
-                "Not acting when there is none costs {cost}.": d.true_negative,
+                "A false alarm (acting when there is no need) costs {cost}.": d.false_positive,
+                "A miss (not acting when {event} occurs) costs {cost}.": d.false_negative,
+                "Acting when {event} occurs costs {cost}.": d.true_positive,
+                "Not acting when there is no need costs {cost}.": d.true_negative,
             }
-            return tuple(say(cell, cost=self.words.price(c) if c else say("nothing")) for cell, c in cells.items())
+            return tuple(say(cell, cost=say("{x:price}" if c else "nothing", x=c)) for cell, c in cells.items())
         if d.effectiveness is None:
             effect = say("Acting always prevents it.")
         elif isinstance(d.effectiveness, str):
-            effect = say("Acting prevents the share in “{column}” of the events.", column=d.effectiveness)
+            effect = say("Acting prevents the share in “{column:name}” of the {events}.", column=d.effectiveness)
         else:
-            effect = say("Acting prevents {part:share} of the events.", part=d.effectiveness)
-        event = say("The event costs {cost:price}.", cost=d.event_cost or 0.0)
+            effect = say("Acting prevents {part:share} of the {events}.", part=d.effectiveness)
+        event = say("{event:capital} costs {cost:price}.", cost=d.event_cost or 0.0)
         return say("Acting costs {cost:price}.", cost=d.action_cost), event, effect
 
     def bayes(self, chance: float | None) -> str:
         if chance is None:
             return self.words.say("{act:action} when that has the lower expected cost for the {row}.", act="act")
-        return self.words.say("{act:action} when the chance of the event is above {p:share}.", act="act", p=chance)
+        return self.words.say("{act:action} when the chance of {event} is above {p:share}.", act="act", p=chance)
 
     def naive(self) -> str:
         return self.words.say("{act:action} when the model's own probability is above 50%.", act="act")
 
     def ratio(self, outcome: str | None) -> tuple[str, str]:
         if self.decision.action_cost is None:
-            return "the cost of a miss", "the cost of a miss over the cost of a false alarm"
-        return "the cost of the event", "the cost of the event over the cost of acting"
+            return tr("the cost of a miss"), tr("the cost of a miss over the cost of a false alarm")
+        return self.words.say("the cost of {event}"), self.words.say("the cost of {event} over the cost of acting")
 
 
 class GoNoGoText(DecisionText):
     decision: GoNoGoDecision
-    promise = "the predicted chance of a hit, against how often it was one"
+    compared = "the predicted chance of a hit, against how often it was one"
 
     def costs(self) -> tuple[str, ...]:
         return (
@@ -89,7 +94,7 @@ class GoNoGoText(DecisionText):
         return self._say("{go} when the predicted value is {beyond}.")
 
     def ratio(self, outcome: str | None) -> tuple[str, str]:
-        return "the gain of a hit", "the gain of a hit over the cost of a try"
+        return tr("the gain of a hit"), tr("the gain of a hit over the cost of a try")
 
     def _say(self, sentence: str, **values: object) -> str:
         side, target = self.decision.target
@@ -99,7 +104,7 @@ class GoNoGoText(DecisionText):
 
 class MatrixText(DecisionText):
     decision: MatrixDecision
-    promise = "the predicted chance of the likeliest class, against how often it was the outcome"
+    compared = "the predicted chance of the likeliest class, against how often it was the outcome"
 
     def costs(self) -> tuple[str, ...]:
         say = self.words.say
@@ -120,13 +125,13 @@ class MatrixText(DecisionText):
         if self.decision.costs is None:
             return self.words.say("Give each {row} its likeliest class.")
         sentence = "Of {actions:quoted_list}, take the one with the least expected cost for the {row}."
-        return self.words.say(sentence, actions=map(self.words.action, self.decision.costs))
+        return self.words.say(sentence, actions=list(map(self.words.action, self.decision.costs)))
 
     def naive(self) -> str:
         return self.words.say("Act as if the model's likeliest class were certain.")
 
     def ratio(self, outcome: str | None) -> tuple[str, str]:
-        cost = self.words.say("the cost of a mistake when the outcome is “{outcome}”", outcome=outcome)
+        cost = self.words.say("the cost of the worst mistake when the outcome is “{outcome:name}”", outcome=outcome)
         by_row = self.decision.cost_columns
         ratio = "{cost}, over its stated cost" if by_row else "{cost} over that of the dearest other mistake"
         return cost, self.words.say(ratio, cost=cost)
@@ -134,7 +139,7 @@ class MatrixText(DecisionText):
 
 class QuantityText(DecisionText):
     decision: QuantityDecision
-    promise = "the service level that the forecast promised, against the one delivered"
+    compared = "the service level that the forecast promised, against the one delivered"
 
     def costs(self) -> tuple[str, ...]:
         return (
@@ -146,7 +151,7 @@ class QuantityText(DecisionText):
         d, say = self.decision, self.words.say
         stated = {"at least {x}": d.min, "at most {x}": d.max, "in steps of {x}": d.step}
         limits = [
-            say(limit, x=say("its “{x}”" if isinstance(x, str) else "{x:stated}", x=x))
+            say(limit, x=say("its “{x:name}”" if isinstance(x, str) else "{x:stated}", x=x))
             for limit, x in stated.items()
             if x is not None
         ]
@@ -154,14 +159,15 @@ class QuantityText(DecisionText):
             "the chance that the {row}'s own costs call for" if chance is None else "a chance of {p:share}", p=chance
         )
         if limits:
-            return say("Provide enough to cover the outcome with {chance}, {limits:list}.", chance=aim, limits=limits)
+            text = "Provide enough to cover the outcome with {chance} ({limits:commas})."
+            return say(text, chance=aim, limits=limits)
         return say("Provide enough to cover the outcome with {chance}.", chance=aim)
 
     def naive(self) -> str:
         return self.words.say("Provide the predicted value.")
 
     def ratio(self, outcome: str | None) -> tuple[str, str]:
-        return "the cost of a unit short", "the cost of a unit short over the cost of a unit too many"
+        return tr("the cost of a unit short"), tr("the cost of a unit short over the cost of a unit too many")
 
 
 _TEXTS: dict[str, type[DecisionText]] = {

@@ -2,14 +2,13 @@
 
 import math
 import operator
-from collections.abc import Collection
-from datetime import date
+from collections.abc import Callable, Collection
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import lru_cache
 
+from decision_lib.core.language import spoken
+from decision_lib.core.said import tr
 from decision_lib.record.figures import Estimate
-
-UNDEFINED = "undefined"
 
 
 def _place(x: float, digits: int) -> int:
@@ -32,12 +31,23 @@ def number(x: float | None, digits: int = 3) -> str:
     >>> number(0.047619), number(-1234.56), number(20.0), number(None)
     ('0.0476', '−1,235', '20', 'undefined')
     """
-    if x is None or not math.isfinite(x):
-        return UNDEFINED
+    return tr("undefined") if x is None or not math.isfinite(x) else spoken().digits(_number(x, digits))
+
+
+def _number(x: float, digits: int = 3) -> str:
     if x and not 1e-6 <= abs(x) < 1e12:
         return f"{x:.{digits}g}".replace("-", "−")
     text = _written(x, max(_place(x, digits), 0) if x else 0)
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def rough(x: float) -> str:
+    """Write a number that is known to about two digits.
+
+    >>> rough(5523.8), rough(0.04761)
+    ('5,500', '0.048')
+    """
+    return number(float(f"{x:.2g}"))
 
 
 def percent(share: float | None, digits: int = 3) -> str:
@@ -46,11 +56,17 @@ def percent(share: float | None, digits: int = 3) -> str:
     >>> percent(0.05), percent(0.12345), percent(0.99996)
     ('5%', '12.3%', '99.996%')
     """
-    if share is None:
-        return UNDEFINED
-    while share < 1 and digits < 12 and number(100 * share, digits) == "100":
+    return tr("undefined") if share is None or not math.isfinite(share) else spoken().digits(_percent(share, digits))
+
+
+def _percent(share: float, digits: int = 3) -> str:
+    while share < 1 and digits < 12 and _number(100 * share, digits) == "100":
         digits += 1
-    return number(100 * share, digits) + "%"
+    return _number(100 * share, digits) + "%"
+
+
+def count(n: int) -> str:
+    return spoken().digits(f"{n:,}")
 
 
 def share(part: float | None) -> str:
@@ -62,25 +78,37 @@ def share(part: float | None) -> str:
     return percent(part, 2 if part and part < 0.1 else 3)
 
 
-def day(days: float | None) -> str:
-    """Write the date that is so many days after the start of 1970, within the calendar's years 1 to 9999.
+def points(difference: float, digits: int = 3) -> str:
+    """Write a difference between two shares.
 
-    >>> day(20089.75), day(-0.5), day(1e9)
-    ('2025-01-01', '1969-12-31', '9999-12-31')
+    >>> points(0.052), points(0.01)
+    ('5.2 points', '1 point')
     """
-    ordinal = date(1970, 1, 1).toordinal() + math.floor(days or 0)
-    return "" if days is None else date.fromordinal(min(max(ordinal, 1), date.max.toordinal())).isoformat()
+    return in_points(number(100 * difference, digits))
+
+
+def in_points(figure: str) -> str:
+    return tr("{figure} point" if figure == "1" else "{figure} points", figure=figure)
+
+
+def gap(difference: Estimate) -> str:
+    """
+    >>> gap(Estimate(value=0.123, low=0.08, high=0.19))
+    '12 points (8 to 19)'
+    """
+    return with_interval(difference.times(100), unit=in_points)
 
 
 def stated(x: float) -> str:
     """Write a number that the user typed, with all its digits."""
-    return f"{x:,.12g}"
+    return spoken().digits(f"{x:,.12g}")
 
 
 def cut_off(x: float, *, down: bool, nearest: Collection[float] = ()) -> str:
     """Write a threshold, rounded to the side on which no value with as few digits changes its action.
 
-    It gets as many more digits as it takes to leave the `nearest` values on their own sides.
+    It gets as many more digits as it takes to leave the `nearest` values on their own sides. Its separators are
+    English, since a record keeps it as text: give it to a message as `{value:digits}`.
 
     >>> [cut_off(x, down=True) for x in (0.517399999, 0.999951234567, 9979.5, 9979.987654321, 2e-9)]
     ['0.5173', '0.99995123', '9,979.5', '9,979.98', '2e−9']
@@ -105,8 +133,10 @@ def aligned(x: float, *, rate: bool = False) -> str:
     ('1.20', '20.0%', '0.50%')
     """
     if not rate:
-        return _written(x, max(_place(x, 3), 0) if 0 < abs(x) < 1e12 else _place(x or 1, 3))
-    return percent(x) if not x or 0.999 < x <= 1 else _written(100 * x, max(_place(100 * x, 2), 1)) + "%"
+        text = _written(x, max(_place(x, 3), 0) if 0 < abs(x) < 1e12 else _place(x or 1, 3))
+    else:
+        text = _percent(x) if not x or 0.999 < x <= 1 else _written(100 * x, max(_place(100 * x, 2), 1)) + "%"
+    return spoken().digits(text)
 
 
 def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
@@ -121,13 +151,13 @@ def rounded(x: float | None, like: Estimate, *, rate: bool = False) -> str:
     if not (rate or like.bounds_only) and like.value is not None and like.low is not None and like.high is not None:
         # One long arm must not round the value into the other end.
         width = min(width, max(4 * min(like.value - like.low, like.high - like.value), width / 10))
-    return UNDEFINED if x is None else _to_width(x, width, rate)
+    return tr("undefined") if x is None else spoken().digits(_to_width(x, width, rate))
 
 
 @lru_cache(maxsize=4096)  # Small groups share most of their rates.
 def _to_width(x: float, width: float, rate: bool) -> str:
     if not 1e-9 * abs(x) < width < math.inf or (rate and x == 1):
-        return percent(x) if rate else number(x)
+        return _percent(x) if rate else _number(x)
     if not rate:
         return _written(x, _place(width, 2))
     place = _place(100 * width, 2)
@@ -158,24 +188,27 @@ def interval(estimate: Estimate, *, rate: bool = False) -> str:
 
 def _ends(estimate: Estimate, rate: bool, form: str = "{low} to {high}") -> str:
     low, high = (rounded(end, estimate, rate=rate) for end in (estimate.low, estimate.high))
-    if low == high == UNDEFINED:
-        return UNDEFINED
-    if UNDEFINED in (low, high):
-        return f"{low} or more" if high == UNDEFINED else f"{high} or less"
-    return form.format(low=low, high=high)
+    if estimate.low is None:
+        return low if estimate.high is None else tr("{high} or less", high=high)
+    return tr("{low} or more" if estimate.high is None else form, low=low, high=high)
 
 
-def with_interval(estimate: Estimate, *, rate: bool = False, unit: str = "") -> str:
+def with_interval(estimate: Estimate, *, rate: bool = False, unit: Callable[[str], str] = str) -> str:
     """Write an estimate for a sentence, or say why it is undefined.
 
-    >>> with_interval(Estimate(value=0.47312, low=0.31, high=0.75), unit="EUR per pump")
+    >>> with_interval(Estimate(value=0.47312, low=0.31, high=0.75), unit="{} EUR per pump".format)
     '0.47 EUR per pump (0.31 to 0.75)'
-    >>> with_interval(Estimate(value=0.47312, low=0.31, high=0.75, bounds_only=True), unit="EUR per pump")
+    >>> with_interval(Estimate(value=0.47312, low=0.31, high=0.75, bounds_only=True), unit="{} EUR per pump".format)
     'between 0.31 and 0.75 EUR per pump'
     """
     if estimate.value is None:
-        return f"{UNDEFINED} ({estimate.reason.rstrip('.')})" if estimate.reason else UNDEFINED
+        why = why_undefined(estimate).rstrip(".")
+        return tr("undefined ({why})", why=why) if why else tr("undefined")
     if estimate.bounds_only:
-        return f"{_ends(estimate, rate, 'between {low} and {high}')} {unit}".rstrip()
-    text, ends = f"{value(estimate, rate=rate)} {unit}".rstrip(), interval(estimate, rate=rate)
-    return f"{text} ({ends})" if ends else text
+        return unit(_ends(estimate, rate, "between {low} and {high}"))
+    figure, ends = unit(value(estimate, rate=rate)), interval(estimate, rate=rate)
+    return tr("{figure} ({ends})", figure=figure, ends=ends) if ends else figure
+
+
+def why_undefined(estimate: Estimate) -> str:
+    return spoken().wording(estimate.reason or "")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record.decision import Band, Certificate
 from decision_lib.spec.decision import Abstain, Accuracy
 from decision_lib.spec.feedback import Holdout
@@ -10,17 +11,17 @@ from decision_lib.text.numerals import cut_off
 from decision_lib.text.words import Words
 
 CUTS = {
-    "above": "{action:action} when the {row}'s {column:name} is above {value}.",
-    "at_least": "{action:action} when the {row}'s {column:name} is at least {value}.",
-    "below": "{action:action} when the {row}'s {column:name} is below {value}.",
-    "at_most": "{action:action} when the {row}'s {column:name} is at most {value}.",
+    "above": "{action:action} when the {row}'s {column:name} is above {value:digits}.",
+    "at_least": "{action:action} when the {row}'s {column:name} is at least {value:digits}.",
+    "below": "{action:action} when the {row}'s {column:name} is below {value:digits}.",
+    "at_most": "{action:action} when the {row}'s {column:name} is at most {value:digits}.",
 }
 ONE_ACTION = "“{action:action}” for every {row}."
 ONE_AMOUNT = "Provide {amount:number.4} for every {row}."
 MARGIN_ADDED = "Provide the predicted value plus {margin:number}."
 MARGIN_TAKEN = "Provide the predicted value less {margin:number}."
-FROM_COLUMN = "Take the action logged in “{column}”."
-WITH_LEAST_SAVING = "{rule}, and that is expected to save over {saving:amount}."
+FROM_COLUMN = "Take the action logged in “{column:name}”."
+WITH_LEAST_SAVING = "That is only where it is expected to save over {saving:amount}."
 RECALIBRATED = "The policy file works this out from the recalibrated prediction."
 
 SCALES = {
@@ -31,9 +32,9 @@ SCALES = {
 }
 
 _BANDS = {
-    "lowest": "“{action:action}” up to {high}",
-    "middle": "“{action:action}” above {low} and up to {high}",
-    "highest": "“{action:action}” above {low}",
+    "lowest": "“{action:action}” up to {high:digits}",
+    "middle": "“{action:action}” above {low:digits} and up to {high:digits}",
+    "highest": "“{action:action}” above {low:digits}",
 }
 CAPS = {
     "binds": "“{action:action}” is capped at {cap:cap}, so it goes where it is worth most.",
@@ -104,7 +105,7 @@ def thresholds(actions: Sequence[str], scale: str, common: float, by: Sequence[s
         if by
         else "{action:action} when {scale} is above {value}."
     )
-    return words.say(sentence, action=actions[1], scale=SCALES[scale], by=by, value=value)
+    return words.say(sentence, action=actions[1], scale=tr(SCALES[scale]), by=by, value=value)
 
 
 def bands(own: Sequence[Band], column: str, nearest: Collection[float], words: Words) -> str:
@@ -115,11 +116,11 @@ def bands(own: Sequence[Band], column: str, nearest: Collection[float], words: W
     """
 
     def band(each: Band) -> str:
-        low, high = (end is not None and cut_off(end, down=True, nearest=nearest) for end in (each.low, each.high))
+        low, high = ("" if end is None else cut_off(end, down=True, nearest=nearest) for end in (each.low, each.high))
         form = _BANDS["middle" if low and high else "highest" if low else "lowest"]
         return words.say(form, action=each.action, low=low, high=high)
 
-    return words.say("By the {row}'s {column:name}: {bands}.", column=column, bands="; ".join(map(band, own[::-1])))
+    return words.say("By the {row}'s {column:name}: {bands:semicolons}.", column=column, bands=[*map(band, own[::-1])])
 
 
 def reviewing(abstain: Abstain | None, measure: float | str | None, capped: bool, words: Words) -> tuple[str, ...]:
@@ -128,8 +129,8 @@ def reviewing(abstain: Abstain | None, measure: float | str | None, capped: bool
     if abstain:
         sentences.append("Deferring a {row} costs {fee:price}, plus the cost of the action that the reviewer takes.")
         sentences.append(
-            "A reviewer is taken to recognise {accuracy.sensitivity:percent} of the events and "
-            "{accuracy.specificity:percent} of the other {rows}, and to take the cheapest action for what they see."
+            "A reviewer is taken to recognise {sensitivity:percent} of the {events} and "
+            "{specificity:percent} of the other {rows}, and to take the cheapest action for what they see."
             if isinstance(abstain.accuracy, Accuracy)
             else "A reviewer is taken to see the true outcome {accuracy:percent} of the time, and to take the cheapest "
             "action for what they see."
@@ -138,7 +139,9 @@ def reviewing(abstain: Abstain | None, measure: float | str | None, capped: bool
         sentences.append("Measuring a {row} costs {measure:price}, plus the cost of the best action for its outcome.")
     if sentences and capped:
         sentences.append("An action that follows a review or a measurement does not count against the cap on it.")
-    values = {"fee": abstain and abstain.cost, "accuracy": abstain and abstain.accuracy, "measure": measure}
+    accuracy = abstain and abstain.accuracy
+    values = dict(accuracy) if isinstance(accuracy, Accuracy) else {"accuracy": accuracy}
+    values |= {"fee": abstain and abstain.cost, "measure": measure}
     return tuple(words.say(sentence, **values) for sentence in sentences)
 
 
@@ -150,7 +153,7 @@ def holdout(settings: Holdout, actions: Sequence[str], words: Words) -> str:
         *["That is only where it is expected to cost at most {max_expected_loss:price}."]
         * bool(settings.max_expected_loss),
     ]
-    return " ".join(words.say(each, actions=list(map(words.action, actions)), **dict(settings)) for each in sentences)
+    return joined(*(words.say(each, actions=list(map(words.action, actions)), **dict(settings)) for each in sentences))
 
 
 def why_not_certified(certificate: Certificate, per_group: bool, words: Words) -> str:

@@ -1,20 +1,23 @@
 """The sentence maker, with a spec's own names and unit."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from string import Formatter
-from typing import Self
+from typing import Any, Self
 
+from decision_lib.core import said
 from decision_lib.core.confidence import LEVEL
 from decision_lib.core.labels import label_key
+from decision_lib.core.language import spoken
 from decision_lib.core.prose import listed
+from decision_lib.core.said import tr, tr_counted
+from decision_lib.record import Record
 from decision_lib.record.drift import Drift, DriftCheck
 from decision_lib.record.figures import Estimate, GroupName
 from decision_lib.spec import Spec
 from decision_lib.spec.caps import Cap
-from decision_lib.text import numerals
+from decision_lib.text import dates, numerals
 from decision_lib.text.numerals import number, stated
 
 METRICS = {
@@ -30,68 +33,111 @@ METRICS = {
     "shortfall_rate": "Shortfall rate",
     "flag_rate": "Share outside the domain",
 }
+_ACTIONS = {
+    "act": "Act",
+    "leave": "Leave",
+    "go": "Go",
+    "no_go": "No go",
+    "abstain": "Defer to a person",
+}
 _DRIFTING = {"prediction": "the predictions", "outcome": "the outcomes", "flag_rate": "the share outside the domain"}
 _EDGE = r"-?\d[\d.e+-]*"
-_BIN, _END_BIN = re.compile(rf"\[({_EDGE}), ({_EDGE})\)"), re.compile(rf"[<≥] {_EDGE}")
+_BIN, _END_BIN = re.compile(rf"\[({_EDGE}), ({_EDGE})\)"), re.compile(rf"([<≥]) ({_EDGE})")
+_ARTICLE = re.compile(r"^(an?|the)\s+", re.IGNORECASE)
+_COMMON = ("row", "rows", "each", "event", "events", "confidence")
 
 
 def level_name(level: str | None) -> str:
     if level is None:
-        return "(empty)"
-    return f"{edges[1]} to under {edges[2]}" if (edges := _BIN.fullmatch(level)) else level
+        return tr("(empty)")
+    if edges := _BIN.fullmatch(level):
+        return tr("{low} to under {high}", low=spoken().digits(edges[1]), high=spoken().digits(edges[2]))
+    if edge := _END_BIN.fullmatch(level):
+        return tr("< {edge}" if edge[1] == "<" else "≥ {edge}", edge=spoken().digits(edge[2]))
+    return level
 
 
-class _Filler(Formatter):
-    def __init__(self, formats: Mapping[str, Callable[..., str]]) -> None:
-        self.formats = formats
+def lower_edge(level: str | None) -> float | None:
+    """Return where a bin starts, by which bins are put in order; or None for another level.
 
-    def format_field(self, value: object, format_spec: str) -> str:
-        name, *digits = format_spec.split(".")
-        return self.formats[name](value, *map(int, digits)) if name in self.formats else format(value, format_spec)
+    >>> [lower_edge(level) for level in ("< 18", "[18, 45)", "≥ 45", "north")]
+    [-inf, 18.0, 45.0, None]
+    """
+    if edges := _BIN.fullmatch(level or ""):
+        return float(edges[1])
+    edge = _END_BIN.fullmatch(level or "")
+    return edge and float("-inf" if edge[1] == "<" else edge[2])
 
 
 @dataclass(frozen=True)
 class Words:
-    """The spec's readable names, and its unit of cost."""
+    """The spec's readable names, its unit of cost, and its kind of decision."""
 
     names: Mapping[str, str]
     unit: str | None = None
+    kind: str = "threshold"
 
     @classmethod
     def of_spec(cls, spec: Spec) -> Self:
-        return cls(spec.report.names, spec.about.cost_unit)
+        return cls(spec.report.names, spec.about.cost_unit, spec.decision.kind)
+
+    @classmethod
+    def of_record(cls, record: Record) -> Self:
+        return cls(record.report.names, record.about.cost_unit, record.decision.kind)
 
     def say(self, sentence: str, /, **values: object) -> str:
-        """Fill in a whole sentence. After a colon, a placeholder names one of `formats`, or one of Python's own.
+        """Translate a whole sentence, and fill it in. Users' text enters only as a value.
 
-        `{row}`, `{rows}`, `{each}` and `{confidence}` are always known. Users' text enters only as a value.
+        `{row}`, `{rows}`, `{each}`, `{event}`, `{events}` and `{confidence}` are always known.
 
         >>> Words({"row": "pump"}).say("Of {n:rows}, {part:percent.2} failed: {who}.", n=1200, part=0.1234, who="{x}")
         'Of 1,200 pumps, 12% failed: {x}.'
         """
-        return self._filler.vformat(sentence, (), self._always_known | values)
+        return self.fill(sentence, None, values)
 
     def say_counted(self, one: str, many: str, n: int, /, **values: object) -> str:
-        """Like `say`, in the singular or the plural. The count is `{n}`."""
-        return self.say(one if n == 1 else many, n=n, **values)
+        """Like `say`, in the form that the count `{n}` calls for."""
+        return self.fill(one, many, values | {"n": n})
+
+    def fill(self, message: str, plural: str | None, values: Mapping[str, object]) -> str:
+        text = said.fill(message, plural, lambda name: self._value(name, values), self._formats)
+        text.values = {name: value for name, value in text.values.items() if name in values}
+        return text
+
+    def _value(self, name: str, values: Mapping[str, object]) -> object:
+        return getattr(self, name) if name in _COMMON and name not in values else values[name]
 
     def formats(self) -> dict[str, Callable[..., str]]:
         """Return the ways to write a value. A number after a dot is a second argument, as in `number.2`."""
         return {
+            **said.FORMATS,
+            "digits": lambda numeral: spoken().digits(numeral),
             "number": number,
+            "rough": numerals.rough,
             "stated": stated,
             "percent": numerals.percent,
             "share": numerals.share,
+            "points": numerals.points,
+            "gap": numerals.gap,
             "amount": self.amount,
             "price": self.price,
+            "in_unit": self.in_unit,
+            "each": self.for_each,
             "value": numerals.value,
             "per_row": self.per_row,
             "rate": partial(numerals.value, rate=True),
             "rate_and_interval": partial(numerals.with_interval, rate=True),
+            "day": dates.day,
+            "moment": dates.moment,
+            "epoch_day": dates.epoch_day,
             "rows": self.count,
             "noun": lambda count: self.row if count == 1 else self.rows,
             "name": self.name,
+            "quoted": self.quoted,
             "action": self.action,
+            "metric": self.metric,
+            "lower": str.lower,
+            "capital": capital,
             "cap": self.cap,
             "group": self.group,
             "grouping": self.grouping,
@@ -100,35 +146,60 @@ class Words:
         }
 
     @cached_property
-    def _filler(self) -> _Filler:
-        return _Filler(self.formats())
+    def _formats(self) -> dict[str, Callable[..., str]]:
+        return self.formats()
 
-    @cached_property
-    def _always_known(self) -> dict[str, object]:
-        return {"row": self.row, "rows": self.rows, "each": self.each, "confidence": numerals.percent(LEVEL)}
+    @property
+    def confidence(self) -> str:
+        return numerals.percent(LEVEL)
 
     @property
     def row(self) -> str:
-        return self.names.get("row", "row")
+        return self.names.get("row") or tr("row")
 
     @property
     def rows(self) -> str:
-        return self.names.get("rows", f"{self.row}s")
+        return self.names.get("rows") or (_plural(self.names["row"]) if "row" in self.names else tr("rows"))
+
+    @property
+    def event(self) -> str:
+        """As it follows "the cost of": "an admission"."""
+        return self.names.get("event") or (tr("a hit") if self.kind == "go_no_go" else tr("the event"))
+
+    @property
+    def events(self) -> str:
+        if "event" in self.names or "events" in self.names:
+            return self.names.get("events") or _plural(self.bare_event)
+        return tr("hits") if self.kind == "go_no_go" else tr("events")
+
+    @property
+    def bare_event(self) -> str:
+        return _ARTICLE.sub("", self.event)
 
     @property
     def each(self) -> str:
         """The unit of a mean cost, such as "EUR per pump"."""
-        return " ".join(filter(None, (self.unit, "per", self.row)))
+        return self.say("{unit} per {row}" if self.unit else "per {row}", unit=self.unit)
+
+    def in_unit(self, figure: str) -> str:
+        """Korean sets "USD" off from its figure, but not "원"."""
+        if not self.unit:
+            return figure
+        form = "{figure} {unit}" if self.unit.isascii() else "{figure} {native_unit}"
+        return tr(form, figure=figure, unit=self.unit, native_unit=self.unit)
+
+    def for_each(self, figure: str) -> str:
+        return self.say("{figure:in_unit} per {row}", figure=figure)
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
         return {label_key(name): readable for name, readable in self.names.items()}
 
-    def count(self, rows: int, kind: str = "") -> str:
-        return " ".join(filter(None, (f"{rows:,}", kind, self.row if rows == 1 else self.rows)))
+    def count(self, rows: int) -> str:
+        return self.say_counted("{n:,} {row}", "{n:,} {rows}", rows)
 
     def count_groups(self, groups: int) -> str:
-        return self.say_counted("{n:,} group", "{n:,} groups", groups)
+        return tr_counted("{n:,} group", "{n:,} groups", groups)
 
     def name(self, key: str) -> str:
         return self._by_key.get(label_key(key), key)
@@ -138,25 +209,29 @@ class Words:
         return self._by_key.get(label_key(column), f"“{column}”")
 
     def action(self, action: str) -> str:
-        plain = {"act": "Act", "leave": "Leave", "go": "Go", "no_go": "No go", "abstain": "Defer to a person"}
-        return self.name(action) if self.name(action) != action else plain.get(action, action)
+        return tr(_ACTIONS[action]) if action in _ACTIONS and self.name(action) == action else self.name(action)
 
-    def cap(self, cap: Cap) -> str:
+    def metric(self, key: str) -> str:
+        return tr(METRICS["shortfall_rate" if (key, self.kind) == ("error_rate", "quantity") else key])
+
+    def cap(self, fields: Sequence[Any]) -> str:
+        cap = Cap(*fields)
         if cap.share:
             return self.say("{share:percent} of the {rows}", share=cap.share)
-        return self.say("{n:rows} per {period}" if cap.per else "{n:rows} in all", n=cap.count_of_rows, period=cap.per)
+        form = "{n:rows} per {period}" if cap.per else "{n:rows} in all"
+        return self.say(form, n=cap.count_of_rows, period=cap.per and dates.period(cap.per))
 
     def price(self, cost: float | str) -> str:
         """Return a cost of the spec: a number, or a column."""
         if isinstance(cost, str):
-            return self.say("the amount in “{column}”", column=cost)
-        return self._with_unit(stated(cost))
+            return self.say("the amount in “{column:name}”", column=cost)
+        return self.in_unit(stated(cost))
 
     def amount(self, cost: float | None) -> str:
-        return self._with_unit(number(cost))
+        return self.in_unit(number(cost))
 
     def per_row(self, cost: Estimate) -> str:
-        return numerals.with_interval(cost, unit=self.each)
+        return numerals.with_interval(cost, unit=self.for_each)
 
     def grouping(self, by: Iterable[str]) -> str:
         return " × ".join(map(self.name, by))
@@ -169,17 +244,18 @@ class Words:
         >>> Words({}).group(GroupName(by=("site", "age", "dose"), level=("north", "[40, 65)", "≥ 2")))
         'site = north, age 40 to under 65, dose ≥ 2'
         """
-        parts = []
-        for column, level in zip(group.by, group.level, strict=True):
-            binned = level and (_BIN.fullmatch(level) or _END_BIN.fullmatch(level))
-            parts.append(f"{self.name(column)} {'' if binned else '= '}{level_name(level)}")
-        return ", ".join(parts)
+        return ", ".join(
+            f"{self.name(column)} {'= ' if lower_edge(level) is None else ''}{level_name(level)}"
+            for column, level in zip(group.by, group.level, strict=True)
+        )
 
     def drifting(self, check: DriftCheck) -> str:
         return self.checked_for_drift(check.kind, check.name)
 
     def checked_for_drift(self, kind: str, name: str) -> str:
-        return f"the mix of {self.quoted(name)}" if kind == "group" else _DRIFTING.get(kind) or self.quoted(name)
+        if kind in _DRIFTING:
+            return tr(_DRIFTING[kind])
+        return self.say("the mix of {name:quoted}", name=name) if kind == "group" else self.quoted(name)
 
     def causes(self, drift: Drift) -> str:
         """List what drifted. A column that is both an input and a group is named once, as the input."""
@@ -187,5 +263,11 @@ class Words:
         names = {check.name: self.drifting(check) for check in checks if check and check.drifted}
         return listed([names[cause] for cause in drift.causes])
 
-    def _with_unit(self, text: str) -> str:
-        return f"{text} {self.unit}" if self.unit else text
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _plural(noun: str) -> str:
+    """Guess the plural of a user's noun. One in another script is left as it is."""
+    return tr("{noun}s", noun=noun) if noun.isascii() else noun

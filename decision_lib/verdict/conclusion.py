@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from decision_lib.core.labels import label_key
+from decision_lib.core.said import tr
 from decision_lib.evaluation.accounts import Account
 from decision_lib.policy import Policy
 from decision_lib.record.decision import Capacity
@@ -39,9 +40,9 @@ class Obstacles(NamedTuple):
 
 def conclude(gates: Sequence[GateResult], obstacles: Obstacles) -> tuple[Verdict, tuple[str, ...]]:
     if not gates:
-        return "no_gates", (NO_GATES,)
+        return "no_gates", (tr(NO_GATES),)
     failed, open_, passed = ([g.reason for g in gates if g.status == s] for s in ("fail", "inconclusive", "pass"))
-    blocked = [OBSTACLES[name] for name in obstacles.in_the_way_of(gates)]
+    blocked = [tr(OBSTACLES[name]) for name in obstacles.in_the_way_of(gates)]
     if failed:
         return "fail", (*failed, *blocked)
     return ("inconclusive", (*blocked, *open_)) if blocked or open_ else ("pass", tuple(passed))

@@ -22,14 +22,14 @@ from decision_lib.text.words import Words
 FEW_UNITS = 250
 
 
-def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) -> DomainSummary:
+def described(summary: DomainSummary, spec: Spec, policy: Policy, has_tiers: bool, words: Words) -> DomainSummary:
     domain = policy.domain
     assert domain
     skipped = {
         rule: why_skipped(cause, domain.open_ended, domain.chance_units, domain.units_for_distances, words)
         for rule, cause in domain.skipped.items()
     }
-    comparison = sides_compared(summary.inside, summary.outside_as_usual, _mostly_by_chance(summary), words)
+    comparison = sides_compared(summary.inside, summary.outside_as_usual, _mostly_by_chance(summary), has_tiers, words)
     summary = summary.replace(skipped_rules=skipped, comparison=comparison)
     statement = (
         *inputs_and_rules(summary, domain.declared, domain.applied, _highest_chance(domain), words),
@@ -40,12 +40,14 @@ def described(summary: DomainSummary, spec: Spec, policy: Policy, words: Words) 
     # Version 0.1 priced the actions even on the very rows that the domain was learned from.
     priceable = domain.learned_from != "validation" or domain.declared
     options = tuple(
-        PricedAction(action=domain_action(each.action), cost=each.cost if priceable else None, chosen=each.chosen)
+        PricedAction(
+            action=domain_action(each.action, words), cost=each.cost if priceable else None, chosen=each.chosen
+        )
         for each in policy.domain_prices
     )
     if options and options[0].cost is None:
         summary = summary.replace(why_unpriced=why_unpriced(words))
-    action, on_drift = domain_action(policy.domain_action), domain_action(policy.on_drift)
+    action, on_drift = domain_action(policy.domain_action, words), domain_action(policy.on_drift, words)
     return summary.replace(statement=statement, action=action, actions=options, on_drift=on_drift)
 
 

@@ -71,12 +71,12 @@ def _result(test: GateTest, breached: Mask, evidence: GateEvidence, tests: int, 
         uncovered_groups=sum(check.pooled for check in checks),
         deferred=evidence.deferred,
     )
-    unchecked = why_unchecked(result, test.undefined, words) if test.undefined else None
+    unchecked = why_unchecked(result, test.undefined) if test.undefined else None
     if test.lacks_rows:
-        unchecked = words.say(FEW_WEIGHTED, fewest=FEW_WEIGHTED_ROWS)
+        unchecked = FEW_WEIGHTED
     if gate.compare and estimate.value is None:
         result = result.replace(estimate=estimate.replace(reason=unchecked))
-    return result.replace(reason=gate_reason(result, unchecked, words))
+    return result.replace(reason=gate_reason(result, unchecked, words, FEW_WEIGHTED_ROWS))
 
 
 def _checks(test: GateTest, breached: Mask, names: list[GroupName], status: Status) -> tuple[GroupCheck, ...]:

@@ -94,7 +94,7 @@ def _last_day(overview: Overview) -> date | None:
     return day if isinstance(day, date) else None  # NumPy gives a number for a year beyond the calendar
 
 
-def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCounts:
+def row_counts(loaded: Loaded, plan: Plan, overview: Overview, account: Account) -> RowCounts:
     validation, late = loaded.validation, loaded.partitions[0].reader.late
     labelled = int(validation.rows.settled.sum()) if validation else 0
     listed = late.cases if late else account.cases[:0]
@@ -117,4 +117,5 @@ def row_counts(loaded: Loaded, overview: Overview, account: Account) -> RowCount
         validation_other_version=validation.other_version if validation else 0,
         training=len(loaded.training or ()),
         cross_fitted=loaded.cross_fit,
+        weighted=plan.weighted,
     )

@@ -1,5 +1,6 @@
 """Putting the record together: the evidence, the words for it, the gates' results and the findings."""
 
+from decision_lib.core.said import joined, tr
 from decision_lib.evaluation import Evidence, Overview
 from decision_lib.evaluation.blind_spots import BlindSpotEvidence
 from decision_lib.fitting import Plan
@@ -23,6 +24,7 @@ from decision_lib.text import rules as said
 from decision_lib.text.blind_spots import mending_lines
 from decision_lib.text.drift import with_summaries
 from decision_lib.text.kinds import decision_text
+from decision_lib.text.translating import with_phrases
 from decision_lib.text.words import Words
 from decision_lib.verdict.conclusion import Obstacles, conclude, for_other_costs, of_other_version, overspent_budget
 from decision_lib.verdict.domain import described
@@ -41,7 +43,7 @@ def judge(
     spec, words, outcomes = plan.spec, Words.of_spec(plan.spec), evidence.unlabelled.summary
     kind = decision_text(spec.decision, plan.problem.classes, words)
     varies, ratio_of = kind.ratio(plan.problem.ratio.outcome)
-    rows = row_counts(loaded, overview, evidence.account)
+    rows = row_counts(loaded, plan, overview, evidence.account)
     feedback = feedback_of(loaded, plan, overview, evidence)
     obstacles = _obstacles(loaded, plan, evidence, rows, feedback, context)
     if in_doubt := obstacles.changed_outcomes:
@@ -52,6 +54,7 @@ def judge(
     trend = evidence.trend
     review = OwnReview.of(loaded, plan, evidence, obstacles, context.as_of)
     spots, search = BlindSpotEvidence() if in_doubt or obstacles.revealing_costs else evidence.blind_spots
+    decision = _decision(plan, evidence, kind.costs(), rule, words)
     record = Record(
         name=spec.name,
         verdict=verdict,
@@ -61,7 +64,7 @@ def judge(
         report=spec.report,
         provenance=provenance_of(loaded, plan, overview, evidence.account, context.as_of),
         rows=rows,
-        decision=_decision(plan, evidence, kind.costs(), rule, words),
+        decision=decision,
         policies=_policies(plan, overview, evidence, rule, words),
         waterfall=evidence.waterfall,
         challengers=contrasted_challengers(_challengers(plan, evidence)),
@@ -69,16 +72,16 @@ def judge(
             varies=varies, ratio_of=ratio_of, fees=fees, fee_break_even=fee_break_even
         ),
         curve=evidence.curve,
-        calibration=evidence.calibration.replace(checked=kind.promise),
+        calibration=evidence.calibration.replace(checked=kind.promise()),
         selective=_selective(plan, evidence, words),
         groups=evidence.groups,
         blind_spots=tuple(spot.replace(mend=mending_lines([spot], search.settings)) for spot in spots)
         if search
         else (),
         search=search,
-        domain=evidence.domain and described(evidence.domain, spec, plan.policy, words),
+        domain=evidence.domain and described(evidence.domain, spec, plan.policy, decision.has_tiers, words),
         drift=evidence.drift and with_summaries(evidence.drift),
-        outcomes=outcomes if outcomes.estimated_cost is None else outcomes.replace(assumption=said.ESTIMATED_COST),
+        outcomes=outcomes if outcomes.estimated_cost is None else outcomes.replace(assumption=tr(said.ESTIMATED_COST)),
         feedback=feedback,
         trend=trend and trend.replace(within_chance=not any_differ([period.cost for period in trend.periods])),
         gates=gates,
@@ -89,7 +92,7 @@ def judge(
     record = with_contrasts(review.in_context(record, context))
     findings = find_all(FindingContext(record, loaded, plan, overview, evidence, obstacles, words))
     withholding = evidence.overlaps and withholding_for(record, evidence.overlaps)
-    return record.replace(findings=findings, withholding=withholding), review
+    return with_phrases(record.replace(findings=findings, withholding=withholding)), review
 
 
 def _obstacles(
@@ -116,7 +119,7 @@ def _decision(
     plan: Plan, evidence: Evidence, costs: tuple[str, ...], rule: tuple[str, ...], words: Words
 ) -> DecisionSummary:
     policy, fitted, margin = plan.policy, plan.fitted, plan.fitted.rules.get("fixed_margin")
-    left_out = {name: said.LEFT_OUT[why] for name, why in fitted.left_out.items()}
+    left_out = {name: tr(said.LEFT_OUT[why]) for name, why in fitted.left_out.items()}
     for name, refusal in fitted.refused_challengers.items():
         left_out[f"challenger {name}"] = str(refusal).splitlines()[0].replace("`", "")
     return DecisionSummary(
@@ -124,6 +127,7 @@ def _decision(
         rule=policy.rule_name,
         actions=plan.problem.actions,
         outcomes=plan.problem.outcomes,
+        outcome_column=plan.spec.columns.outcome,
         costs_in_words=(*costs, *said.reviewing(plan.abstain, plan.measure, bool(policy.decision.caps), words)),
         rule_in_words=rule,
         raw_cut=None if counted(caps_of(policy).values()) else raw_cut(policy),
@@ -143,7 +147,7 @@ def _policies(
     plan: Plan, overview: Overview, evidence: Evidence, audited: tuple[str, ...], words: Words
 ) -> dict[str, PolicyFigures]:
     problem = plan.problem
-    described = {"audited": (threshold_of(plan.policy), " ".join(audited))}
+    described = {"audited": (threshold_of(plan.policy), joined(*audited))}
     parity = plan.fitted.parity.by_name if plan.fitted.parity else {}
     for name, rule in {
         **plan.fitted.rules,
@@ -180,7 +184,7 @@ def _selective(plan: Plan, evidence: Evidence, words: Words) -> Selective | None
         return selective
     if certificate.coverage and evidence.drift and evidence.drift.alarm:
         groups = tuple(group.replace(certified=False) for group in certificate.groups)
-        certificate = certificate.replace(certified=False, reason=said.CERTIFICATE_LAPSED, groups=groups)
+        certificate = certificate.replace(certified=False, reason=tr(said.CERTIFICATE_LAPSED), groups=groups)
     elif not (certificate.certified or certificate.reason):
         certificate = certificate.replace(reason=said.why_not_certified(certificate, bool(abstention.by), words))
     return selective.replace(guarantee=certificate)

@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from decision_lib.core.said import joined, tr
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
 from decision_lib.policy.abstention import Abstention
@@ -33,7 +34,7 @@ def describe_rule(rule: Rule, problem: Problem, prediction: Prediction, nearest:
             return words.say(said.ONE_ACTION, action=problem.actions[int(rule.acts_on(0))])
         case Cut():
             value, nearest = _stated(rule, nearest)
-            return said.cut(problem.actions[1], prediction.point_name, rule.comparison, value, nearest, words)
+            return said.cut(problem.actions[1], _cut_on(prediction), rule.comparison, value, nearest, words)
         case Thresholds():
             return said.thresholds(problem.actions, rule.scale, rule.common, [own.column for own in rule.by], words)
         case Constant() if problem.amounts:
@@ -44,6 +45,11 @@ def describe_rule(rule: Rule, problem: Problem, prediction: Prediction, nearest:
             return words.say(said.MARGIN_ADDED if rule.margin >= 0 else said.MARGIN_TAKEN, margin=abs(rule.margin))
         case FromColumn():
             return words.say(said.FROM_COLUMN, column=rule.column)
+
+
+def _cut_on(prediction: Prediction) -> str:
+    name = prediction.point_name
+    return name if name in prediction.columns else tr(name)
 
 
 def _stated(cut: Cut, nearest: Nearest) -> tuple[float, Nearest]:
@@ -58,7 +64,7 @@ def describe_policy(policy: Policy, nearest: Nearest, words: Words) -> tuple[str
     sentences, caps = _rule_within_capacity(policy, nearest, words), caps_of(policy)
     on_actions = [_cap(policy, option, words) for option in caps if option != DEFER]
     if counted(caps.values()):  # no cut allows for them, so the first sentence would mislead alone
-        sentences[0] = " ".join((sentences[0], *on_actions))
+        sentences[0] = joined(sentences[0], *on_actions)
     else:
         sentences += on_actions
     if policy.abstention:
@@ -68,7 +74,7 @@ def describe_policy(policy: Policy, nearest: Nearest, words: Words) -> tuple[str
     if any(cap.per for cap in caps.values()):
         sentences.append(words.say(said.CALENDAR, zone=policy.timezone))
     if policy.domain and policy.domain_action.kind != "flag":
-        sentences.append(words.say(said.OUTSIDE_DOMAIN, action=domain_action(policy.domain_action)))
+        sentences.append(words.say(said.OUTSIDE_DOMAIN, action=domain_action(policy.domain_action, words)))
     if policy.holdout:
         actions = [problem_of(policy).actions[action] for action in policy.holdout.actions]
         sentences.append(said.holdout(policy.holdout.settings, actions, words))
@@ -88,9 +94,9 @@ def _rule_within_capacity(policy: Policy, nearest: Nearest, words: Words) -> lis
     if cut and all(band.action != "abstain" for band in bands):
         if isinstance(policy.rule, Cut) and policy.min_priority is None:
             return [describe_rule(policy.rule, problem_of(policy), policy.prediction, nearest, words)]
-        return [said.cut(cut.action, cut.column, cut.comparison, cut.value, nearest, words)]
+        return [said.cut(cut.action, _cut_on(policy.prediction), cut.comparison, cut.value, nearest, words)]
     if len(bands) > 1:
-        return [said.bands(bands, policy.prediction.point_name, nearest, words)]
+        return [said.bands(bands, _cut_on(policy.prediction), nearest, words)]
     if bands:
         return [words.say(said.ONE_ACTION, action=bands[0].action)]
     sentence = describe_rule(policy.rule, problem_of(policy), policy.prediction, nearest, words)
@@ -99,7 +105,7 @@ def _rule_within_capacity(policy: Policy, nearest: Nearest, words: Words) -> lis
         if by_costs and (threshold := threshold_of(policy)) is not None:
             sentence = decision_text(policy.decision, policy.classes, words).bayes(threshold)
         elif policy.prediction.form != "score" or calibrated:
-            sentence = words.say(said.WITH_LEAST_SAVING, rule=sentence.removesuffix("."), saving=policy.min_priority)
+            sentence = joined(sentence, words.say(said.WITH_LEAST_SAVING, saving=policy.min_priority))
     recalibrated = by_costs and (calibrated or policy.calibration.groups)
     return [sentence, words.say(said.RECALIBRATED)] if recalibrated else [sentence]
 
@@ -118,4 +124,4 @@ def _abstention(policy: Policy, abstention: Abstention, words: Words) -> str:
     if np.isinf(abstention.max_doubt):
         return words.say(said.DEFER_NONE)
     cut = said.DEFER_BY_SPREAD if problem_of(policy).amounts else said.DEFER_BY_CHANCE
-    return f"{words.say(cut, cut=abstention.max_doubt)} {words.say(said.DEFERRAL_AIMS[key], aim=aim)}"
+    return joined(words.say(cut, cut=abstention.max_doubt), words.say(said.DEFERRAL_AIMS[key], aim=aim))

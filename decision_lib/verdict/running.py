@@ -67,8 +67,7 @@ class OwnReview:
             GateSeries(key, seen.gate, dict(zip(seen.groups.table.keys, seen.names, strict=bool(seen.gate.by))))
             for key, seen in zip(gate_keys, evidence.gates["audited"], strict=True)
         )
-        weighted = bool(spec.columns.weight or plan.resampled)
-        return cls(own, gates, saving_key, days.against, bool(days.saving or any(days.gates)), weighted)
+        return cls(own, gates, saving_key, days.against, bool(days.saving or any(days.gates)), plan.weighted)
 
     def in_context(self, record: Record, context: RunContext) -> Record:
         """Return its record with all that rests on the archive: the run's name, and the runs before it."""
@@ -139,7 +138,7 @@ def _saving_to_date(series: DaySeries, against: str, weighted: bool) -> SavingTo
     days = with_outcomes(compared, series.start)
     if not days or (saving := mean_to_date(Weeks.of(days))).value is None:
         return None
-    total = saving.replace(**{end: getattr(saving, end) * saving.n for end in ("value", "low", "high")})
+    total = saving.times(saving.n)
     counted = dict(_counted(days, compared))
     return SavingToDate(
         **counted, against=against, saving=saving, total=None if weighted or saving.bounds_only else total

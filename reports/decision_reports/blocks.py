@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from decision_lib.record.verdict import Finding
+from decision_lib.core.said import tr
 
 
 class Block:
@@ -47,9 +47,18 @@ class Facts(Block):
     items: Sequence[Fact]
 
 
+class ShownFinding(NamedTuple):
+    code: str
+    severity: str
+    label: str
+    message: str
+    advice: str
+    mend: str
+
+
 @dataclass(frozen=True)
 class FindingList(Block):
-    items: Sequence[Finding]
+    items: Sequence[ShownFinding]
 
 
 @dataclass(frozen=True)
@@ -101,6 +110,11 @@ def paired(*blocks: Block | None) -> Pair | None:
 
 def folded(summary: str, *blocks: Block | None) -> Fold | None:
     return Fold(summary, present(blocks)) if any(blocks) else None
+
+
+def for_analyst(*sentences: str) -> Fold:
+    """Keys of the spec and commands stand only here, out of a lay reader's way."""
+    return Fold(tr("For the analyst"), [Paragraph(sentence) for sentence in sentences])
 
 
 def aside(text: str) -> Paragraph:

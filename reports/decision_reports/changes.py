@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
+from decision_lib.core.said import tr
 from decision_lib.record.figures import Estimate
 from decision_lib.record.provenance import PastRun
 from decision_lib.text.numerals import value
@@ -18,13 +19,13 @@ def unlike(before: PastRun, now: PastRun) -> list[str]:
     """Name what gives the two runs' costs different meanings. Of a run from version 0.1, only the spec's hash tells."""
     old, new = before.cost_basis, now.cost_basis
     if old is None or new is None:
-        return [] if before.spec_sha256 == now.spec_sha256 else ["the spec"]
+        return [] if before.spec_sha256 == now.spec_sha256 else [tr("the spec")]
     differences = {
         "the stated costs": old.costs_sha256 != new.costs_sha256,
         "the unit of cost": old.unit != new.unit,
         "how outcomes are counted": old.counting_sha256 != new.counting_sha256,
     }
-    return [name for name, differs in differences.items() if differs]
+    return [tr(name) for name, differs in differences.items() if differs]
 
 
 def comparable(runs: Sequence[PastRun]) -> list[PastRun]:
@@ -60,16 +61,16 @@ def cost_change(before: PastRun, now: PastRun, words: PageWords) -> str:
 
 def _movement(old: Estimate, new: Estimate) -> str:
     if old.bounds_only or new.bounds_only:
-        return "the cost, which was {old:value}, is {new:value} {each}"
+        return "the cost, which was {old:value}, is {new:value:each}"
     if old.value == new.value:
         return "the cost is unchanged"
     if value(old) == value(new):
         return "the cost is about the same"
-    rose = "the cost rose from {old:value} to {new:value} {each}"
-    fell = "the cost fell from {old:value} to {new:value} {each}"
+    rose = "the cost rose from {old:value} to {new:value:each}"
+    fell = "the cost fell from {old:value} to {new:value:each}"
     if not apart(old, new):
-        rose = "the cost rose from {old:value} to {new:value} {each}, though the likely ranges overlap"
-        fell = "the cost fell from {old:value} to {new:value} {each}, though the likely ranges overlap"
+        rose = "the cost rose from {old:value} to {new:value:each}, though the likely ranges overlap"
+        fell = "the cost fell from {old:value} to {new:value:each}, though the likely ranges overlap"
     return rose if (new.value or 0) > (old.value or 0) else fell
 
 

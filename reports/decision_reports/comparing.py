@@ -1,10 +1,14 @@
 """What the audited rule is set against, how a difference is worded, and what to expect before outcomes."""
 
+import math
+
+from decision_lib.core.said import joined
 from decision_lib.record import Record
 from decision_lib.record.decision import YieldForecast
 from decision_lib.record.figures import Estimate, PolicyFigures
-from decision_lib.text.numerals import number
-from decision_reports.words import PageWords, joined
+from decision_lib.text.findings import SERVICE_LEVEL_MISSED
+from decision_lib.text.numerals import number, rounded
+from decision_reports.words import PageWords, sentence
 
 
 def is_todays_rule(record: Record) -> bool:
@@ -74,6 +78,54 @@ def say_saving(subject: str, saving: Estimate, other: str, words: PageWords) -> 
     return words.say(claim, subject=subject, other=other, saving=saving, loss=saving.negated())
 
 
+def saving_in_all(record: Record, words: PageWords) -> str:
+    """Give a clear saving as a share, and as a sum unless weights make the rows stand for some other number."""
+    if (compared := baseline(record)) is None or sign(compared[2]) <= 0 or compared[2].bounds_only:
+        return ""
+    _, other, saving = compared
+    n, saved, before = saving.n, saving.value or 0, other.cost.value or 0
+    share = (
+        saved / before if (point(other.cost) or 0) > 0 and (record.policies["audited"].cost.value or 0) >= 0 else None
+    )
+    if other.total_cost is None or not math.isclose(before * n, other.total_cost):
+        return "" if share is None else words.say("That is {share:percent.2} of the cost.", share=share)
+    low, high = (None if end is None else end * n for end in (saving.low, saving.high))
+    total = rounded(n * saved, like=Estimate(low=low, high=high))
+    if share is None:
+        return words.say("That is about {total:in_unit} over the {n:rows} compared.", total=total, n=n)
+    both = "That is {share:percent.2} of the cost, or about {total:in_unit} over the {n:rows} compared."
+    return words.say(both, share=share, total=total, n=n)
+
+
+def todays_rule(record: Record) -> str:
+    """Describe it in the owner's words, or else in ours."""
+    current = record.policies.get("current")
+    return sentence(record.about.current_rule or current.description) if current else ""
+
+
+def service_level(record: Record, words: PageWords) -> str:
+    """Say whether the promise of a quantity was kept."""
+    audited = record.policies["audited"]
+    delivered, promised = audited.service_level, audited.promised_service_level
+    if delivered is None or delivered.value is None:
+        return ""
+    if promised is None:
+        text = "The amount provided met the need in {delivered:rate_and_interval} of {rows}."
+    elif delivered.clearly_below(promised):
+        text = SERVICE_LEVEL_MISSED
+    elif delivered.value >= promised:
+        text = (
+            "The promised service level of {promised:share} was kept: the need was met in "
+            "{delivered:rate_and_interval} of {rows}."
+        )
+    else:
+        text = (
+            "The promised service level of {promised:share} was missed, though that could be chance: the need was "
+            "met in {delivered:rate_and_interval} of {rows}."
+        )
+    return words.say(text, delivered=delivered, promised=promised)
+
+
 def uncapped(record: Record, words: PageWords) -> list[str]:
     capped = any(cap.binding for cap in record.decision.capacities)
     return [words.say("The other rules are not held to the caps.")] if capped else []
@@ -88,11 +140,13 @@ def outlook(record: Record, words: PageWords) -> str:
     if not changed.count:
         return words.say("It decides every {row} as {other:policy} does.", other=name)
     differs = "It decides {changed:rows} of {n:,} otherwise than {other:policy}."
-    said = words.say(differs, changed=changed.count, n=changed.n, other=name)
+    if words.weighted:
+        differs = "It decides {share:rate} of the {rows} otherwise than {other:policy}."
+    said = words.say(differs, changed=changed.count, n=changed.n, share=changed, other=name)
     if before is None or after is None or changed.n < record.rows.test:
         return said
-    saves = "If the predictions hold, the cost falls by {amount:number.2} {each}."
-    loses = "If the predictions hold, the cost rises by {amount:number.2} {each}."
+    saves = "If the predictions hold, the cost falls by {amount:number.2:each}."
+    loses = "If the predictions hold, the cost rises by {amount:number.2:each}."
     return joined(
         said, words.say(saves if before >= after else loses, amount=abs(before - after)), *uncapped(record, words)
     )

@@ -3,7 +3,8 @@
 from datetime import date
 
 from decision_lib.record import Record
-from decision_reports.words import PageWords, day, moment
+from decision_lib.text.dates import day, moment
+from decision_reports.words import PageWords
 
 
 def periods_withheld(record: Record) -> bool:
@@ -22,7 +23,7 @@ def data_in_brief(record: Record, words: PageWords) -> str:
     """Say nothing where the time of the run says it all."""
     as_of = record.provenance.data_time
     if last := last_day(record):
-        return words.say("Data as of {as_of:day}, with {rows} up to {last}", as_of=as_of, last=last)
+        return words.say("Data as of {as_of:day}, with {rows} up to {last:day}", as_of=as_of, last=last)
     return "" if day(as_of) == day(record.provenance.time) else words.say("Data as of {as_of:day}", as_of=as_of)
 
 

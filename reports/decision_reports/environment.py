@@ -10,15 +10,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from decision_lib.core.confidence import LEVEL
+from decision_lib.core.language import spoken
+from decision_lib.core.said import tr, tr_counted
 from decision_lib.text import numerals
-from decision_reports.words import DECISIONS, SEVERITIES, VERDICTS, day, moment, printable
+from decision_lib.text.dates import day, moment
+from decision_reports.words import DECISIONS, VERDICTS, printable
 
 _BETWEEN_SELECTORS = r",\s*(?![^(]*\))"  # a comma outside any brackets
 
 
 def render(template: str, **values: object) -> str:
     """Return a page. Its only control characters are line ends."""
-    page = _environment().get_template(template).render(values)
+    page = (
+        _environment().get_template(template).render(values, language=spoken().code, confidence=numerals.percent(LEVEL))
+    )
     return "\n".join(line if line.isprintable() else printable(line) for line in page.split("\n"))
 
 
@@ -34,8 +39,8 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     jinja.globals.update(assets=assets, scoped=scoped, content_security_policy=content_security_policy, zip=zip)
-    jinja.globals.update(numerals=numerals, day=day, moment=moment, confidence=numerals.percent(LEVEL))
-    jinja.globals.update(verdicts=VERDICTS, severities=SEVERITIES, decisions=DECISIONS)
+    jinja.globals.update(numerals=numerals, day=day, moment=moment, tr=tr, tr_counted=tr_counted)
+    jinja.globals.update(verdicts=VERDICTS, decisions=DECISIONS)
     return jinja
 
 

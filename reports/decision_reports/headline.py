@@ -1,13 +1,16 @@
 """The answer: what the first screen, the terminal and the Prefect artifact all say."""
 
-import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
-from decision_lib.record.figures import Estimate, PolicyFigures
-from decision_lib.record.verdict import Finding, GateResult
-from decision_lib.text.numerals import rounded, with_interval
+from decision_lib.record.verdict import GateResult
+from decision_lib.text.dates import moment
+from decision_lib.text.gates import measured, proviso
+from decision_reports.attention import MOST_LEADING, split_findings
+from decision_reports.blocks import ShownFinding
 from decision_reports.comparing import (
     baseline,
     expected_yield,
@@ -15,18 +18,23 @@ from decision_reports.comparing import (
     leaning,
     magnitude,
     outlook,
-    point,
+    saving_in_all,
     say_saving,
-    sign,
+    service_level,
+    todays_rule,
 )
 from decision_reports.dating import looks_back
 from decision_reports.evidence import doubt, refit_withheld
 from decision_reports.key_figures import KeyFigure, key_figures
 from decision_reports.running import breaches
-from decision_reports.words import VERDICTS, PageWords, joined, moment, sentence
+from decision_reports.words import VERDICTS, PageWords, sentence
 
-_LEADING_FINDINGS = 3
 _LEADING_REASONS = 4
+_RESULTS = {
+    "pass": "The limit “{limit}” is met.",
+    "fail": "The limit “{limit}” is broken.",
+    "inconclusive": "The limit “{limit}” is not settled.",
+}
 
 
 @dataclass(frozen=True)
@@ -38,53 +46,65 @@ class Headline:
     advice: str
     rule_label: str
     rule: tuple[str, ...]
+    today: str
     answer: str
     figures: tuple[KeyFigure, ...]
     notices: tuple[str, ...]
-    findings: tuple[Finding, ...]
+    findings: Sequence[ShownFinding]
 
     @classmethod
-    def of(cls, record: Record, words: PageWords) -> Self:
+    def of(cls, record: Record, words: PageWords, *, with_figures: bool) -> Self:
+        """Where the key figures are shown, no sentence says them again."""
+        figures, findings = key_figures(record, words), split_findings(record)[0]
+        shown = {figure.metric for figure in figures if with_figures}
+        said = {finding.code for finding in findings}
         return cls(
             title=record.about.title or record.name,
             alarm=_open_alarm(record, words),
-            verdict=VERDICTS[record.verdict],
-            reasons=_reasons(record, words),
-            advice=next((finding.advice for finding in record.findings if _repeats_verdict(finding)), ""),
-            rule_label="Recommended rule" if _recommended(record) else "Audited rule",
-            rule=_rule(record, words),
-            answer=_answer(record, words),
-            figures=key_figures(record, words),
+            verdict=tr(VERDICTS[record.verdict]),
+            reasons=_reasons(record, shown, words),
+            advice=next((finding.advice for finding in record.findings if finding.code == "gate_failed"), ""),
+            rule_label=tr("Recommended rule" if _recommended(record) else "Audited rule"),
+            rule=(*_rule(record, words), *_the_event(record, words)),
+            today="" if is_todays_rule(record) else todays_rule(record),
+            answer=joined(
+                _answer(record, shown, words), "" if "service_level_missed" in said else service_level(record, words)
+            ),
+            figures=figures,
             notices=tuple(
                 filter(None, (tell(record, words) for tell in (looks_back, _lasting_breaches, _alert, _proposal)))
             ),
-            findings=split_findings(record)[0],
+            findings=findings,
         )
 
-
-def split_findings(record: Record) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
-    """Return the findings of the first screen, and the rest. They come most severe first."""
-    findings = tuple(finding for finding in record.findings if not _repeats_verdict(finding))
-    leading = sum(finding.severity != "note" for finding in findings[:_LEADING_FINDINGS])
-    return findings[:leading], findings[leading:]
+    @property
+    def is_urgent(self) -> bool:
+        """Then the findings come before the figures that they put in doubt."""
+        return any(finding.severity == "critical" for finding in self.findings)
 
 
-def _repeats_verdict(finding: Finding) -> bool:
-    return finding.code == "gate_failed"
-
-
-def _reasons(record: Record, words: PageWords) -> tuple[str, ...]:
+def _reasons(record: Record, shown: Collection[str], words: PageWords) -> tuple[str, ...]:
     """Many gates would push the answer off the screen. A reason that is no gate's stands nowhere else, and stays."""
-    reasons, of_gates = record.verdict_reasons, {gate.reason: _worst_group(gate, words) for gate in record.gates}
-    told = [joined(sentence(reason), of_gates.get(reason)) for reason in reasons]
+    reasons, of_gates = record.verdict_reasons, {gate.reason: _gate(gate, shown, words) for gate in record.gates}
+    told = [of_gates.get(reason) or sentence(reason) for reason in reasons]
     if len(reasons) <= _LEADING_REASONS:
         return tuple(told)
     if record.verdict == "pass" and not any(gate.uncovered_groups for gate in record.gates):
         return (words.say("All {n} limits are met.", n=len(record.gates)),)
     cut = {place for place, reason in enumerate(reasons) if place >= _LEADING_REASONS - 1 and reason in of_gates}
-    limits = words.say_counted("{n} more limit", "{n:,} more limits", len(cut))
-    more = [words.say("The report has {limits} with the same result.", limits=limits)] if cut else []
-    return (*(reason for place, reason in enumerate(told) if place not in cut), *more)
+    more = words.say_counted(
+        "The report has {n} more limit with the same result.",
+        "The report has {n:,} more limits with the same result.",
+        len(cut),
+    )
+    return (*(reason for place, reason in enumerate(told) if place not in cut), *[more] * bool(cut))
+
+
+def _gate(gate: GateResult, shown: Collection[str], words: PageWords) -> str:
+    could_be_checked = gate.status != "inconclusive" or gate.more_rows
+    if gate.metric in shown and not gate.by and could_be_checked:
+        return joined(words.say(_RESULTS[gate.status], limit=words.limit(gate)), proviso(gate, words))
+    return joined(sentence(gate.reason), _worst_group(gate, words))
 
 
 def _worst_group(gate: GateResult, words: PageWords) -> str:
@@ -93,9 +113,8 @@ def _worst_group(gate: GateResult, words: PageWords) -> str:
     if not broken:
         return ""
     worst = (min if gate.max is None else max)(broken, key=lambda check: check.estimate.value or 0)
-    rate = gate.of_a_rate
-    measured = with_interval(worst.estimate, rate=rate, unit="" if rate else words.each)
-    return words.say("For “{worst:group}” it is {measured}.", worst=worst, measured=measured)
+    figure = measured(gate, worst.estimate, words)
+    return words.say("For “{worst:group}” it is {figure}.", worst=worst, figure=figure)
 
 
 def _rule(record: Record, words: PageWords) -> tuple[str, ...]:
@@ -105,7 +124,17 @@ def _rule(record: Record, words: PageWords) -> tuple[str, ...]:
     if not (one_cut and decision.rule == "bayes" and chance and record.calibration.method != "none"):
         return decision.rule_in_words
     first, *others = decision.rule_in_words
-    return first, words.say("Once recalibrated, that value stands for a chance of {p:percent}.", p=chance), *others
+    stands_for = "Once recalibrated, that value stands for a {p:percent} chance of {event}."
+    return first, words.say(stands_for, p=chance), *others
+
+
+def _the_event(record: Record, words: PageWords) -> list[str]:
+    """Say what the event is, where the spec gives it no name."""
+    decision = record.decision
+    if decision.kind != "threshold" or "event" in words.names or not decision.outcome_column:
+        return []
+    text = "The event is that {column:quoted} is “{label:name}”."
+    return [words.say(text, column=decision.outcome_column, label=decision.outcomes[1])]
 
 
 def _recommended(record: Record) -> bool:
@@ -119,24 +148,24 @@ def _recommended(record: Record) -> bool:
     return chosen_here and not objection and all(saving and leaning(saving) > 0 for saving in savings)
 
 
-def _answer(record: Record, words: PageWords) -> str:
+def _answer(record: Record, shown: Collection[str], words: PageWords) -> str:
     gains, cost = magnitude(record.policies["audited"].cost)
     if cost.value is None:
         return _without_outcomes(record, words)
     if why := doubt(record, words):
         return joined(why, _at_face_value(record, words))
+    own = words.say("This rule gains {cost:per_row}." if gains else "This rule costs {cost:per_row}.", cost=cost)
+    own = "" if "cost" in shown else own
     if (compared := baseline(record)) is None:
-        alone = words.say("This rule gains {cost:per_row}." if gains else "This rule costs {cost:per_row}.", cost=cost)
-        return joined(alone, words.say("There is no other rule to compare it with."))
-    name, other, saving = compared
+        return joined(own, words.say("There is no other rule to compare it with."))
+    name, _, saving = compared
     if is_todays_rule(record):
-        own = words.say("It gains {cost:per_row}." if gains else "It costs {cost:per_row}.", cost=cost)
         return joined(words.say("This is today's rule."), own, _alternative(record, words))
-    claim = say_saving("This rule", saving, words.policy(name), words)
+    claim = joined(say_saving(tr("This rule"), saving, words.policy(name), words), saving_in_all(record, words))
     absent = "Today's rule was not given, so it is not compared."
     withheld = "The comparison with today's rule is withheld from this copy."
     stand_in = "" if name == "current" else words.say(withheld if "current" in record.policies else absent)
-    return joined(claim, _in_all(record, other, saving, words) if sign(saving) > 0 else "", stand_in)
+    return joined("" if "saving" in shown else claim, stand_in)
 
 
 def _at_face_value(record: Record, words: PageWords) -> str:
@@ -148,29 +177,11 @@ def _at_face_value(record: Record, words: PageWords) -> str:
     return words.say(loss if loses else saving, size=size, other=compared[0])
 
 
-def _in_all(record: Record, other: PolicyFigures, saving: Estimate, words: PageWords) -> str:
-    """Give a saving as a share, and as a sum unless weights make the rows stand for some other number."""
-    if saving.bounds_only:
-        return ""
-    n, saved, before = saving.n, saving.value or 0, other.cost.value or 0
-    share = (
-        saved / before if (point(other.cost) or 0) > 0 and (record.policies["audited"].cost.value or 0) >= 0 else None
-    )
-    if other.total_cost is None or not math.isclose(before * n, other.total_cost):
-        return "" if share is None else words.say("That is {share:percent.2} of the cost.", share=share)
-    low, high = (None if end is None else end * n for end in (saving.low, saving.high))
-    total = rounded(n * saved, like=Estimate(low=low, high=high))
-    if share is None:
-        return words.say("That is about {total:in_unit} over the {n:rows} compared.", total=total, n=n)
-    both = "That is {share:percent.2} of the cost, or about {total:in_unit} over the {n:rows} compared."
-    return words.say(both, share=share, total=total, n=n)
-
-
 def _alternative(record: Record, words: PageWords) -> str:
     bayes = record.policies.get("bayes")
     if bayes is None or bayes.difference is None:
         return ""
-    return say_saving("A rule based on the costs", bayes.difference.negated(), "it", words)
+    return say_saving(tr("A rule based on the costs"), bayes.difference.negated(), words.policy("current"), words)
 
 
 def _without_outcomes(record: Record, words: PageWords) -> str:
@@ -181,16 +192,20 @@ def _without_outcomes(record: Record, words: PageWords) -> str:
         return joined(unmeasured, expected)
     if (estimated := record.outcomes.estimated_cost) is None:
         return joined(unmeasured, outlook(record, words))
-    gain = "The predictions alone suggest a gain of {amount:number.2} {each}."
-    cost = "The predictions alone suggest a cost of {amount:number.2} {each}."
+    gain = "The predictions alone suggest a gain of {amount:number.2:each}."
+    cost = "The predictions alone suggest a cost of {amount:number.2:each}."
     return joined(unmeasured, words.say(gain if estimated < 0 else cost, amount=abs(estimated)), outlook(record, words))
 
 
 def _lasting_breaches(record: Record, words: PageWords) -> str:
     if not (found := breaches(record, words)):
         return ""
-    one, many = "Across reviews, {n} limit has a lasting breach.", "Across reviews, {n} limits have a lasting breach."
-    return joined(words.say_counted(one, many, len(found)), *found[:_LEADING_FINDINGS])
+    how_many = words.say_counted(
+        "Across reviews, {n} limit has a lasting breach.",
+        "Across reviews, {n} limits have a lasting breach.",
+        len(found),
+    )
+    return joined(how_many, *found[:MOST_LEADING])
 
 
 def _open_alarm(record: Record, words: PageWords) -> str:
@@ -209,7 +224,7 @@ def _alert(record: Record, words: PageWords) -> str:
     trigger = record.provenance.trigger
     if trigger.kind != "alert":
         return ""
-    alert = words.say("The alert “{id}”", id=trigger.alert_id) if trigger.alert_id else "An alert"
+    alert = words.say("The alert “{id}”", id=trigger.alert_id) if trigger.alert_id else tr("An alert")
     started = "{alert} started this audit: {note}" if trigger.note else "{alert} started this audit."
     return sentence(words.say(started, alert=alert, note=trigger.note))
 
@@ -217,5 +232,5 @@ def _alert(record: Record, words: PageWords) -> str:
 def _proposal(record: Record, words: PageWords) -> str:
     if record.proposal is None:
         return refit_withheld(record, words)
-    claim = say_saving("It", record.proposal.saving, words.policy("audited"), words)
+    claim = say_saving(tr("The refit"), record.proposal.saving, words.policy("audited"), words)
     return joined(words.say("A refit on fresh data is proposed."), claim)

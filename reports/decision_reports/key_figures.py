@@ -3,12 +3,14 @@
 import math
 from dataclasses import dataclass
 
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate
-from decision_lib.text.numerals import interval, value
-from decision_reports.comparing import baseline, cost_where_logged, is_todays_rule, magnitude, sign
+from decision_lib.text.numerals import interval, value, why_undefined
+from decision_lib.text.words import capital
+from decision_reports.comparing import baseline, cost_where_logged, is_todays_rule, magnitude, saving_in_all, sign
 from decision_reports.evidence import doubt
-from decision_reports.words import PageWords, capital
+from decision_reports.words import PageWords
 
 _WORKLOADS = {
     "reject_rate": "Deferred, not decided by the model",
@@ -29,6 +31,10 @@ class KeyFigure:
     """What to hold the figure against."""
     tone: str = ""
 
+    @property
+    def metric(self) -> str:
+        return "saving" if self.id == "loss" else self.id
+
 
 def key_figures(record: Record, words: PageWords) -> tuple[KeyFigure, ...]:
     return tuple(filter(None, (_saving(record, words), _cost(record, words), _workload(record, words))))
@@ -38,7 +44,7 @@ def _between(estimate: Estimate, words: PageWords, *, rate: bool = False) -> str
     if estimate.bounds_only:
         return words.say("Bounds only: some outcomes could not be seen")
     ends = interval(estimate, rate=rate)
-    return words.say("Likely range {ends}", ends=ends) if ends else capital(estimate.reason or "")
+    return words.say("Likely range {ends}", ends=ends) if ends else capital(why_undefined(estimate))
 
 
 def _today(record: Record, key: str, words: PageWords, *, negated: bool = False) -> str:
@@ -62,7 +68,7 @@ def _cost(record: Record, words: PageWords) -> KeyFigure | None:
     if doubt(record, words):
         label = "Gain at face value, in doubt" if gains else "Cost at face value, in doubt"
     today = _today(record, "cost", words, negated=gains)
-    return KeyFigure("cost", label, value(cost), words.each, _between(cost, words), today)
+    return KeyFigure("cost", tr(label), value(cost), words.each, _between(cost, words), today)
 
 
 def _saving(record: Record, words: PageWords) -> KeyFigure | None:
@@ -72,7 +78,7 @@ def _saving(record: Record, words: PageWords) -> KeyFigure | None:
     key, label = ("loss", "Loss against {other:policy}") if loses else ("saving", "Saving against {other:policy}")
     label = words.say(label, other=compared[0])
     unsure = "It may be a saving or a loss" if saving.bounds_only else "The difference could be chance"
-    context, tone = ("", key) if sign(saving) else (words.say(unsure), "")
+    context, tone = (saving_in_all(record, words), key) if sign(saving) else (words.say(unsure), "")
     return KeyFigure(key, label, value(saving), words.each, _between(saving, words), context, tone)
 
 
@@ -84,21 +90,21 @@ def _workload(record: Record, words: PageWords) -> KeyFigure | None:
         rate: Estimate | None = getattr(record.policies["audited"], key)
         if rate and rate.value is not None and (rate.value or key != "reject_rate"):
             detail, today = _between(rate, words, rate=True), _today(record, key, words)
-            return KeyFigure(key, label, value(rate, rate=True), words.say("of {rows}"), detail, today)
+            return KeyFigure(key, tr(label), value(rate, rate=True), words.say("of {rows}"), detail, today)
     return None
 
 
 def _tiers(record: Record, words: PageWords) -> KeyFigure:
     """Lead with the rarest action that is taken at all, which is as a rule the dearest."""
-    counts, today = record.policies["audited"].actions, record.policies.get("current")
-    lead = min(counts, key=lambda action: counts[action] or math.inf)
-    others = [
-        words.say("“{action:action}”: {n:,}", action=action, n=n) for action, n in counts.items() if action != lead
-    ]
-    context = (
-        words.say("With today's rule: {n:,}", n=today.actions[lead]) if today and not is_todays_rule(record) else ""
+    audited, today = record.policies["audited"], record.policies.get("current")
+    sizes = audited.action_shares or audited.actions
+    lead = min(sizes, key=lambda action: sizes[action] or math.inf)
+    others = " · ".join(
+        f"“{words.action(action)}”: {words.given(audited, action)}" for action in sizes if action != lead
     )
+    context = ""
+    if today and not is_todays_rule(record):
+        context = words.say("With today's rule: {figure}", figure=words.given(today, lead))
     label = words.say("Given “{action:action}”", action=lead)
-    return KeyFigure(
-        "tiers", label, f"{counts[lead]:,}", words.say("{n:noun}", n=counts[lead]), " · ".join(others), context
-    )
+    unit = words.say("of {rows}" if words.weighted and audited.action_shares else "{n:noun}", n=audited.actions[lead])
+    return KeyFigure("tiers", label, words.given(audited, lead), unit, others, context)

@@ -9,17 +9,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.language import speaking
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
-from decision_lib.redaction import redact
 from decision_reports.blocks import Block, Fold, Pair
 from decision_reports.charts.plot import Plot
 from decision_reports.environment import render
 from decision_reports.evidence import doubt
 from decision_reports.page import first_screen, sections_of
 from decision_reports.sheet import sheet_of
+from decision_reports.showing import showing
 from decision_reports.summary import summary_lines
 from decision_reports.table import TableBlock
-from decision_reports.words import PageWords, joined, printable
+from decision_reports.words import PageWords, printable
 
 _LONGEST_LINE = 400
 _WITHOUT_INTERVALS = ("threshold", "decision-curve", "cells")
@@ -60,10 +62,9 @@ class ChartImage:
 
 def charts_of(record: Record) -> dict[str, ChartImage]:
     """Return the charts by name, in the page's order. A table with a column of bars counts as one."""
-    record = redact(record)
-    words = PageWords.of(record)
-    blocks = _drawn(block for section in sections_of(record, words) for block in section.blocks)
-    return {_name(block.id): ChartImage(_standing_alone(block, record, words)) for block in blocks}
+    with showing(record) as (record, words):
+        blocks = _drawn(block for section in sections_of(record, words) for block in section.blocks)
+        return {_name(block.id): ChartImage(_standing_alone(block, record, words)) for block in blocks}
 
 
 def _name(block_id: str) -> str:
@@ -92,13 +93,14 @@ def _drawn(blocks: Iterable[Block]) -> Iterator[Plot | TableBlock]:
 
 def as_html(record: Record, notices: Sequence[str]) -> str:
     """Return the first screen as a part of someone else's page."""
-    record = redact(record)
-    words = PageWords.of(record)
-    next_steps = words.say("For more, call table(name) or chart(name). save(folder) writes the whole report.")
-    return render("notebook.html", **first_screen(record, words, notices), index=None, next_steps=next_steps)
+    with showing(record) as (record, words):
+        next_steps = words.say("For more, call table(name) or chart(name). save(folder) writes the whole report.")
+        return render("notebook.html", **first_screen(record, words, notices), index=None, next_steps=next_steps)
 
 
 def as_text(record: Record, notices: Sequence[str]) -> str:
     """Return the summary that the command line closes with, its long lines cut short."""
-    lines = [f"Audit of {record.name}", *summary_lines(record), *(printable(f"Notice: {each}") for each in notices)]
+    with speaking(record.report.language):
+        title, notice = tr("Audit of {name}", name=record.name), tr("Notice")
+    lines = [title, *summary_lines(record), *(printable(f"{notice}: {each}") for each in notices)]
     return "\n".join(textwrap.shorten(line, _LONGEST_LINE, placeholder=" […]") for line in lines)

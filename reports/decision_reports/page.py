@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.provenance import SignOff
-from decision_lib.redaction import redact
+from decision_lib.text.dates import moment
 from decision_reports.blocks import Section
 from decision_reports.dating import data_in_brief
 from decision_reports.environment import render
@@ -27,10 +28,13 @@ from decision_reports.sections import (
     proposal,
     saving,
     sensitivity,
+    signatures,
     trends,
 )
-from decision_reports.words import PageWords, moment
+from decision_reports.showing import showing
+from decision_reports.words import PageWords
 
+_ROOM_FOR_COSTS = 700  # characters, on the first sheet of paper
 _SECTIONS = (
     drift.newest_rows,
     gates.section,
@@ -54,25 +58,29 @@ _SECTIONS = (
 )
 
 
-def render_report(record: Record, sign_offs: Sequence[SignOff] = (), *, index: str | None = None) -> str:
+def render_report(
+    record: Record, sign_offs: Sequence[SignOff] = (), *, index: str | None = None, language: str | None = None
+) -> str:
     """Return the page of the redacted record, with the sign-offs so far. `index` is the way from it to the index."""
-    record = redact(record)
-    words = PageWords.of(record)
-    signed = [checklist.latest_sign_off(sign_offs, words)] if sign_offs else []
-    return render(
-        "report.html",
-        **first_screen(record, words, signed),
-        title=words.say("{title}: decision audit", title=record.about.title or record.name),
-        index=index,
-        run_id=record.provenance.run_id,
-        in_doubt=bool(doubt(record, words)),
-        sections=[*sections_of(record, words), checklist.signatures(sign_offs, words)],
-    )
+    with showing(record, language) as (record, words):
+        signed = [signatures.latest(sign_offs, words)] if sign_offs else []
+        costs = joined(*record.decision.costs_in_words)
+        return render(
+            "report.html",
+            **first_screen(record, words, signed),
+            title=words.say("{title}: decision audit", title=record.about.title or record.name),
+            index=index,
+            run_id=record.provenance.run_id,
+            policy_sha256=record.provenance.policy_sha256,
+            costs=costs if len(costs) <= _ROOM_FOR_COSTS else "",
+            in_doubt=bool(doubt(record, words)),
+            sections=[*sections_of(record, words), signatures.section(sign_offs, words)],
+        )
 
 
 def first_screen(record: Record, words: PageWords, notices: Sequence[str]) -> dict[str, object]:
     """Return what `first_screen.html` shows of a redacted record."""
-    headline = Headline.of(record, words)
+    headline = Headline.of(record, words, with_figures=True)
     since = [trends.since_previous(record, words)] if record.history else []
     return {
         "headline": headline,
@@ -90,10 +98,10 @@ def sections_of(record: Record, words: PageWords) -> list[Section]:
 def _byline(record: Record, words: PageWords) -> list[str]:
     version = ", ".join(record.provenance.model_versions) or record.about.model_version
     parts = (
-        words.say("{n:rows} audited", n=record.rows.test),
+        words.say("{n:rows} audited, with weights" if words.weighted else "{n:rows} audited", n=record.rows.test),
         version and words.say("Model version {version}", version=version),
         record.about.owner,
-        record.redaction and record.redaction.groups and "Small groups withheld",
+        record.redaction and record.redaction.groups and tr("Small groups withheld"),
         data_in_brief(record, words),
         moment(record.provenance.time),
     )

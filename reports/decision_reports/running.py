@@ -1,11 +1,12 @@
 """What a policy's reviews show together, in the words that the report, the index and `history` share."""
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.running import Counted, RunningGate
 from decision_lib.spec.gates import Gate
 from decision_lib.text.numerals import with_interval
 from decision_reports.comparing import magnitude, say_saving
-from decision_reports.words import PageWords, joined
+from decision_reports.words import PageWords
 
 _STANDINGS = {
     "no_breach": "no lasting breach shown",
@@ -13,7 +14,7 @@ _STANDINGS = {
     "in_doubt": "not tested, since this review's figures are in doubt",
 }
 _NOT_ADDED_UP = {
-    "no_time": "Reviews are not added up: without a time under “columns.time”, a {row} could be counted twice.",
+    "no_time": "Reviews are not added up: without dates, a {row} could be counted twice.",
     "refitted": "Reviews are not added up: this one fitted a policy of its own. Those of an approved policy are.",
 }
 
@@ -46,21 +47,23 @@ def why_not_added_up(record: Record, words: PageWords) -> str:
 
 
 def rows_counted(counted: Counted, words: PageWords) -> list[str]:
-    rows = words.say("{n:rows} from {first} to {last}", n=counted.rows, first=counted.first, last=counted.last)
-    waiting = words.say("{n:rows} left until their weeks have outcomes", n=counted.waiting)
-    return [text for text, n in ((rows, counted.rows), (waiting, counted.waiting)) if n]
+    sizes = {
+        "{n:rows} from {first:day} to {last:day}": counted.rows,
+        "{n:rows} left until their weeks have outcomes": counted.waiting,
+    }
+    return [words.say(text, n=n, first=counted.first, last=counted.last) for text, n in sizes.items() if n]
 
 
 def saving_to_date(record: Record, words: PageWords) -> str:
     if not (to_date := record.running and record.running.saving):
         return ""
-    claim = say_saving("To date, this policy", to_date.saving, words.policy(to_date.against), words)
+    claim = say_saving(tr("To date, this policy"), to_date.saving, words.policy(to_date.against), words)
     span = {"n": to_date.saving.n, "first": to_date.first, "last": to_date.last}
-    basis = words.say("That is on {n:rows} from {first} to {last}, each counted once.", **span)
+    basis = words.say("That is on {n:rows} from {first:day} to {last:day}, each counted once.", **span)
     if to_date.total and to_date.total.value:
         loses, size = magnitude(to_date.total)
-        saved = "That is a saving of {total} on {n:rows} from {first} to {last}, each counted once."
-        lost = "That is a loss of {total} on {n:rows} from {first} to {last}, each counted once."
-        basis = words.say(lost if loses else saved, total=with_interval(size, unit=words.unit or ""), **span)
+        saved = "That is a saving of {total} on {n:rows} from {first:day} to {last:day}, each counted once."
+        lost = "That is a loss of {total} on {n:rows} from {first:day} to {last:day}, each counted once."
+        basis = words.say(lost if loses else saved, total=with_interval(size, unit=words.in_unit), **span)
     lacking = "It leaves out {n:rows} that had no outcome, and is off if those differ from the rest."
     return joined(claim, basis, words.say(lacking, n=to_date.unlabelled) if to_date.unlabelled else "")

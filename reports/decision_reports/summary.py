@@ -2,11 +2,13 @@
 
 import re
 
+from decision_lib.core.said import joined, tr, tr_counted
 from decision_lib.record import Record
-from decision_lib.redaction import redact
-from decision_reports.headline import Headline, split_findings
+from decision_reports.attention import split_findings
+from decision_reports.headline import Headline
 from decision_reports.key_figures import KeyFigure
-from decision_reports.words import SEVERITIES, PageWords, joined, printable, sentence
+from decision_reports.showing import showing
+from decision_reports.words import PageWords, printable, sentence
 
 # Markup, formulas, and what turns a bare address into a link.
 _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>#|~$&@!]|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -14,12 +16,12 @@ _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>#|~$&@!]|:(?=//)|(?<=www)\.", re.IGNORECA
 
 def summary_lines(record: Record) -> list[str]:
     """Return the closing summary as plain text, with no control character."""
-    return [printable(f"{label}: {text}") for label, text in _entries(redact(record))]
+    return [printable(f"{label}: {text}") for label, text in _entries(record)]
 
 
 def summary_markdown(record: Record) -> str:
     """Return the same summary as Markdown, in which the user's text stays text."""
-    items = (f"- **{_escaped(label)}:** {_escaped(text)}" for label, text in _entries(redact(record)))
+    items = (f"- **{_escaped(label)}:** {_escaped(text)}" for label, text in _entries(record))
     return "\n".join([f"# {_escaped(record.about.title or record.name)}", "", *items, ""])
 
 
@@ -28,24 +30,29 @@ def _escaped(text: str) -> str:
 
 
 def _entries(record: Record) -> list[tuple[str, str]]:
-    words = PageWords.of(record)
-    headline, audited = Headline.of(record, words), record.policies["audited"]
-    entries = [
-        *([("Alarm", headline.alarm)] if headline.alarm else []),
-        ("Verdict", joined(sentence(headline.verdict), *headline.reasons)),
-        (headline.rule_label, joined(*headline.rule)),
-        *((figure.label, _in_a_line(figure, words)) for figure in headline.figures if figure.id == "cost"),
-        *([("Actions", sentence(words.tiers(audited)))] if audited.actions else []),
-        ("Result", headline.answer),
-        *(("Notice", notice) for notice in headline.notices),
-        *((SEVERITIES[finding.severity], finding.message) for finding in headline.findings),
-    ]
-    if others := len(split_findings(record)[1]):
-        forms = ("{n} more finding.", "{n:,} more findings.") if headline.findings else ("{n} note.", "{n:,} notes.")
-        entries.append(("In the report", words.say_counted(*forms, others)))
-    return entries
+    with showing(record) as (record, words):
+        headline, audited = Headline.of(record, words, with_figures=False), record.policies["audited"]
+        no_gates = tr("To get a verdict, list limits under “gates” in the spec.") if not record.gates else ""
+        entries = [
+            (tr("Alarm"), headline.alarm),
+            (tr("Verdict"), joined(sentence(headline.verdict), *headline.reasons, no_gates)),
+            (headline.rule_label, joined(*headline.rule)),
+            *((figure.label, _in_a_line(figure, words)) for figure in headline.figures if figure.id == "cost"),
+            (tr("Actions"), sentence(words.tiers(audited))),
+            (tr("Result"), headline.answer),
+            *((tr("Notice"), notice) for notice in headline.notices),
+            *((finding.label, finding.message) for finding in headline.findings),
+            (tr("In the report"), _others(len(split_findings(record)[1]), bool(headline.findings))),
+        ]
+    return [(label, text) for label, text in entries if text]
+
+
+def _others(n: int, some_shown: bool) -> str:
+    if n and some_shown:
+        return tr_counted("{n} more finding.", "{n:,} more findings.", n)
+    return tr_counted("{n} note.", "{n:,} notes.", n) if n else ""
 
 
 def _in_a_line(figure: KeyFigure, words: PageWords) -> str:
-    line = "{value} {each} ({detail})." if figure.detail else "{value} {each}."
-    return words.say(line, value=figure.value, detail=figure.detail.lower())
+    line = "{value:each} ({detail:lower})." if figure.detail else "{value:each}."
+    return words.say(line, value=figure.value, detail=figure.detail)

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from decision_lib.record.figures import Estimate, Undefined
-from decision_lib.text.numerals import UNDEFINED, aligned, interval, value
+from decision_lib.core.said import tr
+from decision_lib.record.figures import WITHHELD, Estimate, GroupName
+from decision_lib.text.numerals import aligned, count, in_points, interval, value, why_undefined
+from decision_lib.text.words import Words, capital, lower_edge
 from decision_reports.blocks import Block
 from decision_reports.charts.axis import Axis, Tick
 
@@ -61,6 +63,8 @@ class TableBlock(Block):
     reading: str = ""
     sortable: bool = False
     emphasised: int | None = None
+    order: str = ""
+    """How the rows are ordered, which is said until the reader sorts them."""
 
     @property
     def has_bars(self) -> bool:
@@ -81,13 +85,25 @@ def texts(title: str, items: Iterable[str | TableCell]) -> TableColumn:
     return TableColumn(title, [TableCell(item) if isinstance(item, str) else item for item in items], "text")
 
 
+def levels(groups: Sequence[GroupName], words: Words) -> TableColumn:
+    """Name the groups of one grouping. Bins sort by their edges, where their names would not."""
+
+    def key(group: GroupName) -> tuple[tuple[bool, float, str], ...]:
+        return tuple((level is None, lower_edge(level) or 0, (level or "").casefold()) for level in group.level)
+
+    binned = any(lower_edge(level) is not None for group in groups for level in group.level)
+    ranks = {own: rank for rank, own in enumerate(sorted(map(key, groups)))} if binned else {}
+    cells = [TableCell(words.level(group), order=ranks.get(key(group))) for group in groups]
+    return TableColumn(capital(words.grouping(groups[0].by)), cells, "text")
+
+
 def badges(title: str, items: Iterable[tuple[str, str]]) -> TableColumn:
     """Take each cell's text and its tone: `pass`, `fail`, `inconclusive` or none."""
     return TableColumn(title, [TableCell(text, badge=tone) for text, tone in items], "text")
 
 
 def counts(title: str, items: Iterable[int | None], note: str = "") -> TableColumn:
-    cells = [TableCell("" if count is None else f"{count:,}", order=count) for count in items]
+    cells = [TableCell("" if n is None else count(n), order=n) for n in items]
     return TableColumn(title, cells, note=note)
 
 
@@ -110,7 +126,7 @@ def rates_if_any(title: str, items: Sequence[Estimate | None]) -> TableColumn | 
 
 
 def unless_withheld(column: TableColumn) -> TableColumn | None:
-    return None if all(Undefined.WITHHELD in cell.notes for cell in column.cells) else column
+    return None if all(why_undefined(WITHHELD) in cell.notes for cell in column.cells) else column
 
 
 def uncounted(rate: Estimate | None) -> Estimate | None:
@@ -121,13 +137,20 @@ def estimate_cell(estimate: Estimate | None, *, rate: bool = False) -> TableCell
     if estimate is None:
         return TableCell("")
     if estimate.value is None:
-        return TableCell(UNDEFINED, [estimate.reason] if estimate.reason else [], badge="undefined")
+        return TableCell(tr("undefined"), [why_undefined(estimate)] if estimate.reason else [], badge="undefined")
     if estimate.bounds_only:
-        return TableCell(value(estimate, rate=rate), ["bounds only"], estimate.value)
+        return TableCell(value(estimate, rate=rate), [tr("bounds only")], estimate.value)
     notes = [ends] if (ends := interval(estimate, rate=rate)) else []
     if rate and estimate.count is not None:
-        notes.append(f"{estimate.count:,} of {estimate.n:,}")
+        counted = "{count:,} of {n:,}, unweighted" if estimate.is_weighted else "{count:,} of {n:,}"
+        notes.append(tr(counted, count=estimate.count, n=estimate.n))
     return TableCell(value(estimate, rate=rate), notes, estimate.value)
+
+
+def gap_cell(difference: Estimate) -> TableCell:
+    """A difference between two shares is in points."""
+    cell = estimate_cell(difference.times(100))
+    return cell if difference.value is None else cell._replace(text=in_points(cell.text))
 
 
 def interval_bars(

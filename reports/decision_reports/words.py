@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 from typing import Self
 
 from decision_lib.core.prose import listed
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.figures import PolicyFigures
 from decision_lib.spec.gates import Gate
-from decision_lib.text.words import METRICS, Words
+from decision_lib.text.gates import limit_of
+from decision_lib.text.numerals import count, share
+from decision_lib.text.words import Words, capital
 
 VERDICTS = {"pass": "Pass", "fail": "Fail", "inconclusive": "Inconclusive", "no_gates": "No limits set"}
 SEVERITIES = {"critical": "Critical", "warning": "Warning", "note": "Note"}
@@ -42,10 +44,10 @@ _LIMITS = {
     ("overall", "min"): "{metric:metric} at least {limit}",
     ("each", "max"): "{metric:metric} at most {limit}, in each group by {by:grouping}",
     ("each", "min"): "{metric:metric} at least {limit}, in each group by {by:grouping}",
-    ("gap", "max"): "{metric:metric} by {by:grouping}: groups at most {limit:points} apart",
+    ("gap", "max"): "{metric:metric} by {by:grouping}: groups at most {limit} apart",
     ("ratio", "min"): "{metric:metric} by {by:grouping}: the lowest group at least {limit} of the highest",
 }
-_OUTCOMES_OF_KIND = {"threshold": ("No event", "Event"), "go_no_go": ("No hit", "Hit")}
+_OUTCOMES_OF_KIND = {"threshold": ("No event ({label})", "Event ({label})"), "go_no_go": ("No hit", "Hit")}
 
 # Control characters drive a terminal, and direction overrides reorder the figures that follow them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
@@ -55,73 +57,63 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(" ", text)
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def sentence(text: str) -> str:
     return text if not text or text.endswith((".", "?", "!")) else text + "."
-
-
-def joined(*sentences: str | None) -> str:
-    return " ".join(filter(None, sentences))
-
-
-def moment(time: datetime) -> str:
-    return (time.astimezone(UTC) if time.tzinfo else time).strftime("%Y-%m-%d %H:%M UTC")
-
-
-def day(time: datetime) -> str:
-    return moment(time)[:10]
 
 
 @dataclass(frozen=True)
 class PageWords(Words):
     """The words of the record's own sentences, and those that only a page needs."""
 
-    kind: str = "threshold"
     outcomes: Sequence[str] = ()
     has_error_rate: bool = True  # of tiers it would mislead
+    weighted: bool = False  # then a count of rows is no guide to a share
 
     @classmethod
     def of(cls, record: Record) -> Self:
-        decision = record.decision
-        return cls(
-            record.report.names, record.about.cost_unit, decision.kind, decision.outcomes, not decision.has_tiers
+        decision, acted_on = record.decision, record.policies["audited"].action_rate
+        weighted = record.rows.weighted or bool(acted_on and acted_on.is_weighted)  # format 1 has no flag
+        return replace(
+            cls.of_record(record), outcomes=decision.outcomes, has_error_rate=not decision.has_tiers, weighted=weighted
         )
 
     def formats(self) -> dict[str, Callable[..., str]]:
-        return super().formats() | {
-            "capital": capital,
-            "day": day,
-            "policy": self.policy,
-            "metric": self.metric,
-            "in_unit": self._with_unit,
-            "points": lambda share: share.replace("%", " points"),
-        }
+        return super().formats() | {"policy": self.policy}
 
     def action(self, action: str) -> str:
-        return self.names.get(action, "Measure") if action == "measure" else super().action(action)
+        return self.names.get(action, tr("Measure")) if action == "measure" else super().action(action)
 
     def policy(self, key: str) -> str:
-        return _POLICIES_OF_KIND[self.kind].get(key) or _POLICIES.get(key, key)
-
-    def metric(self, key: str) -> str:
-        return METRICS["shortfall_rate" if (key, self.kind) == ("error_rate", "quantity") else key]
+        name = _POLICIES_OF_KIND[self.kind].get(key) or _POLICIES.get(key)
+        if name is None and key.startswith("challenger "):
+            return tr("challenger {name}", name=key.partition(" ")[2])
+        return tr(name) if name else key
 
     def limit(self, gate: Gate) -> str:
         form = _LIMITS[gate.compare or ("each" if gate.by else "overall"), "min" if gate.max is None else "max"]
-        share = gate.of_a_rate or gate.compare == "ratio"
-        limit = self.say("{limit:percent.6}" if share else "{limit:number.6} {each}", limit=gate.limit)
-        return self.say(form, metric=gate.metric, by=gate.by, limit=limit)
+        return self.say(form, metric=gate.metric, by=gate.by, limit=limit_of(gate, self))
 
     def tiers(self, figures: PolicyFigures) -> str:
-        counts = (self.say("“{action:action}” to {n:,}", action=action, n=n) for action, n in figures.actions.items())
-        return listed(list(counts))
+        given = (self.say("“{action:action}” to {n}", action=a, n=self.given(figures, a)) for a in figures.actions)
+        return listed(list(given))
+
+    def given(self, figures: PolicyFigures, action: str) -> str:
+        """Say how many get one of several tiers: a count, or under weights a share."""
+        if self.weighted and figures.action_shares:
+            return share(figures.action_shares[action])
+        return count(figures.actions[action])
+
+    @property
+    def counts_note(self) -> str:
+        """For the heading of a column of counts."""
+        return tr("unweighted") if self.weighted else ""
 
     def outcome(self, outcome: str) -> str:
         """A bare "1" does not say which outcome is the event."""
         plain = _OUTCOMES_OF_KIND.get(self.kind)
         if not plain or outcome not in self.outcomes or self.name(outcome) != outcome:
             return self.name(outcome)
-        return plain[self.outcomes.index(outcome)] + (f" ({outcome})" if self.kind == "threshold" else "")
+        happened = self.outcomes.index(outcome)
+        if "event" in self.names:
+            return capital(self.bare_event) if happened else tr("No {event}", event=self.bare_event)
+        return tr(plain[happened], label=outcome)

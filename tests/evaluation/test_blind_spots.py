@@ -69,7 +69,7 @@ def test_a_hard_slice_is_no_blind_spot_and_the_page_says_what_could_be_missed():
     record = audit(SPEC, **sides).record
     assert not record.blind_spots and record.search.confirming_rows == 8000
     assert re.search(
-        r"It saw 8,000 rows.*5% of the rows, it could have missed odds of up to about \d", render_report(record)
+        r"(?s)5% of the rows, it could have missed odds of up to about \d.*It saw 8,000 rows", render_report(record)
     )
 
 

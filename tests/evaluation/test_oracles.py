@@ -108,7 +108,7 @@ def test_each_row_of_the_sensitivity_table_is_the_audit_at_that_ratio(rows, reco
 
 
 def test_at_a_break_even_ratio_two_policies_cost_the_same(rows, record):
-    rivals = {"current": rows["p"] > 0.4, "always": True, "never": False}
+    rivals = {"current": rows["p"] > 0.4, "naive": rows["p"] > 0.5, "always": True, "never": False}
     assert {even.against for even in record.sensitivity.break_even} == rivals.keys()
     for even in record.sensitivity.break_even:
         ratio = even.high_ratio if even.against == "always" else even.low_ratio

@@ -120,7 +120,7 @@ def test_thresholds_by_group_and_a_range_of_dates_are_exported(database):
     domain = {"action": {"measure": 1}, "distances": False}
     result = run(rows(4), rows(0), rule="parity", gates=gates, columns={"features": ["built"]}, domain=domain)
     assert result.policy.rule.groups and "measure" in set(result.decisions["action"])
-    assert "switches the distances off" in result.record.to_json()
+    assert "the distances are switched off" in result.record.to_json()
     assert_agrees(result.policy, rows(4), database)
 
 

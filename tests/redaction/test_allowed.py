@@ -20,11 +20,12 @@ class NotedRecord(Record):
     note: str = ""
 
 
-def classes_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, Value):
-        inner = [field.annotation for field in annotation.model_fields.values()]
-        return {annotation}.union(*map(classes_in, inner))
-    return set().union(*map(classes_in, get_args(annotation)))
+def classes_in(annotation, within=None):
+    if isinstance(annotation, type) and issubclass(annotation, Value) and annotation is not within:
+        return {annotation}.union(
+            *(classes_in(field.annotation, annotation) for field in annotation.model_fields.values())
+        )
+    return set().union(*(classes_in(each, within) for each in get_args(annotation)))
 
 
 @pytest.mark.parametrize("kind", sorted(classes_in(Record), key=str), ids=lambda kind: kind.__name__)

@@ -50,7 +50,7 @@ def test_without_a_minimum_nothing_is_counted_or_stored():
 def test_an_audit_without_small_groups_loses_nothing():
     test = sites(tiny=0).assign(day=lambda rows: [f"2025-01-0{1 + row % 9}" for row in rows.index])
     record = audited(test, ["site", "region"], {"time": "day"}, abstain={"cost": 0.6}, current={"above": 0.5})
-    assert redact(record).replace(redaction=None) == record.replace(withholding=None)
+    assert redact(record).replace(redaction=None) == record.replace(withholding=None, phrases={})
 
 
 def test_a_small_group_like_any_other_costs_one_more_group_and_nothing_else():

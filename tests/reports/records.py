@@ -11,6 +11,7 @@ from decision_lib import audit
 from decision_lib.record.figures import Estimate
 
 EXAMPLES = ("hospital", "wine", "bikes")
+KOREAN = tuple(f"{name} in Korean" for name in EXAMPLES)
 KINDS = ("threshold", "matrix", "go_no_go", "quantity")
 HOSTILE = '</script></svg><img src=x onerror="window.hacked=1">{{ 7*7 }} $x^2$ [a](http://b) 한글 ' + "W" * 150
 
@@ -86,6 +87,8 @@ def audited(kind, test=None, **changes):
 
 @cache
 def record(name):
+    if name in KOREAN:
+        return audit(str(files("decision_flows") / "examples" / name.split()[0] / "audit.ko.yaml")).record
     if name in EXAMPLES:
         return audit(str(files("decision_flows") / "examples" / name / "audit.yaml")).record
     return audited(name)

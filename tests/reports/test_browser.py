@@ -1,6 +1,7 @@
 """The page in headless Chromium, with the network off."""
 
 import shutil
+import subprocess
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -12,7 +13,7 @@ from decision_reports import render_report
 from decision_reports.index import ListedAlarm
 from decision_reports.words import PageWords, capital
 from tests.reports.listed import APPROVED, NOW, index_of, listed
-from tests.reports.records import EXAMPLES, HOSTILE, hostile, logged, record, with_figures
+from tests.reports.records import EXAMPLES, HOSTILE, KOREAN, audited, frame, hostile, logged, record, with_figures
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
@@ -25,7 +26,10 @@ QUIET = [
 PHONE, A4_TEXT = {"width": 360, "height": 740}, {"width": 680, "height": 1000}
 LOGS = ("releases", "prevents by lot", "undeclared")
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (CHROMIUM and shutil.which("pdftotext")), reason="needs chromium and pdftotext"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +110,12 @@ def test_the_slider_and_sorting_work(opened, name):
         assert "as stated" in page.inner_text(".slider output")
         for key, row in (("Home", shown.sensitivity.table[0]), ("End", shown.sensitivity.table[-1])):
             page.press(".slider input", key)
-            assert_shows(page.locator(".readout dd:visible").first.inner_text(), row.policies["audited"])
+            saving = row.savings["current" if "current" in shown.policies else "naive"]
+            label, figure = (page.locator(f".readout {tag}:visible").first.inner_text() for tag in ("dt", "dd"))
+            assert label.startswith("Saving" if saving > 0 else "Loss") and figure.endswith(shown.about.cost_unit)
+            assert_shows(figure, abs(saving))
+            assert_shows(page.inner_text(".slider output"), row.factor * shown.sensitivity.stated_cost)
+        assert page.get_by_role("slider", name=f"Suppose {shown.sensitivity.varies} is").count() == 1
 
         sizes = sorted(group.rows for group in shown.groups if group.by == shown.groups[0].by)
         for expected in (sizes[::-1], sizes):
@@ -114,16 +123,16 @@ def test_the_slider_and_sorting_work(opened, name):
             assert page.locator("#groups-0 td:nth-child(2)").all_text_contents() == [f"{n:,}" for n in expected]
 
 
-@pytest.mark.parametrize("name", EXAMPLES + LOGS)
-def test_axe_finds_no_serious_violation(opened, name):
+@pytest.mark.parametrize("name", EXAMPLES + LOGS + KOREAN)
+def test_axe_finds_no_violation(opened, name):
     # Axe's own probes would trip the page's policy, which the other tests hold to.
     with opened(example_or_log(name), bypass_csp=True) as page:
         unfold(page)
         violations = Axe().run(page).response["violations"]
-    assert [(v["id"], v["nodes"][0]["html"]) for v in violations if v["impact"] in ("serious", "critical")] == []
+    assert [(v["id"], v["nodes"][0]["html"]) for v in violations] == []
 
 
-@pytest.mark.parametrize("name", EXAMPLES + LOGS)
+@pytest.mark.parametrize("name", EXAMPLES + LOGS + KOREAN)
 def test_it_fits_a_phone_and_a_sheet_of_paper(opened, name):
     with opened(example_or_log(name), viewport=PHONE) as page:
         unfold(page)
@@ -136,8 +145,61 @@ def test_it_fits_a_phone_and_a_sheet_of_paper(opened, name):
         assert page.evaluate("document.documentElement.scrollWidth") == A4_TEXT["width"]
 
 
+def printed_pages(page):
+    pdf = page.pdf(prefer_css_page_size=True)
+    text = subprocess.run(
+        ["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True, check=True
+    ).stdout.decode()
+    return ["".join(sheet.split()) for sheet in text.split("\f")]
+
+
+@pytest.mark.parametrize("name", EXAMPLES + KOREAN)
+def test_the_summary_fills_one_screen_and_one_sheet_with_a_place_to_sign(opened, name):
+    shown = example_or_log(name)
+    with opened(shown, viewport={"width": 1280, "height": 800}) as page:
+        assert page.locator("header").evaluate("header => header.getBoundingClientRect().bottom") < 800
+        assert not page.locator("#to-sign").is_visible()
+        on_screen = page.locator("h1, #verdict, .rule, .key-figures b, header .findings p").locator("visible=true")
+        parts, contents = on_screen.all_inner_texts(), page.locator("nav a").first.inner_text()
+        first, second, *_ = printed_pages(page)
+    signature = "서명" if name in KOREAN else "Signature"
+    assert all("".join(part.split()) in first for part in (*parts, signature, shown.provenance.policy_sha256))
+    assert "".join(contents.split()) in second and "".join(contents.split()) not in first
+
+
+def test_the_hospital_report_is_short(opened):
+    with opened(record("hospital")) as page:
+        assert len(page.inner_text("body").split()) < 3500
+
+
+def test_a_long_sortable_table_has_its_headings_on_every_sheet(opened):
+    rows = frame(1, 3000).assign(site=[f"ward{n % 90:02}" for n in range(3000)])
+    with opened(audited("quantity", rows, columns={"outcome": "y", "groups": ["site"]}, gates=None)) as page:
+        sheets = [sheet for sheet in printed_pages(page) if sheet.count("ward") > 8]
+    assert len(sheets) > 4 and all("Site" in sheet or "Group" in sheet for sheet in sheets)
+
+
+def test_on_a_phone_the_first_column_stays_in_view(opened):
+    with opened(record("hospital"), viewport=PHONE) as page:
+        name = page.locator("#groups-0 tbody th").first
+        before = name.bounding_box()["x"]
+        assert page.locator(".scroll:has(#groups-0)").evaluate("box => (box.scrollLeft = 999, box.scrollLeft)") > 100
+        assert name.bounding_box()["x"] == before
+
+
+def test_bins_sort_by_their_edges_and_the_caption_drops_the_old_order(opened):
+    with opened(record("hospital")) as page:
+        caption, rising = page.locator("figure:has(#groups-2) figcaption"), ["< 18", "18 to under 45", "≥ 45"]
+        assert caption.inner_text().startswith("Highest cost first.")
+        for expected in (rising, rising[::-1]):
+            page.click("#groups-2 thead th:first-child button")
+            assert page.locator("#groups-2 tbody th").all_text_contents() == expected
+        assert caption.inner_text().startswith("The upright line")
+
+
 def test_it_reads_with_scripts_off(opened):
     with opened(record("hospital"), java_script_enabled=False) as page:
+        page.click("#sensitivity summary")
         assert page.locator("#ratios").is_visible()
         assert not page.locator(".slider").is_visible()
         page.click("#groups summary")

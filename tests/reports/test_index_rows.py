@@ -65,7 +65,10 @@ def test_a_decline_stands_until_something_is_approved():
 
 def test_a_row_gives_the_owner_the_version_the_saving_and_who_signed():
     shown = sound(about=sound().about.replace(owner="Maintenance", model_version="2.1"))
-    text, saving = row_text(listed(shown)), with_interval(shown.policies["current"].difference, unit="EUR per row")
+    text, saving = (
+        row_text(listed(shown)),
+        with_interval(shown.policies["current"].difference, unit="{} EUR per row".format),
+    )
     assert "Owner: Maintenance Version 2.1" in text and "Approved by reviewer-a on 2026-06-01" in text
     assert f"Saves {saving} against today's rule" in text
     losing = with_figures(shown, "current", difference=(-0.2, -0.5, 0.1))

@@ -71,7 +71,7 @@ def test_the_size_does_not_grow_with_the_rows():
         ("matrix", "deferral", "The guarantee, group by group"),
         ("go_no_go", "decisions", "Tried Found Missed Utility"),
         ("go_no_go", "decisions", "Expect to find about"),
-        ("quantity", "decisions", "where the forecast promised"),
+        ("quantity", "decisions", "Service level, promised and delivered"),
         ("quantity", "calibration", "The model is over-confident"),
     ],
 )
@@ -110,3 +110,5 @@ def test_sign_offs_are_listed_with_the_latest_on_top_of_the_page():
     second = SignOff(decision="approved", by="reviewer-b", time=datetime(2026, 1, 3, tzinfo=UTC))
     text = text_of(record("quantity"), [first, second])
     assert text.index("approved by reviewer-b on 2026-01-03") < text.index("Contents") < text.index("Too dear")
+    text = text_of(record("quantity"), [second, first])
+    assert text.index("declined by reviewer-a on 2026-01-02. The reason: Too dear.") < text.index("Contents")

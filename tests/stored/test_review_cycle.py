@@ -9,6 +9,7 @@ import hashlib
 import html
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -32,6 +33,12 @@ def words_of(page):
     return html.unescape(re.sub(r"<[^>]+>", " ", body)).split()
 
 
+def tabled_figures(page):
+    figures = Counter(word for cell in re.findall(r'<td class="n".*?</td>', page, re.DOTALL) for word in words_of(cell))
+    assert figures.total() > 300
+    return figures
+
+
 def test_its_runs_verify_and_show_in_the_history(archive, command):
     for run, reviewer in zip(archive.runs(), ("reviewer-a", "reviewer-b"), strict=True):
         status, said, _ = command("verify", run.folder)
@@ -40,8 +47,12 @@ def test_its_runs_verify_and_show_in_the_history(archive, command):
 
 
 @pytest.mark.parametrize("run", ModelArchive(STORED / "audits", "valves").runs(), ids=["fitted", "frozen"])
-def test_a_record_renders_with_the_text_of_its_report(run):
-    assert words_of(render_report(run.record())) == words_of(run.report.read_text(encoding="utf-8"))
+def test_a_record_renders_with_its_sentences_and_the_figures_of_its_report(run):
+    page, record = render_report(run.record()), run.record()
+    text, decision = " ".join(words_of(page)), record.decision
+    advice = [text for finding in record.findings for text in (finding.message, finding.advice)]
+    assert all(said in text for said in (*decision.rule_in_words, *decision.costs_in_words, *advice))
+    assert tabled_figures(run.report.read_text(encoding="utf-8")) <= tabled_figures(page)
 
 
 def test_the_report_command_writes_a_copy_and_leaves_each_run_as_it_was(archive, command):

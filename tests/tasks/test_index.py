@@ -26,6 +26,15 @@ def model_rows(out):
     return table.split("<tbody>")[1].split("<tr>")[1:]
 
 
+def test_the_index_is_in_the_language_of_most_models(tmp_path):
+    out, seen = tmp_path / "out", []
+    for name, language in (("a", "ko"), ("b", None), ("c", "ko")):
+        run_directly(write_audit(tmp_path / name, name=name, report={"language": language}), out)
+        page = (out / "index.html").read_text("utf-8")
+        seen.append((re.search(r'<html lang="(\w+)"', page)[1], page.count("per row") > 0, page.count("사례") > 0))
+    assert seen == [("ko", False, True), ("en", True, False), ("ko", False, True)]
+
+
 def test_the_index_shows_each_models_verdict_cost_trend_and_link_with_failures_first(tmp_path):
     out = tmp_path / "out"
     passing = write_audit(tmp_path / "a", name="a", gates=PASSING_GATE, about={"title": "<b>Pumps</b> & $x$"})

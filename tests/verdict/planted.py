@@ -279,6 +279,10 @@ COSTS = {
     "fragile_cost_ratio": (
         Audit(pd.concat([TEST] * 5), current={"above": 0.3}),
         Audit(pd.concat([TEST] * 5), current={"above": 0.12}),
+        *(
+            Audit(pd.concat([TEST] * 5).assign(loss=4.0), current={"above": cut}, **costs(false_negative="loss"))
+            for cut in (0.3, 0.12)
+        ),
         Audit(TEST, current={"above": 0.6}),
     ),
 }
@@ -423,6 +427,12 @@ def naming_the_class(rows, **settings):
 
 
 NORTH_TOO_LOW, NORTH_A_LITTLE_LOW = (Audit(north_shifted(TEST, by), **SITES) for by in (-2, -0.1))
+# In the north the predictions rank the wrong way round, and yet are right on average.
+NORTH_REVERSED = Audit(
+    *(rows.assign(p=rows["p"].mask(rows["site"] == "north", expit(-2 - rows["z"]))) for rows in (TEST, VALIDATION)),
+    **PLATT,
+    **SITES,
+)
 DEFERRING_NORTH = Audit(north_shifted(TEST, -2), abstain={"cost": 0.7}, **SITES)
 
 
@@ -483,6 +493,7 @@ GROUPS = {
         NORTH_TOO_LOW,
         Audit(north_shifted(TEST, -3), north_shifted(VALIDATION, -3), **PLATT, **SITES),
         Audit(north_shifted(TEST, -0.6), VALIDATION, **PLATT, **SITES),
+        NORTH_REVERSED,
         NORTH_A_LITTLE_LOW,
     ),
     "abstention_concentrated": (

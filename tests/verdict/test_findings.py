@@ -9,8 +9,10 @@ import pytest
 from scipy import stats
 
 from decision_lib.text.findings import WORDINGS
+from decision_lib.text.numerals import value
+from tests.reports.reading import assert_korean, keys_in
 from tests.simple import calibrated_rows, codes, record_of
-from tests.verdict.planted import PLANTED
+from tests.verdict.planted import NORTH_REVERSED, PLANTED
 
 VALIDATION, TEST = (calibrated_rows(5000, seed).assign(id=np.arange(5000) + 5000 * seed) for seed in (1, 2))
 SOUND = {
@@ -51,12 +53,30 @@ def test_a_planted_cause_is_found_in_every_wording(code):
         assert code in codes(audit.result.record)
         assert list(findings) == sorted(findings, key=lambda each: ["critical", "warning", "note"].index(each.severity))
         found += [finding for finding in findings if finding.code == code]
-    for part, sentences in (("message", WORDINGS[code].message), ("advice", WORDINGS[code].advice)):
-        assert {filled_from(sentences, getattr(finding, part)) for finding in found} == variants(sentences)
+    for part in ("message", "advice", "mend"):
+        sentences = getattr(WORDINGS[code], part)
+        said = [getattr(finding, part) for finding in found if part != "mend" or finding.mend or not sentences]
+        assert {filled_from(sentences, text) for text in said} == variants(sentences)
     for finding in found:
         assert not re.search(r"None|\bnan\b|undefined[^.]|\w=\S", finding.message + finding.advice)
         assert finding.advice or finding.severity == "note"
         assert len(finding.groups) == finding.message.count("“site = ")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("code", PLANTED)
+def test_each_wording_is_shown_in_korean_and_with_no_key_in_the_lay_text(code):
+    for audit in PLANTED[code][:-1]:
+        assert_korean(audit.result.record)
+        assert keys_in(audit.result.record) == []
+
+
+def test_a_group_that_is_right_on_average_is_not_accused_by_its_average():
+    record = NORTH_REVERSED.result.record
+    north = next(group.calibration for group in record.groups if group.level == ("north",))
+    (message,) = (finding.message for finding in record.findings if finding.code == "group_miscalibrated")
+    assert north.observed.low < north.predicted < north.observed.high
+    assert "was predicted" not in message and f"would save {value(north.saving)} per row" in message
 
 
 @pytest.mark.parametrize("code", PLANTED)
@@ -71,7 +91,7 @@ def test_a_near_miss_is_not_found(code):
         ("guarantee_broken", ["critical"]),
         ("not_certified", ["warning"]),
         ("worse_outside_domain", ["warning", "note"]),
-        ("group_miscalibrated", ["note", "warning", "note"]),
+        ("group_miscalibrated", ["note", "warning", "note", "warning"]),
     ],
 )
 def test_severity_follows_the_harm(code, severities):

@@ -30,12 +30,13 @@ class CostRatio(NamedTuple):
 
     value: float | None  # None where costs differ by row
     outcome: str | None = None  # whose costs are varied, where there is a choice
+    cost: float | None = None  # the one that is varied, where it is one positive number
 
     @classmethod
     def between(cls, cost: float | str | None, other: float | str | None, outcome: str | None = None) -> Self:
-        if isinstance(cost, float) and isinstance(other, float) and cost > 0 < other:
-            return cls(cost / other, outcome)
-        return cls(None, outcome)
+        if not (isinstance(cost, float) and cost > 0):
+            return cls(None, outcome)
+        return cls(cost / other if isinstance(other, float) and other > 0 else None, outcome, cost)
 
 
 @dataclass(frozen=True)

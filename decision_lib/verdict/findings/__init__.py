@@ -21,6 +21,6 @@ def find_all(audit: FindingContext) -> tuple[Finding, ...]:
 
 
 def _in_words(found: Found, words: Words) -> Finding:
-    message, advice = worded(found.code, found.variant, found.values, words)
+    message, advice, mend = worded(found.code, found.variant, found.values, words)
     named = tuple(value for value in found.values.values() if isinstance(value, GroupName))
-    return Finding(code=found.code, severity=found.severity, message=message, advice=advice, groups=named)
+    return Finding(code=found.code, severity=found.severity, message=message, advice=advice, mend=mend, groups=named)

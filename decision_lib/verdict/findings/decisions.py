@@ -85,13 +85,15 @@ def fragile_ratio(audit: FindingContext) -> Findings:
         saves = even.against == "current" and saving and saving.clearly_above(0)
         if saves and factor and max(factor, 1 / factor) < FRAGILE_FACTOR:
             way, percent = "lower" if factor < 1 else "higher", 100 * abs(factor - 1)
-            yield finding("fragile_cost_ratio", "warning", way, varies=sensitivity.varies, percent=percent)
+            even_at = sensitivity.stated_cost and sensitivity.stated_cost * factor
+            values = {"varies": sensitivity.varies, "percent": percent, "even": even_at}
+            yield finding("fragile_cost_ratio", "warning", f"{way}, in money" if even_at else way, **values)
 
 
 def promises(audit: FindingContext) -> Findings:
     delivered, promised = audit.audited.service_level, audit.audited.promised_service_level
     if delivered and promised is not None and delivered.clearly_below(promised - 0.01):
-        yield finding("service_level_missed", "warning", delivered=delivered.value, promised=promised)
+        yield finding("service_level_missed", "warning", delivered=delivered, promised=promised)
     outside = "overruled" if audit.plan.policy.domain_action.kind in ("default", "abstain") else "as_usual"
     for cap in audit.record.decision.capacities:
         values = {"action": cap.action or "abstain", "cap": cap.stated}

@@ -5,7 +5,6 @@ from typing import cast
 from decision_lib.record.figures import Estimate, Figures, Group, GroupCalibration, GroupName
 from decision_lib.spec.columns import INSIDE
 from decision_lib.text.blind_spots import slice_in_words
-from decision_lib.text.words import METRICS
 from decision_lib.verdict.findings.context import FindingContext, Findings, finding
 
 MATERIAL_RATIO = 1.5
@@ -32,7 +31,7 @@ def miscalibrated(audit: FindingContext) -> Findings:
     yield finding(
         "group_miscalibrated",
         "warning" if paying else "note",
-        "unpriced" if not priced else "gain" if paying else "no_clear_gain",
+        "in_part" if not own.off_on_average else "unpriced" if not priced else "gain" if paying else "no_clear_gain",
         "recalibrate" if paying else "watch",
         group=_name(worst),
         column=worst.by[0],
@@ -87,6 +86,7 @@ def error_rates(audit: FindingContext) -> Findings:
                 "note",
                 "deferring" if audit.audited.reject_rate.value else "answering",
                 group=_name(worst),
+                metric=metric,
                 rate=_rate(worst, metric),
                 overall=overall,
                 deferred=worst.reject_rate.value,
@@ -118,8 +118,7 @@ def blind_spots(audit: FindingContext) -> Findings:
 def parity(audit: FindingContext) -> Findings:
     if (own := audit.record.parity) and own.conflict:
         limits = [
-            audit.words.say("{metric} by {by:grouping}", metric=METRICS[g.metric].lower(), by=g.by)
-            for g in own.conflict
+            audit.words.say("{metric:metric:lower} by {by:grouping}", metric=g.metric, by=g.by) for g in own.conflict
         ]
         variant = ("several" if limits[1:] else "one") + (", trivially" if own.by_group else "")
         yield finding("conflicting_gates", "warning", variant, limits=limits)

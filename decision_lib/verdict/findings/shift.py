@@ -57,7 +57,7 @@ def prevalence(audit: FindingContext) -> Findings:
 
 def drift(audit: FindingContext) -> Findings:
     if (found := audit.record.drift) and found.alarm:
-        yield finding("drift", "warning", drift=found)
+        yield finding("drift", "warning", causes=audit.words.causes(found))
 
 
 def outside_domain(audit: FindingContext) -> Findings:

@@ -78,19 +78,21 @@ def demo(
     copy: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Copy the example's spec and data here instead of auditing it.")
     ] = None,
+    korean: Annotated[bool, typer.Option("--korean", help="Take the spec whose report is in Korean.")] = False,
 ) -> None:
     """Audit an example that ships with the package, on real data."""
-    examples = {spec.parent.name: spec for spec in sorted(EXAMPLES.glob("*/audit.yaml"))}
+    specs = EXAMPLES.glob("*/audit.ko.yaml" if korean else "*/audit.yaml")
+    examples = {spec.parent.name: spec for spec in sorted(specs)}
     if name not in examples:
         raise typer.BadParameter(f"there is no example {name!r}; choose one of {', '.join(examples)}.")
     if copy:
-        _copy_example(examples[name].parent, copy)
+        _copy_example(examples[name], copy)
         return
 
     from decision_flows.running.request import Request
     from decision_lib.spec.loading import load_spec
 
-    command = f"decision-audit demo {name}"
+    command = f"decision-audit demo {name}" + " --korean" * korean
     request = Request(load_spec(examples[name]), examples[name], _local_folder(out), command=command)
     _conclude(_run_directly(request) if direct else _run_as_flow(request, None)[0], json=False)
 
@@ -157,16 +159,17 @@ def _conclude(finished: Run, json: bool) -> str:
     return record.verdict
 
 
-def _copy_example(example: Path, folder: Path) -> None:
+def _copy_example(spec: Path, folder: Path) -> None:
     from decision_lib.core.errors import InputError
 
-    files = [file for file in sorted(example.iterdir()) if file.is_file()]
-    if taken := [folder / file.name for file in files if (folder / file.name).exists()]:
+    others = (file for file in sorted(spec.parent.iterdir()) if file.is_file() and file.suffix != ".yaml")
+    copies = {folder / file.name: file for file in others} | {folder / "audit.yaml": spec}
+    if taken := [copy for copy in copies if copy.exists()]:
         raise InputError(f"{taken[0]} exists already. Copy the example into another folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot make this folder ({error.strerror}). Choose another.") from None
-    for file in files:
-        shutil.copyfile(file, folder / file.name)
+    for copy, file in copies.items():
+        shutil.copyfile(file, copy)
     say(f"Copied the example. Audit it with: {shlex.join(['decision-audit', 'run', str(folder / 'audit.yaml')])}")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from decision_flows.cli.output import check_output
-from decision_flows.cli.terminal import say
+from decision_flows.cli.terminal import complain, say
 
 
 def report(
@@ -14,6 +14,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: NAME-RUN_ID.html, in this folder.")
     ] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="en or ko. Default: the spec's.")] = None,
 ) -> None:
     """Render a new copy of a run's report, with the sign-offs so far."""
     from decision_lib.core.errors import InputError
@@ -28,5 +29,8 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report is a web page. Give -o a name that ends in .html.")
     check_output(output, [stored.report])
-    write_whole(output, render_report(unchanged_record(stored), read_sign_offs(stored)).encode())
+    record = unchanged_record(stored)
+    write_whole(output, render_report(record, read_sign_offs(stored), language=language).encode())
+    if not record.phrases and (language or record.report.language or "en") != "en":
+        complain("This record keeps its sentences only in English, so the copy is in English. A new audit has both.")
     say(f"Report: {output}")

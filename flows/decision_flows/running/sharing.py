@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.language import speaking
 from decision_lib.spec import Spec
 from decision_tasks.archive.breakages import note_breakage
 from decision_tasks.archive.runs import REPORT, ModelArchive, Run
@@ -41,7 +42,8 @@ def share(run: Run, spec: Spec) -> list[str]:
 
 def tell_of_any_alarm(spec: Spec, archive: ModelArchive) -> list[str]:
     """Tell those who asked that an alarm has opened or closed, if one has, and return what failed."""
-    return tell_of_alarm(spec.review, archive, lambda *notice: call_as_task(notify, *notice), spec.review.notify)
+    with speaking(spec.report.language):
+        return tell_of_alarm(spec.review, archive, lambda *notice: call_as_task(notify, *notice), spec.review.notify)
 
 
 def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended: bool = True) -> None:
@@ -51,7 +53,9 @@ def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended:
         if unattended:
             note_breakage(ModelArchive(out, spec.name), cause_in_words(error), spec.review.publish)
             refresh_indexes(out, spec.review.publish)
-    for failure in _send(spec, notice_of_breakage(spec.name, error)):
+    with speaking(spec.report.language):
+        notice = notice_of_breakage(spec.name, error)
+    for failure in _send(spec, notice):
         log.warning(failure)
 
 
@@ -65,7 +69,9 @@ def _tell_of_run(run: Run, spec: Spec, *, publication_failed: bool) -> list[str]
         else address_of(spec.review, model.out, f"{spec.name}/{run.run_id}/{REPORT}")
     )
     record, last = run.record(), last_standing(model)
-    failures = _send(spec, notice_of_run(run, last, address=address, publication_failed=publication_failed))
+    with speaking(spec.report.language):
+        notice = notice_of_run(run, last, address=address, publication_failed=publication_failed)
+    failures = _send(spec, notice)
     if not (failures or is_back_fill(record, last)):
         remember(model, Standing.of(record))
     return failures

@@ -22,13 +22,14 @@ function filter() {
   const chosen = [need, owner].filter((choice) => choice.value).map((choice) => choice.selectedOptions[0].text);
   if (find.value.trim()) chosen.push(`“${find.value.trim()}”`);
   const count = models.filter((model) => !model.row.hidden).length;
-  shown.textContent = chosen.length ? `${count} of ${models.length} shown: ${chosen.join(", ")}.` : "";
+  const values = { count, all: models.length, chosen: chosen.join(", ") };
+  shown.textContent = chosen.length ? shown.dataset.says.replace(/\{(\w+)\}/g, (_, name) => values[name]) : "";
 }
 
 function sort() {
   const key = order.value;
   const direction = Number(order.selectedOptions[0].dataset.numeric);
-  const collator = new Intl.Collator(undefined, { numeric: true });
+  const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
   const compare = (a, b) => (direction ? direction * (a - b) : collator.compare(a, b));
   // A model that lacks the value goes last in either direction.
   const lacking = models.filter((model) => !model[key]);

@@ -1,10 +1,12 @@
 "use strict";
 
 function sortBy(table, header) {
-  const numeric = header.classList.contains("n");
+  const figures = header.classList.contains("n");
+  // Bins and dates are text with an order of their own.
+  const numeric = figures || "order" in table.tBodies[0].rows[0].cells[header.cellIndex].dataset;
   const now = header.getAttribute("aria-sort");
-  const descending = now ? now === "ascending" : numeric;
-  const collator = new Intl.Collator(undefined, { numeric: true });
+  const descending = now ? now === "ascending" : figures;
+  const collator = new Intl.Collator(document.documentElement.lang, { numeric: true });
   const keyed = [...table.tBodies[0].rows].map((row) => {
     const cell = row.cells[header.cellIndex];
     return { row, key: numeric ? parseFloat(cell.dataset.order) : cell.textContent };
@@ -18,6 +20,7 @@ function sortBy(table, header) {
   table.tBodies[0].append(...keyed.map(({ row }) => row));
   for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
   header.setAttribute("aria-sort", descending ? "descending" : "ascending");
+  table.closest("figure").querySelector(".order")?.remove();
 }
 
 for (const header of document.querySelectorAll(".sortable thead th:not(.bars)")) {

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from decision_lib.core.language import spoken
 from decision_lib.text.numerals import number, percent
 
 
@@ -81,7 +82,6 @@ def _short(x: float) -> str:
     >>> _short(2500000.0), _short(0.25), _short(0.00002)
     ('2.5M', '0.25', '2e−05')
     """
-    for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
-        if max(size, 1e4) <= abs(x) < 1e12:
-            return number(x / size, 6) + suffix
-    return f"{x:.4g}".replace("-", "−") if 0 < abs(x) < 1e-4 else number(x, 6)
+    if 1e4 <= abs(x) < 1e12:
+        return spoken().compact(x).replace("-", "−")
+    return spoken().digits(f"{x:.4g}").replace("-", "−") if 0 < abs(x) < 1e-4 else number(x, 6)

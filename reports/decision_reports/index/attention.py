@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from decision_lib.core.language import spoken
+from decision_lib.core.said import joined
 from decision_lib.record import Record
+from decision_lib.text.dates import moment
 from decision_lib.text.findings import title_of
 from decision_reports.changes import has_older_rows
 from decision_reports.index.listed import ListedModel, ListedRun
 from decision_reports.running import breaches
-from decision_reports.words import PageWords, joined, moment, sentence
+from decision_reports.words import PageWords, sentence
 
 OVERDUE_AFTER = timedelta(days=1)  # a review that is due may be queued, or under way
 _MOST_NAMED = 3
@@ -67,7 +70,9 @@ def reasons_for(model: ListedModel, now: datetime) -> list[Reason]:
 def _of_damage(model: ListedModel, words: PageWords) -> Iterator[Reason]:
     if model.broke:
         time, cause = model.broke
-        yield Reason("broken", words.say("A run broke on {time}. {cause}", time=moment(time), cause=cause))
+        yield Reason(
+            "broken", words.say("A run broke on {time}. {cause}", time=moment(time), cause=spoken().wording(cause))
+        )
     if model.latest_unreadable:
         yield Reason("unreadable", words.say("The latest run's record has changed, or cannot be read."))
     if model.in_force_unknown:
@@ -92,7 +97,7 @@ def _of_record(record: Record, words: PageWords) -> Iterator[Reason]:
         yield Reason("unwatched", words.say(text, n=record.rows.other_version))
     if record.verdict == "inconclusive":
         of_gates = {gate.reason for gate in record.gates}
-        obstacles = [sentence(reason) for reason in record.verdict_reasons if reason not in of_gates]
+        obstacles = [sentence(spoken().wording(reason)) for reason in record.verdict_reasons if reason not in of_gates]
         yield Reason("unsettled", _first_few([*obstacles, *limits("inconclusive")], words))
 
 
@@ -114,8 +119,8 @@ def _of_alarm(model: ListedModel, words: PageWords) -> Iterator[Reason]:
         text = "Since {time:day}, the watch has found no new {rows} that it can read."
         yield Reason("unwatched", words.say(text, time=model.unwatched_since))
     if (alarm := model.alarm) and alarm.snoozed_until:
-        text = "Opened on {alarm.since:day}, and snoozed until {alarm.snoozed_until:day} by {alarm.snoozed_by}: {why}"
-        yield Reason("snoozed", sentence(words.say(text, alarm=alarm, why=alarm.reason)))
+        text = "Opened on {since:day}, and snoozed until {snoozed_until:day} by {snoozed_by}: {reason}"
+        yield Reason("snoozed", sentence(words.say(text, **vars(alarm))))
     elif alarm:
         yield Reason("alarm", words.say("A drift alarm is open since {time}.", time=moment(alarm.since)))
 
@@ -133,10 +138,10 @@ def _of_sign_offs(model: ListedModel, words: PageWords) -> Iterator[Reason]:
     ]
     for decline, run in standing[-1:]:
         latest = run is model.runs[-1]
-        text = "By {own.by} on {own.time:day}: {own.reason}"
+        text = "By {by} on {time:day}: {reason}"
         if not latest:
-            text = "The run as of {as_of:day}, by {own.by} on {own.time:day}: {own.reason}"
-        said = sentence(words.say(text, own=decline, as_of=run.past.data_time))
+            text = "The run as of {as_of:day}, by {by} on {time:day}: {reason}"
+        said = sentence(words.say(text, **dict(decline), as_of=run.past.data_time))
         yield Reason("declined", said, "" if latest else run.link)
     if model.latest and _awaits_signature(model.runs[-1]):
         yield Reason("unsigned")

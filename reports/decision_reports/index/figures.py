@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.record.provenance import PastRun
 from decision_lib.record.verdict import GateResult
-from decision_lib.text.numerals import with_interval
+from decision_lib.text.gates import measured
 from decision_reports.changes import comparable
 from decision_reports.comparing import baseline, is_todays_rule, leaning, magnitude, point, sign
 from decision_reports.evidence import doubt
@@ -73,11 +74,13 @@ def nearest_limit(record: Record, words: PageWords) -> TableCell:
     elif gate.needs_outcomes and doubt(record, words):
         told = "{result}: the figure is in doubt"
     elif gate.compare == "gap":
-        told = "{result}: {figure:points} apart" if gate.of_a_rate else "{result}: {figure} apart"
+        told = "{result}: {figure} apart"
     elif gate.by and not gate.compare:
         told = "{result}: {figure} in one group"  # a smaller one, or one that is withheld, may seem worse
-    figure = estimate and with_interval(estimate, rate=gate.of_a_rate or gate.compare == "ratio")
-    return TableCell(words.limit(gate), [words.say(told, result=RESULTS[gate.status], figure=figure)], nearness(gate))
+    figure = estimate and measured(gate, estimate, words)
+    return TableCell(
+        words.limit(gate), [words.say(told, result=tr(RESULTS[gate.status]), figure=figure)], nearness(gate)
+    )
 
 
 def _measured(gate: GateResult) -> Estimate | None:

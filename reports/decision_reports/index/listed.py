@@ -34,6 +34,7 @@ class ListedModel:
     """The record of the last of them."""
     about: About = field(default_factory=About)
     """From the latest record that can be read, so that an owner finds a damaged model too."""
+    language: str | None = None
     latest_unreadable: bool = False
     broke: tuple[datetime, str] | None = None
     """When and why a run broke, if none has taken its place."""

@@ -4,18 +4,21 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Self
 
+from decision_lib.core.language import ENGLISH
 from decision_lib.core.value import Value
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun, SignOff
 from decision_lib.record.verdict import Verdict
 from decision_lib.redaction import redact
+from decision_lib.text.dates import day, moment
+from decision_lib.text.words import capital
 from decision_reports.changes import apart, cost_cell, cost_change, unlike
 from decision_reports.dating import last_day
 from decision_reports.index import figures
 from decision_reports.index.attention import OVERDUE_AFTER, Reason, reasons_for
 from decision_reports.index.listed import ListedModel, ListedRun
 from decision_reports.table import TableCell
-from decision_reports.words import PageWords, capital, day, moment, sentence
+from decision_reports.words import PageWords, sentence
 
 
 class RunLine(Value):
@@ -71,6 +74,8 @@ class LatestFigures(Value):
 
 class Row(Value):
     name: str
+    language: str
+    """What the model's own reports are in, which may not be what this row is in."""
     title: str
     owner: str
     version: str
@@ -95,6 +100,7 @@ class Row(Value):
         changes = (model.next_review and model.next_review + OVERDUE_AFTER, model.alarm and model.alarm.snoozed_until)
         return cls(
             name=model.name,
+            language=model.language or ENGLISH.code,
             title=about.title or model.name,
             owner=about.owner or "",
             version=", ".join(latest.provenance.model_versions if latest else ()) or about.model_version or "",

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.calibration import CalibrationSummary, Histogram, Reliability, ReliabilityPoint
 from decision_lib.text.numerals import number, percent
+from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Pair, Paragraph, Section, folded, paired, present
 from decision_reports.charts.axis import Axis
@@ -13,7 +15,7 @@ from decision_reports.charts.plot import TONES, Plot, Point, Series, estimates, 
 from decision_reports.comparing import say_saving
 from decision_reports.evidence import some_unseen
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital, joined
+from decision_reports.words import PageWords
 
 _METHODS = {
     "none": "none",
@@ -45,25 +47,25 @@ _AXES = {
     "top_class": ("Confidence in the likeliest class", "Share in which that class was right"),
     "quantile": ("Promised chance that the outcome stays under the forecast", "Share that stayed under it"),
 }
+_SPREADS = {
+    "raw probability": "Raw probability",
+    "raw score": "Raw score",
+    "raw probability of the likeliest class": "Raw probability of the likeliest class",
+}
 
 
 def method_name(method: str) -> str:
-    return _METHODS.get(method, method)
+    return tr(_METHODS[method]) if method in _METHODS else method
 
 
 def section(record: Record, words: PageWords) -> Section:
-    summary, title = record.calibration, "Can the predictions be believed?"
-    more = "The counts behind the chart, and the methods tried" if summary.candidates else "The counts behind the chart"
-    if some_unseen(record):
-        more = (
-            "The rates behind the chart, and the methods tried" if summary.candidates else "The rates behind the chart"
-        )
+    summary, title = record.calibration, tr("Can the predictions be believed?")
+    detail = _scores(summary, words), _counts(summary.reliability), _candidates(summary, words)
     blocks = [
         Paragraph(_method(summary, words)),
         _ranking(summary.raw.get("auroc"), words),
         paired(_reliability(summary.reliability, words), _histogram(summary.histogram, not some_unseen(record), words)),
-        _scores(summary, words),
-        folded(more, _counts(summary.reliability), _candidates(summary, words)),
+        folded(tr("Scores, and the figures behind the chart"), *detail),
     ]
     return Section("calibration", title, _conclusion(record, words), present(blocks))
 
@@ -81,7 +83,7 @@ def _conclusion(record: Record, words: PageWords) -> list[str]:
     if summary.method == "none":
         return [*said, words.say("They are used as they are, with no recalibration.")]
     if cost and cost.value is not None:
-        said.append(say_saving("Recalibrating them", cost, "taking them at face value", words))
+        said.append(say_saving(tr("Recalibrating them"), cost, tr("taking them at face value"), words))
     if summary.reliability and (gap := _widest_gap(summary.reliability.calibrated)):
         off = (
             "Even once recalibrated they are off: "
@@ -135,20 +137,20 @@ def _reliability(reliability: Reliability | None, words: PageWords) -> Plot | No
     before, after = (
         estimates((p.predicted, p.observed) for p in side) for side in (reliability.raw, reliability.calibrated)
     )
-    series = [Series("Recalibrated", "main", after, "joined")] if after and after != before else []
-    series += [Series("As the model gave them", "other", before, "joined")] if before else []
+    series = [Series(tr("Recalibrated"), "main", after, "joined")] if after and after != before else []
+    series += [Series(tr("As the model gave them"), "other", before, "joined")] if before else []
     if not series:
         return None
     reach = [0, *heights(*series), *(point.x for point in before + after)]
-    x, y = (Axis.linear(title, reach, rate=True) for title in _AXES[reliability.of])
-    ideal = Series("Perfect", "guide", [Point(0, 0), Point(x.high, x.high)])
+    x, y = (Axis.linear(tr(title), reach, rate=True) for title in _AXES[reliability.of])
+    ideal = Series(tr("Perfect"), "guide", [Point(0, 0), Point(x.high, x.high)])
     reading = words.say("Points on the diagonal mean what they say. Upright strokes are {confidence} intervals.")
     if reliability.of == "quantile":
         reading = joined(reading, words.say("A curve flatter than the diagonal shows over-confidence."))
     if reliability.raw_ties:
         ties = "Outcomes often equal the forecast, so the model's own points rightly lie above the diagonal."
         reading = joined(reading, words.say(ties))
-    return Plot("calibration", "Predicted against observed", reading, x, y, [*series, ideal])
+    return Plot("calibration", tr("Predicted against observed"), reading, x, y, [*series, ideal])
 
 
 def _histogram(histogram: Histogram | None, counted: bool, words: PageWords) -> Plot | None:
@@ -159,14 +161,20 @@ def _histogram(histogram: Histogram | None, counted: bool, words: PageWords) -> 
     for tone, (name, counts) in zip(TONES, commonest, strict=False):
         tops = [Point(edges[i + side], count / sum(counts)) for i, count in enumerate(counts) for side in (0, 1)]
         named = "{outcome:capital}: {n:rows}" if counted else "{outcome:capital}"
-        label = words.say(named, outcome=words.outcome(name), n=sum(counts))
+        label = words.say(named, outcome=_shape(name, histogram, words), n=sum(counts))
         series.append(Series(label, tone, [Point(edges[0], 0), *tops, Point(edges[-1], 0)], "area"))
     share, reading = "Share of {rows}", "How many fall in each range."
     if len(series) > 1:
         share = "Share of each outcome"
         reading = "The less the shapes overlap, the better the predictions tell them apart."
-    x, y = Axis.linear(capital(histogram.of), edges), Axis.linear(words.say(share), heights(*series), rate=True)
-    return Plot("predictions", "How the predictions spread", words.say(reading), x, y, series)
+    x, y = Axis.linear(tr(_SPREADS[histogram.of]), edges), Axis.linear(words.say(share), heights(*series), rate=True)
+    return Plot("predictions", tr("How the predictions spread"), words.say(reading), x, y, series)
+
+
+def _shape(name: str, histogram: Histogram, words: PageWords) -> str:
+    if "likeliest" not in histogram.of:
+        return words.outcome(name)
+    return tr("Likeliest class right" if name.endswith("right") else "Likeliest class wrong")
 
 
 def _scores(summary: CalibrationSummary, words: PageWords) -> TableBlock | None:
@@ -174,30 +182,32 @@ def _scores(summary: CalibrationSummary, words: PageWords) -> TableBlock | None:
     undefined = [score is None for score in (*summary.raw.values(), *summary.calibrated.values())]
     if all(undefined):
         return None
-    names = [_SCORES.get(key, (capital(key.replace("_", " ")), "")) for key in keys]
+    names = [map(tr, _SCORES[key]) if key in _SCORES else (key, "") for key in keys]
 
     def column(title: str, scores: dict[str, float | None]) -> TableColumn:
         return TableColumn(title, [TableCell(number(scores[key]) if key in scores else "") for key in keys])
 
     columns = table.filled(
-        table.texts("Score", (TableCell(name, [meaning]) for name, meaning in names)),
-        column("As given", summary.raw),
-        None if summary.method == "none" else column("Recalibrated", summary.calibrated),
+        table.texts(tr("Score"), (TableCell(name, [meaning]) for name, meaning in names)),
+        column(tr("As given"), summary.raw),
+        None if summary.method == "none" else column(tr("Recalibrated"), summary.calibrated),
     )
     reading = words.say("A score is undefined where only one outcome occurs, or where it is infinite.")
-    return TableBlock("scores", "Scores on the audited data", columns, reading if any(undefined) else "")
+    return TableBlock("scores", tr("Scores on the audited data"), columns, reading if any(undefined) else "")
 
 
 def _counts(reliability: Reliability | None) -> Pair | None:
     def side(key: str, title: str, points: Sequence[ReliabilityPoint]) -> TableBlock | None:
-        predicted = table.texts("Predicted", (percent(point.predicted) for point in points))
-        observed = table.rates("Observed", (point.observed for point in points))
+        predicted = table.texts(tr("Predicted"), (percent(point.predicted) for point in points))
+        observed = table.rates(tr("Observed"), (point.observed for point in points))
         return TableBlock(f"reliability-{key}", title, [predicted, observed]) if points else None
 
     if reliability is None:
         return None
     after = () if reliability.calibrated == reliability.raw else reliability.calibrated
-    return paired(side("raw", "As the model gave them", reliability.raw), side("calibrated", "Recalibrated", after))
+    return paired(
+        side("raw", tr("As the model gave them"), reliability.raw), side("calibrated", tr("Recalibrated"), after)
+    )
 
 
 def _candidates(summary: CalibrationSummary, words: PageWords) -> TableBlock | None:
@@ -206,13 +216,13 @@ def _candidates(summary: CalibrationSummary, words: PageWords) -> TableBlock | N
     of_amounts = summary.compared_by == "pinball_loss"
     errors = [TableCell(number(candidate.standard_error, 2)) for candidate in tried]
     columns = [
-        table.texts("Method", (capital(method_name(candidate.method)) for candidate in tried)),
-        TableColumn("Pinball loss" if of_amounts else "Log loss", [TableCell(number(c.loss, 4)) for c in tried]),
-        TableColumn("Standard error", errors, note="of the gap to the best"),
+        table.texts(tr("Method"), (capital(method_name(candidate.method)) for candidate in tried)),
+        TableColumn(tr("Pinball loss" if of_amounts else "Log loss"), [TableCell(number(c.loss, 4)) for c in tried]),
+        TableColumn(tr("Standard error"), errors, note=tr("of the gap to the best")),
     ]
     chosen = next((index for index, candidate in enumerate(tried) if candidate.method == summary.method), None)
     reading = words.say("A simpler method wins unless it is clearly worse.")
     if of_amounts:
         pinball = "Pinball loss is how far the forecast's quantiles miss, in the outcome's units; lower is better."
         reading = joined(words.say(pinball), reading)
-    return TableBlock("candidates", "Methods tried", columns, reading, emphasised=chosen)
+    return TableBlock("candidates", tr("Methods tried"), columns, reading, emphasised=chosen)

@@ -1,16 +1,18 @@
 """What the rule does: the costs it was given, its actions against the outcomes, and its capacity."""
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record import decision as recorded
 from decision_lib.record.figures import WITHHELD, PolicyFigures
-from decision_lib.text.numerals import number, percent
+from decision_lib.text.numerals import count, number, percent
+from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Section, aside, present
-from decision_reports.comparing import baseline, magnitude, point
+from decision_reports.comparing import baseline, magnitude, point, service_level
 from decision_reports.evidence import rows_are_estimated
 from decision_reports.sections import capacity
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital, joined
+from decision_reports.words import PageWords
 
 _LISTED_CELLS = 12
 _GRID_COLUMNS = 12
@@ -27,10 +29,10 @@ _RATES = {
 
 def section(record: Record, words: PageWords) -> Section:
     blocks = [
-        Heading("The costs it was given"),
+        Heading(tr("The costs it was given")),
         Bullets(record.decision.costs_in_words),
         aside(words.say(_assumption(record))),
-        Heading("What it does"),
+        Heading(tr("What it does")),
         _tiers(record, words),
         Facts(_rates(record, words)),
         *_cells(record, words),
@@ -38,7 +40,7 @@ def section(record: Record, words: PageWords) -> Section:
         _service(record, words),
         *capacity.blocks(record.decision, words),
     ]
-    return Section("decisions", "The decisions and their costs", [_conclusion(record, words)], present(blocks))
+    return Section("decisions", tr("The decisions and their costs"), [_conclusion(record, words)], present(blocks))
 
 
 def _assumption(record: Record) -> str:
@@ -59,17 +61,20 @@ def _assumption(record: Record) -> str:
 
 def _conclusion(record: Record, words: PageWords) -> str:
     audited = record.policies["audited"]
-    if (met := audited.service_level) and met.value is not None:
-        if (promised := audited.promised_service_level) is None:
-            return words.say("The amount provided met the need for {met:rate_and_interval} of {rows}.", met=met)
-        text = (
-            "The amount provided met the need for {met:rate_and_interval} of {rows}, "
-            "where the forecast promised {promised:percent}."
-        )
-        return words.say(text, met=met, promised=promised)
+    if kept := service_level(record, words):
+        return kept
     if record.decision.has_tiers and audited.actions:
-        return words.say("Of the {n:rows}, the rule gives {counts}.", n=audited.rows, counts=words.tiers(audited))
-    if audited.tried is not None and audited.found is not None and audited.error_rate.n:
+        text = "With their weights, the rule gives {counts} of the {rows}."
+        if not (words.weighted and audited.action_shares):
+            text = "Of the {n:rows}, the rule gives {counts}."
+        return words.say(text, n=audited.rows, counts=words.tiers(audited))
+    if words.weighted and audited.action_rate and audited.recall and audited.recall.value is not None:
+        text = (
+            "With their weights, the rule acts on {acted:rate} of the {rows} that it decides, and {reached:rate} of "
+            "the {events} get the action."
+        )
+        return words.say(text, acted=audited.action_rate, reached=audited.recall)
+    if audited.tried is not None and audited.found is not None and audited.error_rate.n and not words.weighted:
         return _reach(audited.tried, audited.found, audited, words)
     if (errors := audited.error_rate).value is not None:
         return words.say("Of the {rows} that the rule decides, it gets {share:rate_and_interval} wrong.", share=errors)
@@ -87,18 +92,18 @@ def _reach(tried: int, found: int, audited: PolicyFigures, words: PageWords) -> 
     else:
         some, every = "{n:rows} that it decides", "{n:rows}"
     judged = words.say(some if audited.reject_rate.value else every, n=audited.error_rate.n)
-    forms = ("{n} event", "{n:,} events") if audited.utility is None else ("{n} hit", "{n:,} hits")
-    events = words.say_counted(*forms, found + (audited.missed or 0))
-    text = "The rule acts on {tried:,} of the {judged}, and so reaches {found:,} of the {events}."
-    return words.say(text, tried=tried, judged=judged, found=found, events=events)
+    text = "The rule acts on {tried:,} of the {judged}, and so reaches {found:,} of the {n:,} {events}."
+    if (events := found + (audited.missed or 0)) == 1:
+        text = "The rule acts on {tried:,} of the {judged}, and so reaches {found:,} of 1 that needed action."
+    return words.say(text, tried=tried, judged=judged, found=found, n=events)
 
 
 def _rates(record: Record, words: PageWords) -> list[Fact]:
     audited = record.policies["audited"]
     gains, cost = magnitude(audited.cost)
-    facts = [Fact("Gain" if gains else "Cost", words.per_row(cost))]
+    facts = [Fact(tr("Gain" if gains else "Cost"), words.per_row(cost))]
     if audited.total_cost is not None and point(cost) is not None:
-        facts.append(Fact("Gain in all" if gains else "Cost in all", words.amount(abs(audited.total_cost))))
+        facts.append(Fact(tr("Gain in all" if gains else "Cost in all"), words.amount(abs(audited.total_cost))))
     for key, with_counts in _RATES.items():
         misleads = key == "error_rate" and record.decision.has_tiers
         if (
@@ -107,14 +112,18 @@ def _rates(record: Record, words: PageWords) -> list[Fact]:
             and not misleads
             and rate != WITHHELD
         ):
-            text = "{rate:rate_and_interval}" if rate.count is None or rate.value is None else with_counts
+            text = (
+                "{rate:rate_and_interval}"
+                if rate.count is None or rate.value is None or words.weighted
+                else with_counts
+            )
             reviewed = key in ("recall", "precision") and audited.reject_rate.value
             label = words.say(
                 "{metric}, with the reviewers' part" if reviewed else "{metric}", metric=words.metric(key)
             )
             facts.append(Fact(label, words.say(text, rate=rate, count=rate.count, n=rate.n)))
     if record.decision.quantile is not None:
-        facts.append(Fact("Service level aimed for", percent(record.decision.quantile)))
+        facts.append(Fact(tr("Service level aimed for"), percent(record.decision.quantile)))
     return facts
 
 
@@ -123,8 +132,11 @@ def _tiers(record: Record, words: PageWords) -> TableBlock | None:
         return None
     rules, actions = _main_rules(record), record.decision.actions
     columns = [
-        table.texts("Action", map(words.action, actions)),
-        *(table.counts(capital(words.policy(key)), map(rule.actions.get, actions)) for key, rule in rules.items()),
+        table.texts(tr("Action"), map(words.action, actions)),
+        *(
+            table.counts(capital(words.policy(key)), map(rule.actions.get, actions), words.counts_note)
+            for key, rule in rules.items()
+        ),
     ]
     reading = "No error rate is given: it would count a middle tier as wrong, even where that was the best choice."
     return TableBlock("tiers", words.say("How many {rows} get each action"), columns, words.say(reading))
@@ -138,14 +150,14 @@ def _cells(record: Record, words: PageWords) -> list[Block]:
     shown = used[:_LISTED_CELLS]
     all_costs = all(cell.cost >= 0 for cell in used)  # Shares of a sum mislead where some of its terms are gains.
     shares = all_costs and not record.policies["audited"].cost.bounds_only
-    counted = "estimated" if rows_are_estimated(record) else ""
+    counted = tr("estimated") if rows_are_estimated(record) else words.counts_note
     columns = table.filled(
-        table.texts("Action", (words.action(cell.action) for cell in shown)),
-        table.texts("Outcome", (words.outcome(cell.outcome) for cell in shown)),
+        table.texts(tr("Action"), (words.action(cell.action) for cell in shown)),
+        table.texts(tr("Outcome"), (words.outcome(cell.outcome) for cell in shown)),
         table.counts(capital(words.rows), (cell.rows for cell in shown), counted),
-        table.numbers("Cost in all", (cell.cost for cell in shown), note=words.unit or ""),
-        table.numbers("Share of the cost", (cell.cost_share for cell in shown), rate=True) if shares else None,
-        table.solid_bars("Cost", [(0, cell.cost, "main" if cell.cost > 0 else "third") for cell in shown]),
+        table.numbers(tr("Cost in all"), (cell.cost for cell in shown), note=words.unit or ""),
+        table.numbers(tr("Share of the cost"), (cell.cost_share for cell in shown), rate=True) if shares else None,
+        table.solid_bars(tr("Cost"), [(0, cell.cost, "main" if cell.cost > 0 else "third") for cell in shown]),
     )
     some = "Of {n:,} combinations, these {shown} weigh most."
     reading = [] if all_costs else [words.say("A negative cost is a gain.")]
@@ -154,10 +166,10 @@ def _cells(record: Record, words: PageWords) -> list[Block]:
         reading.append(
             words.say("An action that goes to under {n:rows} is left out.", n=record.redaction.min_group_rows)
         )
-    listing = TableBlock("cells", "Where the cost arises", columns, " ".join(reading))
+    listing = TableBlock("cells", tr("Where the cost arises"), columns, " ".join(reading))
     if shown == used or len(record.decision.outcomes) > _GRID_COLUMNS:
         return [listing]
-    return [listing, Fold("Every action against every outcome", [_grid(record, words, shares=shares)])]
+    return [listing, Fold(tr("Every action against every outcome"), [_grid(record, words, shares=shares)])]
 
 
 def _grid(record: Record, words: PageWords, *, shares: bool) -> TableBlock:
@@ -169,9 +181,9 @@ def _grid(record: Record, words: PageWords, *, shares: bool) -> TableBlock:
         if cell is None:
             return TableCell("0")
         weight = percent(cell.cost_share, 2) if shares else number(cell.cost)
-        return TableCell(f"{cell.rows:,}", [weight] if cell.cost else [])
+        return TableCell(count(cell.rows), [weight] if cell.cost else [])
 
-    columns = [table.texts("Action", map(words.action, actions))]
+    columns = [table.texts(tr("Action"), map(words.action, actions))]
     for outcome in record.decision.outcomes:
         entries = [entry(cells.get((action, outcome))) for action in actions]
         columns.append(TableColumn(words.outcome(outcome), entries))
@@ -193,13 +205,15 @@ def _yield(record: Record, words: PageWords) -> TableBlock | None:
     rules = _main_rules(record, "naive", "always")
     screening = record.policies["audited"].utility is not None
     columns = table.filled(
-        table.texts("Rule", (capital(words.policy(key)) for key in rules)),
-        table.counts("Tried" if screening else "Acted on", (rule.tried for rule in rules.values())),
-        table.counts("Found", (rule.found for rule in rules.values())),
-        table.counts("Missed", (rule.missed for rule in rules.values())),
-        table.numbers("Utility", (rule.utility for rule in rules.values()), note="gains less costs"),
+        table.texts(tr("Rule"), (capital(words.policy(key)) for key in rules)),
+        table.counts(
+            tr("Tried" if screening else "Acted on"), (rule.tried for rule in rules.values()), words.counts_note
+        ),
+        table.counts(tr("Found"), (rule.found for rule in rules.values()), words.counts_note),
+        table.counts(tr("Missed"), (rule.missed for rule in rules.values()), words.counts_note),
+        table.numbers(tr("Utility"), (rule.utility for rule in rules.values()), note=tr("gains less costs")),
     )
-    return TableBlock("yield", "What each rule finds and misses", columns, emphasised=0)
+    return TableBlock("yield", tr("What each rule finds and misses"), columns, emphasised=0)
 
 
 def _service(record: Record, words: PageWords) -> TableBlock | None:
@@ -207,12 +221,12 @@ def _service(record: Record, words: PageWords) -> TableBlock | None:
         return None
     rules = _main_rules(record, "raw_bayes", "fixed_margin", "naive")
     columns = table.filled(
-        table.texts("Rule", (capital(words.policy(key)) for key in rules)),
-        table.numbers("Promised", (rule.promised_service_level for rule in rules.values()), rate=True),
-        table.rates("Delivered", (table.uncounted(rule.service_level) for rule in rules.values())),
-        table.numbers("Average amount", (rule.mean_quantity for rule in rules.values())),
+        table.texts(tr("Rule"), (capital(words.policy(key)) for key in rules)),
+        table.numbers(tr("Promised"), (rule.promised_service_level for rule in rules.values()), rate=True),
+        table.rates(tr("Delivered"), (table.uncounted(rule.service_level) for rule in rules.values())),
+        table.numbers(tr("Average amount"), (rule.mean_quantity for rule in rules.values())),
     )
     reading = words.say("The service level is the share of {rows} whose need was met in full.")
     if (margin := record.decision.margin) is not None:
         reading = joined(reading, words.say("The one margin for all is {margin:number}.", margin=margin))
-    return TableBlock("service", "Service level, promised and delivered", columns, reading, emphasised=0)
+    return TableBlock("service", tr("Service level, promised and delivered"), columns, reading, emphasised=0)

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Sequence
 
+from decision_lib.core.said import tr
 from decision_lib.record.domain import DistanceBand, DomainSummary
 from decision_lib.record.figures import Estimate
 from decision_lib.text.numerals import number
+from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, aside, paired, present
 from decision_reports.charts.axis import Axis, Tick
 from decision_reports.charts.plot import Plot, Series, estimates, heights, upright
 from decision_reports.table import TableBlock
-from decision_reports.words import PageWords, capital
+from decision_reports.words import PageWords
 
 FEWEST_FOR_A_POINT = 10  # outcomes; the eye would follow the line to a band of one row
 
@@ -22,14 +24,14 @@ def by_distance(domain: DomainSummary, words: PageWords) -> list[Block]:
     if sum(cost.value is not None for cost in costs) < 2:
         return []
     charts = paired(
-        _chart("Cost by distance", words.say("Cost, {each}"), bands, costs, words, rate=False),
-        _chart("Errors by distance", words.metric("error_rate"), bands, errors, words, rate=True),
+        _chart(tr("Cost by distance"), words.say("Cost, {each}"), bands, costs, words, rate=False),
+        _chart(tr("Errors by distance"), words.metric("error_rate"), bands, errors, words, rate=True),
     )
     columns = table.filled(
-        table.texts("Where", ("Outside" if band.outside else "Inside" for band in bands)),
-        table.texts("Distance", (_span(band, words) for band in bands)),
+        table.texts(tr("Where"), (tr("Outside" if band.outside else "Inside") for band in bands)),
+        table.texts(tr("Distance"), (_span(band, words) for band in bands)),
         table.counts(capital(words.rows), (band.rows for band in bands)),
-        table.amounts("Cost", costs, words.each),
+        table.amounts(tr("Cost"), costs, words.each),
         table.rates(words.metric("error_rate"), errors),
     )
     reading = words.say(
@@ -40,7 +42,7 @@ def by_distance(domain: DomainSummary, words: PageWords) -> list[Block]:
     if domain.share_by_distance < 1:
         drawn = "The bands inside hold a random {share:percent.2} of the {rows} there."
         reading = f"{reading} {words.say(drawn, share=domain.share_by_distance)}"
-    figures = Fold("The figures by distance", [TableBlock("distances", "Each band of distance", columns)])
+    figures = Fold(tr("The figures by distance"), [TableBlock("distances", tr("Each band of distance"), columns)])
     return present([charts, aside(reading), figures])
 
 
@@ -55,11 +57,11 @@ def _chart(
     if not series.points:
         return None
     ticks = [Tick(place, _tick(band)) for place, band in enumerate(bands)]
-    x = Axis("Distance from the known examples, in bands", -0.5, len(bands) - 0.5, ticks)
+    x = Axis(tr("Distance from the known examples, in bands"), -0.5, len(bands) - 0.5, ticks)
     # The interval of a thin band would flatten the line.
     reach = 2 * max(abs(point.y) for point in series.points) or math.inf
     y = Axis.linear(of, [0, *(min(max(height or 0, -reach), reach) for height in heights(series))], rate=rate)
-    edge = upright("Edge of the domain", "guide", sum(not band.outside for band in bands) - 0.5, y)
+    edge = upright(tr("Edge of the domain"), "guide", sum(not band.outside for band in bands) - 0.5, y)
     reading = words.say(
         "Upright strokes are {confidence} intervals, cut off at the chart's edge. A point needs {n} outcomes.",
         n=FEWEST_FOR_A_POINT,
@@ -69,13 +71,13 @@ def _chart(
 
 def _tick(band: DistanceBand) -> str:
     if band.high is None:
-        return f"> {number(band.low, 2)}" if band.low else "Outside"
+        return f"> {number(band.low, 2)}" if band.low else tr("Outside")
     return f"≤ {number(band.high, 2)}"
 
 
 def _span(band: DistanceBand, words: PageWords) -> str:
     if band.high is None:
-        return words.say("over {low:number.2}" if band.low else "any", low=band.low)
+        return words.say("over {low:number.2}" if band.low else "any distance", low=band.low)
     return words.say(
         "{low:number.2} to {high:number.2}" if band.low else "up to {high:number.2}", low=band.low, high=band.high
     )

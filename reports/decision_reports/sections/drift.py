@@ -2,33 +2,37 @@
 
 from collections.abc import Sequence
 
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.drift import Drift, DriftCheck
 from decision_lib.text.numerals import number, percent
-from decision_lib.text.words import level_name
+from decision_lib.text.words import capital, level_name
 from decision_reports import table
 from decision_reports.blocks import Block, Fold, Section, aside
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital
+from decision_reports.words import PageWords
 
 
-def section(record: Record, words: PageWords) -> Section:
-    title, drift = "Has the data changed?", record.drift
+def section(record: Record, words: PageWords) -> Section | None:
+    title, drift = tr("Has the data changed?"), record.drift
     if drift is None or not (checks := _ranked(drift)):
-        absent = words.say("Drift was not checked: it needs separate validation data to compare with.")
-        return Section("drift", title, [absent])
+        return None
     drifted, steady = [c for c in checks if c.drifted], [c for c in checks if not c.drifted]
-    blocks: list[Block] = [_table("drifted", "What has drifted, largest first", drifted, words)] if drifted else []
-    if steady:
-        summary = words.say_counted("{n} check found no drift", "{n:,} checks found no drift", len(steady))
-        blocks.append(Fold(summary, [_table("steady", "No drift found", steady, words)]))
     method = (
         "The {n:rows} audited were compared with the {reference:,} that the rule was "
         "fitted on. A change counts as drift only when it is both beyond chance and large enough to matter. Size "
         "is 0 where nothing moved and 1 where old and new have nothing in common. The p-value is how often chance "
         "alone gives such a change, allowing for the number of checks."
     )
-    blocks.append(aside(words.say(method, n=drift.rows, reference=drift.reference_rows)))
+    how = aside(words.say(method, n=drift.rows, reference=drift.reference_rows))
+    blocks: list[Block] = (
+        [_table("drifted", tr("What has drifted, largest first"), drifted, words), how] if drifted else []
+    )
+    if steady:
+        summary = words.say_counted("{n} check found no drift", "{n:,} checks found no drift", len(steady))
+        blocks.append(
+            Fold(summary, [_table("steady", tr("No drift found"), steady, words), *([] if drifted else [how])])
+        )
     if causes := [words.drifting(check) for check in drifted]:
         conclusion = words.say("The data has drifted since the rule was fitted, in {causes:list}.", causes=causes)
     elif drift.alarm:
@@ -43,7 +47,7 @@ def newest_rows(record: Record, words: PageWords) -> Section | None:
     if not (recent := record.alarm and record.alarm.recent):
         return None
     drift, audited = recent.drift, record.policies["audited"]
-    rows = "The newest {n:rows}, from {first} to {last}," if recent.first else "The newest {n:rows}"
+    rows = "The newest {n:rows}, from {first:day} to {last:day}," if recent.first else "The newest {n:rows}"
     rows = words.say(rows, n=drift.rows, first=recent.first, last=recent.last)
     seen = "{newest} have drifted in {causes}." if drift.alarm else "{newest} show no drift in what is checked here."
     shares = {
@@ -61,16 +65,16 @@ def newest_rows(record: Record, words: PageWords) -> Section | None:
         lines.append((words.say("Cost, {each}"), expected, words.say("{cost:value}, measured", cost=audited.cost)))
     blocks: list[Block] = []
     if drifted := [check for check in _ranked(drift) if check.drifted]:
-        blocks.append(_table("newest-drift", "What has drifted, largest first", drifted, words))
+        blocks.append(_table("newest-drift", tr("What has drifted, largest first"), drifted, words))
     if lines:
-        columns = map(table.texts, ("What", "Newest", "Audited"), zip(*lines, strict=True))
-        blocks.append(TableBlock("newest-figures", "What the rule does, when no alarm overrules it", list(columns)))
+        columns = map(table.texts, map(tr, ("What", "Newest", "Audited")), zip(*lines, strict=True))
+        blocks.append(TableBlock("newest-figures", tr("What the rule does, when no alarm overrules it"), list(columns)))
     caveat = (
         "No outcome of the newest {rows} is used. An expected cost holds only if the predictions are still right, "
         "which the drift puts in doubt."
     )
     conclusion = words.say(seen, newest=rows, causes=words.causes(drift))
-    return Section("newest", "Since the alarm", [conclusion], [*blocks, aside(words.say(caveat))])
+    return Section("newest", tr("Since the alarm"), [conclusion], [*blocks, aside(words.say(caveat))])
 
 
 def _ranked(drift: Drift) -> list[DriftCheck]:
@@ -87,15 +91,15 @@ def _change(check: DriftCheck) -> TableCell:
 
 
 def _p_value(p: float | None) -> TableCell:
-    return TableCell("" if p is None else "under 0.001" if p < 0.001 else number(p, 2))
+    return TableCell("" if p is None else tr("under 0.001") if p < 0.001 else number(p, 2))
 
 
 def _table(table_id: str, title: str, checks: Sequence[DriftCheck], words: PageWords) -> TableBlock:
-    sizes = [TableCell("" if check.distance is None else f"{check.distance:.2f}") for check in checks]
+    sizes = [TableCell("" if check.distance is None else tr("{size:.2f}", size=check.distance)) for check in checks]
     columns = table.filled(
-        table.texts("What", (capital(words.drifting(check)) for check in checks)),
-        table.texts("Change", map(_change, checks)),
-        TableColumn("Size", sizes, note="0 to 1"),
-        TableColumn("p-value", [_p_value(check.p_value) for check in checks]),
+        table.texts(tr("What"), (capital(words.drifting(check)) for check in checks)),
+        table.texts(tr("Change"), map(_change, checks)),
+        TableColumn(tr("Size"), sizes, note=tr("0 to 1")),
+        TableColumn(tr("p-value"), [_p_value(check.p_value) for check in checks]),
     )
     return TableBlock(table_id, title, columns)

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.feedback import EvidencePoint, Feedback, HoldoutCost, HoldoutOption
-from decision_lib.text.numerals import percent
+from decision_lib.text.numerals import count, percent, why_undefined
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Heading, Paragraph, Section, aside, caution, folded, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import Plot, Point, Series, estimates, heights, line
 from decision_reports.evidence import doubt, some_unseen
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, joined
+from decision_reports.words import PageWords
 
 _DECLARED = {
     "hides": "The outcomes of the {rows} that got {actions:quoted_list} were hidden, and the audit allows for that.",
-    "prevents": "Some events were prevented among the {rows} that got {actions:quoted_list}, and the audit allows for "
-    "that.",
+    "prevents": "Some {events} were prevented among the {rows} that got {actions:quoted_list}, and the audit allows "
+    "for that.",
 }
 _SOURCES = {
     "column": "The actions taken were read from the log.",
@@ -39,7 +40,7 @@ def section(record: Record, words: PageWords) -> Section | None:
         "Where nothing could be seen, figures without an interval take {guess} instead: the curves, the answer at "
         "other cost ratios, and the table of where the cost arises. The calibration scores and plots leave those "
         "{rows} out.",
-        guess="the forecast" if "bayes" in record.policies else "an even chance",  # a bare score forecasts nothing
+        guess=tr("the forecast" if "bayes" in record.policies else "an even chance"),  # a bare score forecasts nothing
     )
     blocks = [
         Bullets(facts) if facts else None,
@@ -47,7 +48,7 @@ def section(record: Record, words: PageWords) -> Section | None:
         aside(blind) if _blind_share(feedback) else None,
         *_holdout(record, feedback, words),
     ]
-    return Section("feedback", "What the decisions did to the evidence", conclusion, present(blocks))
+    return Section("feedback", tr("What the decisions did to the evidence"), conclusion, present(blocks))
 
 
 def _actions(feedback: Feedback, words: PageWords) -> list[str]:
@@ -60,7 +61,7 @@ def _blind_share(feedback: Feedback) -> float:
 
 def _conclusion(record: Record, feedback: Feedback, words: PageWords) -> Iterator[str]:
     if changed := feedback.changed:
-        yield words.say("“{action:action}” seems to have hidden or prevented events.", action=changed.action)
+        yield words.say("“{action:action}” seems to have hidden or prevented {events}.", action=changed.action)
         audited = "Of the audited {rows} that got it, {seen:share} had the event, where the others point to {other}."
         fitted = "Of the validation {rows} that got it, {seen:share} had the event, where the others point to {other}."
         rates = audited if changed.role == "test" else fitted
@@ -92,7 +93,7 @@ def _unseen(feedback: Feedback, words: PageWords) -> Iterator[str]:
     if feedback.drawn_share:
         lots = "For {share:share} of the {rows}, a random draw decided whether the outcome was left to be seen."
         one, many = "The one that was seen stands for them all.", "The {n:,} that were seen stand for them all."
-        seen = words.say_counted(one, many, feedback.drawn_seen) if feedback.drawn_seen else words.say("None was seen.")
+        seen = words.say({0: "None was seen.", 1: one}.get(feedback.drawn_seen or 0, many), n=feedback.drawn_seen)
         yield joined(words.say(lots, share=feedback.drawn_share), seen)
     if feedback.chances_off:
         yield words.say("The number seen does not fit the logged chances, so the corrected figures may mislead.")
@@ -114,21 +115,25 @@ def _unseen(feedback: Feedback, words: PageWords) -> Iterator[str]:
 def _effectiveness(feedback: Feedback, words: PageWords) -> Iterator[str]:
     measured, stated, most = feedback.effectiveness, feedback.stated_effectiveness, feedback.most_effectiveness
     if measured and measured.value is None:
-        yield words.say("How well acting works cannot be measured yet: {why}.", why=measured.reason)
+        yield words.say("How well acting works cannot be measured yet: {why}.", why=why_undefined(measured))
     elif measured:
-        alone = "Measured against those left alone at random, acting prevented {measured:rate_and_interval} of events."
+        alone = (
+            "Measured against those left alone at random, acting prevented {measured:rate_and_interval} of {events}."
+        )
         against = words.say("The stated effectiveness is {stated:percent}.", stated=stated) if stated else ""
         yield joined(words.say(alone, measured=measured), against)
     elif stated is not None:
-        untested = "Acting is stated to prevent {stated:percent} of events. Only a holdout can measure that."
-        refuted = "Acting is stated to prevent {stated:percent} of events, but the outcomes allow {most:share} at most."
+        untested = "Acting is stated to prevent {stated:percent} of {events}. Only a holdout can measure that."
+        refuted = (
+            "Acting is stated to prevent {stated:percent} of {events}, but the outcomes allow {most:share} at most."
+        )
         yield words.say(refuted if most is not None and most < stated else untested, stated=stated, most=most)
 
 
 def _chart(feedback: Feedback, words: PageWords) -> Plot | None:
     if not any(point.touched for point in feedback.points):
         return None
-    x = _chance_axis(feedback.points)
+    x = _chance_axis(feedback.points, words)
     shown = [point for point in feedback.points if point.touched or point.predicted >= x.low]
     touched, others = ([point for point in shown if point.touched == side] for side in (True, False))
     corrected = estimates((point.predicted, point.corrected) for point in touched)
@@ -140,21 +145,21 @@ def _chart(feedback: Feedback, words: PageWords) -> Plot | None:
         Series(rest, "third", exact, "joined"),
     ]
     series = [one for one in series if one.points]
-    y = Axis.linear("Share with the event", [0, x.low, *heights(*series)], rate=True)
+    y = Axis.linear(tr("Share with the event"), [0, x.low, *heights(*series)], rate=True)
     along = (x.low * (min(x.high, y.high) / x.low) ** (step / _CURVE_STEPS) for step in range(_CURVE_STEPS + 1))
-    forecast = Series("As predicted", "guide", [Point(chance, chance) for chance in along])
+    forecast = Series(tr("As predicted"), "guide", [Point(chance, chance) for chance in along])
     if any(point.bounds_only for point in corrected):
         reading = joined(reading, words.say("A stroke with no dot gives only bounds."))
     reading = joined(reading, words.say(_EVENTS.get(words.kind, "")))
-    return Plot("events", "Events by predicted chance", reading, x, y, [*series, forecast])
+    return Plot("events", tr("Events by predicted chance"), reading, x, y, [*series, forecast])
 
 
-def _chance_axis(points: Sequence[EvidencePoint]) -> Axis:
+def _chance_axis(points: Sequence[EvidencePoint], words: PageWords) -> Axis:
     """Chances far below those acted on are left off, since they would squeeze the step into a corner."""
     chances = [point.predicted for point in points]
     first_touched, high = min(point.predicted for point in points if point.touched), min(1.2 * max(chances), 1)
     low = max(min(chances) / 1.2, min(first_touched / 10, high / 25), _LEAST_CHANCE)
-    return Axis.log("Predicted chance of the event", [low, max(high, 2 * low)], rate=True)
+    return Axis.log(words.say("Predicted chance of {event}"), [low, max(high, 2 * low)], rate=True)
 
 
 def _recorded(points: Sequence[EvidencePoint]) -> list[Point]:
@@ -185,10 +190,10 @@ def _holdout(record: Record, feedback: Feedback, words: PageWords) -> list[Block
     settling = [option for option in options if option.rows]
     paste = words.say("To have one, add “holdout: {{share: 0.05}}” to the spec, with the share that you choose.")
     return [
-        Heading("The holdout" if feedback.holdout else "What a holdout would settle"),
+        Heading(tr("The holdout" if feedback.holdout else "What a holdout would settle")),
         Paragraph(joined(what, price, _settled_by(settling, record.rows.test, words) if options else "")),
         caution(words.say("Withholding an action from people may need an ethics approval.")),
-        folded("Other sizes of holdout", _options(options, words), None if feedback.holdout else aside(paste))
+        folded(tr("Other sizes of holdout"), _options(options, words), None if feedback.holdout else aside(paste))
         if settling
         else None,
     ]
@@ -202,7 +207,7 @@ def _price(holdout: HoldoutCost, in_doubt: bool, words: PageWords) -> str:
     if holdout.price.value is not None:
         said.append(words.say("Its price is {price:per_row}, which the audited figures include.", price=holdout.price))
     if holdout.expected_price is not None and (holdout.price.value is None or holdout.price.bounds_only):
-        said.append(words.say("The forecasts put its price at {price:number.2} {each}.", price=holdout.expected_price))
+        said.append(words.say("The forecasts put its price at {price:number.2:each}.", price=holdout.expected_price))
     return joined(*said)
 
 
@@ -212,7 +217,7 @@ def _settled_by(options: Sequence[HoldoutOption], audited: int, words: PageWords
         return words.say("By the forecasts these actions do not pay, so no holdout is expected to show that they do.")
     option = next((each for each in options if (each.rows or 0) <= audited), options[-1])
     return words.say(
-        "By the forecasts and the stated costs, a share of {share:percent} would cost {price:number.2} {each}, and "
+        "By the forecasts and the stated costs, a share of {share:percent} would cost {price:number.2:each}, and "
         "need about {n:rows} to settle whether the actions are worth taking. This audit has {audited:,}.",
         share=option.share,
         n=_rounded_up(option.rows or 0),
@@ -231,11 +236,11 @@ def _rounded_up(rows: int) -> int:
 
 
 def _options(options: Sequence[HoldoutOption], words: PageWords) -> TableBlock:
-    needed = [TableCell(f"{_rounded_up(option.rows):,}" if option.rows else "out of reach") for option in options]
+    needed = [TableCell(count(_rounded_up(option.rows)) if option.rows else tr("out of reach")) for option in options]
     columns = [
-        table.texts("Share left undone", (percent(option.share) for option in options)),
-        table.numbers("Price", (option.price for option in options), note=words.each),
+        table.texts(tr("Share left undone"), (percent(option.share) for option in options)),
+        table.numbers(tr("Price"), (option.price for option in options), note=words.each),
         TableColumn(words.say("{rows:capital} needed"), needed),
     ]
     reading = words.say("If the forecasts are right, four audits in five of that size show that the actions save.")
-    return TableBlock("holdouts", "What each share costs, and how soon it tells", columns, reading)
+    return TableBlock("holdouts", tr("What each share costs, and how soon it tells"), columns, reading)

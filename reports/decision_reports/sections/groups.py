@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.figures import Group
 from decision_lib.record.withholding import Part, Redaction
+from decision_lib.text.words import capital
 from decision_reports import table
-from decision_reports.blocks import Block, Section, aside, caution, folded, present
+from decision_reports.attention import worst_served
+from decision_reports.blocks import Block, Fold, Section, aside, caution, folded, present
 from decision_reports.comparing import is_todays_rule, point
 from decision_reports.table import TableBlock, TableColumn
-from decision_reports.words import PageWords, capital, joined, sentence
+from decision_reports.words import PageWords, sentence
 
 _SHORTAGES = {
     "subjects": "A group also counts as small if it has fewer than {least:,} subjects.",
@@ -26,18 +29,21 @@ _PARTS: dict[Part, str] = {
 }
 
 
-def section(record: Record, words: PageWords) -> Section:
-    title, redaction = "Who bears the cost", record.redaction
+def section(record: Record, words: PageWords) -> Section | None:
+    title, redaction = tr("Who bears the cost"), record.redaction
     withheld = _withheld(redaction, words) if redaction else ""
     if not record.groups:
-        absent = words.say("To compare groups, list columns under “columns.groups” in the spec.")
-        return Section("groups", title, [withheld] if redaction and redaction.groups else [joined(absent, withheld)])
+        return Section("groups", title, [withheld]) if withheld else None
     groupings: dict[tuple[str, ...], list[Group]] = {}
     for group in record.groups:
         groupings.setdefault(group.by, []).append(group)
     blocks: list[Block | None] = [caution(withheld)] if withheld else []
     for index, groups in enumerate(groupings.values()):
-        blocks += _grouping(f"groups-{index}", sorted(groups, key=_worst_first), record, words)
+        main, more = _grouping(f"groups-{index}", sorted(groups, key=_worst_first), record, words)
+        if index and len(groups[0].by) > 1:
+            blocks.append(Fold(main.title, [main, *more]))
+        else:
+            blocks += [main, folded(words.say("More figures by {by:grouping}", by=groups[0].by), *more)]
     chance = words.say(
         "Among many groups a few stand out by chance alone. The conclusion above allows for that, and the tables' "
         "intervals do not. A higher cost may reflect a group's own risk, not its treatment by the rule."
@@ -47,7 +53,7 @@ def section(record: Record, words: PageWords) -> Section:
 
 
 def _withheld(redaction: Redaction, words: PageWords) -> str:
-    groups = words.say_counted("{n} group", "{n:,} groups", redaction.groups)
+    groups = words.count_groups(redaction.groups)
     text = (
         "This copy withholds {groups}: those under {least:rows}, and enough others that subtraction reveals none. "
         "They still count in every total and in the verdict."
@@ -65,7 +71,8 @@ def _worst_first(group: Group) -> tuple[bool, float]:
 def _conclusion(record: Record, withheld: bool, words: PageWords) -> list[str]:
     if record.policies["audited"].cost.value is None:
         return [words.say("Without outcomes, groups can be compared only by how they are treated.")]
-    return [*_against_today(record, withheld, words), _against_average(record, withheld, words)]
+    worst = [finding.message] if (finding := worst_served(record)) and finding.code != "group_worse_off" else []
+    return [*worst, *_against_today(record, withheld, words), _against_average(record, withheld, words)]
 
 
 def _against_today(record: Record, withheld: bool, words: PageWords) -> list[str]:
@@ -93,27 +100,33 @@ def _against_average(record: Record, withheld: bool, words: PageWords) -> str:
         "The cost is clearly above average in {n:,} of {among:,} groups, most surely for “{top:group}”: "
         "{cost:per_row}, against {overall:value} overall."
     )
-    return words.say_counted(one, many, len(dearer), among=len(record.groups), top=top, cost=top.cost, overall=overall)
+    return words.say(
+        many if dearer[1:] else one, n=len(dearer), among=len(record.groups), top=top, cost=top.cost, overall=overall
+    )
 
 
-def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: PageWords) -> list[Block | None]:
+def _grouping(
+    table_id: str, groups: Sequence[Group], record: Record, words: PageWords
+) -> tuple[TableBlock, list[TableBlock]]:
     name = words.grouping(groups[0].by)
-    levels = table.texts(capital(name), map(words.level, groups))
+    levels = table.levels(groups, words)
     costs, overall = [group.cost for group in groups], point(record.policies["audited"].cost)
     measured = record.policies["audited"].cost.value is not None
     compared = measured and not is_todays_rule(record)
     columns = table.filled(
         levels,
         table.counts(capital(words.rows), (group.rows for group in groups)),
-        table.amounts("Cost", costs, words.each) if measured else None,
-        table.interval_bars("Likely cost", costs, overall),
-        table.amounts("Saving", (group.saving for group in groups), "against today's rule") if compared else None,
+        table.amounts(tr("Cost"), costs, words.each) if measured else None,
+        table.interval_bars(tr("Likely cost"), costs, overall),
+        table.amounts(tr("Saving"), (group.saving for group in groups), tr("against today's rule"))
+        if compared
+        else None,
         table.rates(words.metric("action_rate"), (group.action_rate for group in groups)),
         table.unless_withheld(_errors(groups, words)) if measured and not record.decision.has_tiers else None,
         *(() if measured else _outlook(groups, record, words)),
         table.rates_if_any(words.metric("reject_rate"), [group.reject_rate for group in groups]),
     )
-    reading = "" if overall is None else words.say("Highest cost first. The upright line is the cost over all {rows}.")
+    reading = "" if overall is None else words.say("The upright line is the cost over all {rows}.")
     title = words.say_counted("By {name} ({n} group)", "By {name} ({n:,} groups)", len(groups), name=name)
     checked, favours = sentence(capital(record.calibration.checked)), words.say("A negative figure favours that model.")
     more = (
@@ -125,26 +138,36 @@ def _grouping(table_id: str, groups: Sequence[Group], record: Record, words: Pag
         )
         if extra
     )
-    main = TableBlock(table_id, title, columns, reading, sortable=True)
-    return [main, folded(words.say("More figures by {name}", name=name), *more)]
+    order = tr("Highest cost first.") if measured else ""
+    return TableBlock(table_id, title, columns, reading, sortable=True, order=order), list(more)
 
 
 def _outlook(groups: Sequence[Group], record: Record, words: PageWords) -> list[TableColumn]:
     other = words.say("than by {other:policy}", other="current" if "current" in record.policies else "naive")
     return [
-        table.rates("Decided otherwise", (group.changed for group in groups), other),
-        table.numbers("Expected saving", (group.expected_saving for group in groups), note="from the forecast alone"),
+        table.rates(tr("Decided otherwise"), (group.changed for group in groups), other),
+        table.numbers(
+            tr("Expected saving"), (group.expected_saving for group in groups), note=tr("from the forecast alone")
+        ),
     ]
 
 
 def _errors(groups: Sequence[Group], words: PageWords) -> TableColumn:
-    if groups[0].service_level is None:
-        return table.rates(words.metric("error_rate"), (group.error_rate for group in groups))
-    return table.rates("Service level", (group.service_level for group in groups), "delivered")
+    """Of a rare event, the error rate is lowest where the rule misses every one. So the miss rate leads."""
+    if groups[0].service_level:
+        return table.rates(tr("Service level"), (group.service_level for group in groups), tr("delivered"))
+    if groups[0].false_negative_rate:
+        misses = (group.false_negative_rate for group in groups)
+        return table.rates(words.metric("false_negative_rate"), misses, _among(groups))
+    return table.rates(words.metric("error_rate"), (group.error_rate for group in groups))
+
+
+def _among(groups: Sequence[Group]) -> str:
+    return tr("of those decided") if any(group.recall and group.reject_rate.value for group in groups) else ""
 
 
 def _treatment(groups: Sequence[Group], words: PageWords) -> list[TableColumn]:
-    among = "of those decided" if any(group.recall and group.reject_rate.value for group in groups) else ""
+    among = _among(groups)
     relative = (table.uncounted(group.relative_action_rate) for group in groups)
 
     def rate(metric: str, note: str = "") -> TableColumn | None:
@@ -154,12 +177,14 @@ def _treatment(groups: Sequence[Group], words: PageWords) -> list[TableColumn]:
     return table.filled(
         rate("recall"),
         rate("precision"),
-        rate("false_negative_rate", among),
         rate("false_positive_rate", among),
-        table.rates("Acted on", relative, "relative to the highest group"),
-        table.numbers("Service level", (group.promised_service_level for group in groups), rate=True, note="promised"),
+        rate("error_rate", among) if groups[0].false_negative_rate else None,
+        table.rates(tr("Acted on"), relative, tr("relative to the highest group")),
+        table.numbers(
+            tr("Service level"), (group.promised_service_level for group in groups), rate=True, note=tr("promised")
+        ),
         rate("shortfall_rate"),
-        table.numbers("Average amount", (group.mean_quantity for group in groups)),
+        table.numbers(tr("Average amount"), (group.mean_quantity for group in groups)),
         table.rates_if_any(words.metric("flag_rate"), [group.flag_rate for group in groups]),
     )
 
@@ -167,10 +192,12 @@ def _treatment(groups: Sequence[Group], words: PageWords) -> list[TableColumn]:
 def _calibration(groups: Sequence[Group], words: PageWords) -> list[TableColumn]:
     checks = [group.calibration for group in groups]
     return table.filled(
-        table.numbers("Predicted", (check.predicted if check else None for check in checks), rate=True),
-        table.rates("Observed", (check.observed if check else None for check in checks)),
-        table.badges("Result", (("Miscalibrated", "warning") if c and c.miscalibrated else ("", "") for c in checks)),
-        table.amounts("Its own recalibration would save", (c.saving if c else None for c in checks), words.each),
+        table.numbers(tr("Predicted"), (check.predicted if check else None for check in checks), rate=True),
+        table.rates(tr("Observed"), (check.observed if check else None for check in checks)),
+        table.badges(
+            tr("Result"), ((tr("Miscalibrated"), "warning") if c and c.miscalibrated else ("", "") for c in checks)
+        ),
+        table.amounts(tr("Its own recalibration would save"), (c.saving if c else None for c in checks), words.each),
     )
 
 

@@ -2,27 +2,30 @@
 
 import math
 
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.parity import Parity, ParityGroup, PricedRule
 from decision_lib.text.numerals import number, percent
 from decision_lib.text.rules import SCALES
+from decision_lib.text.words import capital
 from decision_reports import table
-from decision_reports.blocks import Block, Section, aside, caution, present
+from decision_reports.blocks import Block, Section, aside, caution, for_analyst, present
 from decision_reports.charts.axis import Axis
 from decision_reports.charts.plot import Plot, Point, Series, estimates, heights, upright
 from decision_reports.sections.gates import RESULTS, measured
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital
+from decision_reports.words import PageWords
 
 _LAW = (
     "A rule that reads a protected attribute is unlawful in some places and for some decisions, even where it is meant "
-    "to make treatment equal. Take advice before you use thresholds by group. The audit never chooses them: "
-    "“rule: parity” in the spec does."
+    "to make treatment equal. Take advice before you use thresholds by group. The audit never chooses them "
+    "unless it is told to."
 )
 _AT_THE_LIMIT = (
     "Both rules are fitted to reach the limits on the validation {rows}, so on others they land a little to either "
-    "side. To pass with room to spare, give the limit a stricter “aim”."
+    "side."
 )
+_KEYS = "“rule: parity” in the spec chooses them. To pass with room to spare, give the limit a stricter “aim”."
 
 
 def section(record: Record, words: PageWords) -> Section | None:
@@ -30,7 +33,8 @@ def section(record: Record, words: PageWords) -> Section | None:
         return None
     blocks = [_rules(parity, words), caution(words.say(_LAW)), _groups(parity, words), _curve(parity, words)]
     blocks.append(aside(words.say(_AT_THE_LIMIT)) if parity.by_group and parity.varied else None)
-    return Section("parity", "The price of equal treatment", _conclusion(record, parity, words), present(blocks))
+    blocks.append(for_analyst(words.say(_KEYS)) if parity.by_group else None)
+    return Section("parity", tr("The price of equal treatment"), _conclusion(record, parity, words), present(blocks))
 
 
 def _conclusion(record: Record, parity: Parity, words: PageWords) -> list[str]:
@@ -65,7 +69,7 @@ def _prices(parity: Parity, by_group: PricedRule, words: PageWords) -> list[str]
 
 def _threshold(value: float, parity: Parity) -> str:
     if math.isinf(value):
-        return "always acts" if value < 0 else "never acts"
+        return tr("always acts" if value < 0 else "never acts")
     return percent(value, 4) if parity.scale == "probability" else number(value, 4)
 
 
@@ -80,14 +84,14 @@ def _rules(parity: Parity, words: PageWords) -> Block | None:
     results = list(zip(*(rule.gates for rule in rules.values()), strict=True))
     columns = [table.texts("", [words.say("Extra cost, {each}"), *(words.limit(gates[0]) for gates in results)])]
     for title, rule in rules.items():
-        cells = [(measured(gate), RESULTS[gate.status]) for gate in rule.gates]
+        cells = [(measured(gate), tr(RESULTS[gate.status])) for gate in rule.gates]
         judged = [cell._replace(notes=[*cell.notes, result]) for cell, result in cells]
         columns.append(TableColumn(title, [table.estimate_cell(rule.price), *judged]))
     text = (
         "Thresholds are on {scale}. The extra cost is against {common} for everyone, which the costs alone would set."
     )
-    reading = words.say(text, scale=SCALES[parity.scale], common=_threshold(parity.common_threshold, parity))
-    return TableBlock("parity-rules", "On the audited rows", columns, reading)
+    reading = words.say(text, scale=tr(SCALES[parity.scale]), common=_threshold(parity.common_threshold, parity))
+    return TableBlock("parity-rules", tr("On the audited rows"), columns, reading)
 
 
 def _groups(parity: Parity, words: PageWords) -> Block | None:
@@ -96,14 +100,14 @@ def _groups(parity: Parity, words: PageWords) -> Block | None:
     common = [words.say("the common one")]
     thresholds = [TableCell(_threshold(g.threshold, parity), [] if g.own_threshold else common) for g in groups]
     columns = [
-        table.texts(capital(words.grouping(parity.by)), map(words.level, groups)),
+        table.levels(groups, words),
         table.counts(capital(words.rows), (group.rows for group in groups)),
-        TableColumn("Threshold", thresholds),
+        TableColumn(tr("Threshold"), thresholds),
         *(TableColumn(words.metric(key), [_change(g, key, words) for g in groups]) for key in groups[0].rates),
-        table.amounts("Extra cost", (group.extra_cost for group in groups), words.each),
+        table.amounts(tr("Extra cost"), (group.extra_cost for group in groups), words.each),
     ]
     reading = words.say("Whether a group gains by being acted on more depends on the action.")
-    return TableBlock("parity-groups", "Who gains and who loses", columns, reading, sortable=True)
+    return TableBlock("parity-groups", tr("Who gains and who loses"), columns, reading, sortable=True)
 
 
 def _change(group: ParityGroup, metric: str, words: PageWords) -> TableCell:
@@ -120,17 +124,22 @@ def _curve(parity: Parity, words: PageWords) -> Plot | None:
     if parity.by_group and parity.by_group.price.value:
         prices[gate.limit if gate.aim is None else gate.aim] = parity.by_group.price
     points = sorted([*estimates(prices.items()), Point(parity.free_spread, 0)], key=lambda point: point.x)
-    price = Series("Extra cost", "main", points, "joined")
-    allowed = "{metric:metric}: the gap allowed" if gate.compare == "gap" else "{metric:metric}: the ratio required"
-    x = Axis.linear(words.say(allowed, metric=gate.metric), [gate.limit, *(point.x for point in points)], rate=True)
+    if gate.compare == "gap":
+        scale, allowed = 100, "{metric:metric}: the gap allowed, in points"
+        text = "With no limit, the gap among the fitted groups was {free:points.2} on the validation {rows}."
+    else:
+        scale, allowed = 1, "{metric:metric}: the ratio required"
+        text = "With no limit, the ratio among the fitted groups was {free:share} on the validation {rows}."
+    price = Series(tr("Extra cost"), "main", [point._replace(x=scale * point.x) for point in points], "joined")
+    along = [scale * gate.limit, *(point.x for point in price.points)]
+    x = Axis.linear(words.say(allowed, metric=gate.metric), along, rate=gate.compare == "ratio")
     y = Axis.linear(words.say("Extra cost, {each}"), [0, *heights(price)])
-    text = "With no limit, the {compare} among the fitted groups was {free:share} on the validation {rows}."
-    reading = words.say(text, compare=gate.compare, by=gate.by, free=parity.free_spread)
+    reading = words.say(text, free=parity.free_spread)
     return Plot(
         "parity",
-        "What a looser or a stricter limit would cost",
+        tr("What a looser or a stricter limit would cost"),
         reading,
         x,
         y,
-        [price, upright("The limit", "guide", gate.limit, y)],
+        [price, upright(tr("The limit"), "guide", scale * gate.limit, y)],
     )

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.decision import Challenger, Step
 from decision_lib.record.figures import Estimate, PolicyFigures
+from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Facts, Fold, Heading, Paragraph, Section, aside
 from decision_reports.charts.axis import Axis
@@ -19,12 +21,13 @@ from decision_reports.comparing import (
     outlook,
     say_saving,
     sign,
+    todays_rule,
     uncapped,
 )
 from decision_reports.evidence import doubt
 from decision_reports.sections.calibration import method_name
 from decision_reports.table import Bar, TableBlock, TableCell, TableColumn
-from decision_reports.words import PageWords, capital, joined, sentence
+from decision_reports.words import PageWords, sentence
 
 _CHANGES = {
     "cost_rule": "deciding by the costs",
@@ -40,7 +43,7 @@ _CHANGES = {
 def section(record: Record, words: PageWords) -> Section:
     compared = baseline(record)
     why = doubt(record, words)
-    title = (
+    title = tr(
         "Where the saving comes from" if compared and leaning(compared[2]) > 0 and not why else "Against other rules"
     )
     if record.policies["audited"].cost.value is None:
@@ -55,11 +58,11 @@ def _before_outcomes(record: Record, title: str, words: PageWords) -> Section:
     if not any(rule.changed for rule in rules.values()):
         return Section("saving", title, [words.say("Rules can be compared only once outcomes are known.")])
     columns = table.filled(
-        table.texts("Rule", (capital(words.policy(key)) for key in rules)),
-        table.numbers("Expected cost", (rule.expected_cost for rule in rules.values()), note=words.each),
-        table.rates("Decided otherwise", (rule.changed for rule in rules.values()), "than by the audited rule"),
+        table.texts(tr("Rule"), (capital(words.policy(key)) for key in rules)),
+        table.numbers(tr("Expected cost"), (rule.expected_cost for rule in rules.values()), note=words.each),
+        table.rates(tr("Decided otherwise"), (rule.changed for rule in rules.values()), tr("than by the audited rule")),
         table.rates(words.metric("action_rate"), (_share(rule.action_rate) for rule in rules.values())),
-        table.numbers("Average amount", (rule.mean_quantity for rule in rules.values())),
+        table.numbers(tr("Average amount"), (rule.mean_quantity for rule in rules.values())),
     )
     reading = words.say(
         "The expected costs are not measured. They rest on the forecast alone, and favour the rule built on it."
@@ -69,7 +72,7 @@ def _before_outcomes(record: Record, title: str, words: PageWords) -> Section:
         outlook(record, words),
     ]
     return Section(
-        "saving", title, conclusion, [TableBlock("policies", "Every rule compared", columns, reading, emphasised=0)]
+        "saving", title, conclusion, [TableBlock("policies", tr("Every rule compared"), columns, reading, emphasised=0)]
     )
 
 
@@ -84,7 +87,7 @@ def _conclusion(record: Record, words: PageWords) -> list[str]:
     if is_todays_rule(record):
         said.append(words.say("The audited rule is the one in use today."))
     else:
-        said.append(say_saving("The audited rule", saving, words.policy(name), words))
+        said.append(say_saving(tr("The audited rule"), saving, words.policy(name), words))
     cheaper = [key for key, other in record.policies.items() if other.difference and sign(other.difference) < 0]
     if others := [words.policy(key) for key in cheaper if key != name]:
         said.append(words.say("The audited rule is clearly dearer than {others:quoted_list}.", others=others))
@@ -103,7 +106,7 @@ def _main_step(steps: Sequence[Step], saving: Estimate, words: PageWords) -> lis
         one, many = "All of the saving comes from {change}.", "What adds most to the saving is {change}."
     else:
         one, many = "All of the loss comes from {change}.", "What adds most to the loss is {change}."
-    return [words.say(one if len(moves) == 1 else many, change=_CHANGES[step])]
+    return [words.say(one if len(moves) == 1 else many, change=tr(_CHANGES[step]))]
 
 
 def _waterfall(record: Record, words: PageWords) -> list[Block]:
@@ -111,20 +114,20 @@ def _waterfall(record: Record, words: PageWords) -> list[Block]:
     if len({step.cost.value for step in steps}) < 2 or any(step.cost.value is None for step in steps):
         return []
     costs = [step.cost.value or 0.0 for step in steps]
-    names = [words.policy(steps[0].step), *(_CHANGES.get(step.step, step.step) for step in steps[1:])]
-    notes = [["on the model's raw predictions"] if step.step == "cost_rule" else [] for step in steps]
+    names = [words.policy(steps[0].step), *(tr(_CHANGES[step.step]) for step in steps[1:])]
+    notes = [[tr("on the model's raw predictions")] if step.step == "cost_rule" else [] for step in steps]
     figures = [table.estimate_cell(steps[0].cost), *map(_change, steps[1:]), table.estimate_cell(steps[-1].cost)]
     columns = table.filled(
-        table.texts("Step", [*map(TableCell, map(capital, names), notes), capital(words.policy("audited"))]),
+        table.texts(tr("Step"), [*map(TableCell, map(capital, names), notes), capital(words.policy("audited"))]),
         None if any(step.cost.bounds_only for step in steps) else _falls(words.say("Cost, {each}"), costs),
-        TableColumn("Cost or change", figures),
+        TableColumn(tr("Cost or change"), figures),
     )
     reading = words.say("Each step starts where the one above ended. A negative change lowers the cost.")
     gains = words.say("A negative cost is a gain.") if min(costs) < 0 else ""
     if logged := cost_where_logged(record):
         only = "Every step is on the {n:rows} with a logged action and an outcome; the other {rest:,} are left out."
         reading = joined(reading, words.say(only, n=logged.n, rest=record.rows.test - logged.n))
-    title = "From one rule to the other, a step at a time"
+    title = tr("From one rule to the other, a step at a time")
     return [TableBlock("waterfall", title, columns, joined(reading, gains), emphasised=len(steps))]
 
 
@@ -150,7 +153,7 @@ def _change(step: Step) -> TableCell:
     if step.saving and step.saving.bounds_only:
         return table.estimate_cell(step.saving.negated())
     if step.saving and step.saving.value == 0:
-        return TableCell("none")
+        return TableCell(tr("none"))
     cell = table.estimate_cell(step.saving and step.saving.negated())
     return cell._replace(text="+" + cell.text) if (cell.order or 0) > 0 else cell
 
@@ -164,17 +167,17 @@ def comparison(names: TableColumn, record: Record, others: list[PolicyFigures], 
     """Return the columns that set rules or models against the audited one, which comes first."""
     figures = [record.policies["audited"].replace(difference=None), *others]
     differences = [other.difference for other in figures]
-    among = "of those decided" if any(other.reject_rate.value for other in figures) else ""
+    among = tr("of those decided") if any(other.reject_rate.value for other in figures) else ""
     tiers = [
-        table.counts(words.action(a), [other.actions.get(a) for other in figures], words.rows)
+        table.counts(words.action(a), [other.actions.get(a) for other in figures], words.counts_note or words.rows)
         for a in figures[0].actions
     ]
     errors = table.rates(words.metric("error_rate"), (table.uncounted(other.error_rate) for other in figures), among)
     return table.filled(
         names,
-        table.amounts("Cost", (other.cost for other in figures), words.each),
-        table.amounts("Extra cost", differences, "over the audited rule"),
-        table.interval_bars("Likely extra cost", differences, 0),
+        table.amounts(tr("Cost"), (other.cost for other in figures), words.each),
+        table.amounts(tr("Extra cost"), differences, tr("over the audited rule")),
+        table.interval_bars(tr("Likely extra cost"), differences, 0),
         *(tiers or [errors]),
         table.rates(words.metric("action_rate"), (_share(other.action_rate) for other in figures), among),
         table.rates_if_any(words.metric("reject_rate"), [_share(other.reject_rate) for other in figures]),
@@ -192,27 +195,31 @@ def _alike(record: Record) -> list[list[str]]:
     return list(alike.values())
 
 
+def _meaning(key: str, record: Record) -> str:
+    return todays_rule(record) if key == "current" else record.policies[key].description
+
+
 def _named(keys: Sequence[str], record: Record, words: PageWords) -> TableCell:
     first, *others = keys
-    notes = [record.policies[first].description.rstrip(".")] if first == "best_constant" else []
+    notes = [_meaning(first, record).rstrip(".")] if first in ("best_constant", "current") else []
     notes += [words.say("same as {rule:policy}", rule=key) for key in others]
     return TableCell(capital(words.policy(first)), notes)
 
 
 def _policies(record: Record, words: PageWords) -> list[Block]:
     alike = _alike(record)
-    names = table.texts("Rule", (_named(keys, record, words) for keys in alike))
+    names = table.texts(tr("Rule"), (_named(keys, record, words) for keys in alike))
     columns = comparison(names, record, [record.policies[keys[0]] for keys in alike[1:]], words)
-    meanings = [Fact(capital(words.policy(key)), record.policies[key].description) for keys in alike for key in keys]
+    meanings = [Fact(capital(words.policy(key)), _meaning(key, record)) for keys in alike for key in keys]
     reading = words.say(
         "Rules are compared on the same {rows}. Where a bar lies wholly right of the upright line at 0, the "
         "audited rule is clearly cheaper."
     )
     blocks: list[Block] = [
         TableBlock(
-            "policies", "Every rule compared", columns, joined(reading, *on_fewer_rows(record, words)), emphasised=0
+            "policies", tr("Every rule compared"), columns, joined(reading, *on_fewer_rows(record, words)), emphasised=0
         ),
-        Fold("What each rule does", [Facts(meanings)]),
+        Fold(tr("What each rule does"), [Facts(meanings)]),
     ]
     for why in dict.fromkeys(record.decision.left_out.values()):
         rules = [words.policy(key) for key, its in record.decision.left_out.items() if its == why]
@@ -228,20 +235,22 @@ def _challengers(record: Record, words: PageWords) -> list[Block]:
         TableCell(other.name, [words.say("recalibration: {method}", method=method_name(other.calibration))])
         for other in record.challengers
     ]
-    columns = comparison(table.texts("Model", ["The audited model", *names]), record, [*record.challengers], words)
+    columns = comparison(
+        table.texts(tr("Model"), [tr("The audited model"), *names]), record, [*record.challengers], words
+    )
     unequal = words.say("Only the challengers' rules are newly fitted, so a difference may be the rule's doing.")
     reading = unequal if record.decision.rule == "current" or record.provenance.frozen_policy else ""
     return [
-        Heading("Would another model do better?"),
+        Heading(tr("Would another model do better?")),
         Paragraph(verdicts[0]) if len(verdicts) == 1 else Bullets(verdicts),
-        TableBlock("challengers", "Each model with its own recalibration and rule", columns, reading, emphasised=0),
+        TableBlock("challengers", tr("Each model with its own recalibration and rule"), columns, reading, emphasised=0),
     ]
 
 
 def _verdict(challenger: Challenger, among: int, words: PageWords) -> str:
     saving = (challenger.difference or Estimate()).negated()
     if not challenger.within_chance:
-        return say_saving(f"“{challenger.name}”", saving, "the audited model", words)
+        return say_saving(f"“{challenger.name}”", saving, tr("the audited model"), words)
     loses, size = magnitude(saving)
     ahead = "“{name}” saves {size:per_row} against the audited model, which among {n} challengers could be chance."
     behind = "“{name}” loses {size:per_row} against the audited model, which among {n} challengers could be chance."

@@ -1,67 +1,95 @@
 """How far the answer depends on costs that nobody knows exactly."""
 
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
-from decision_lib.record.decision import BreakEven, FeeRow, Sensitivity, SensitivityRow
-from decision_lib.text.numerals import number, percent
+from decision_lib.record.decision import BreakEven, Sensitivity, SensitivityRow
+from decision_lib.text.numerals import number, percent, rough
+from decision_lib.text.words import capital
 from decision_reports import table
-from decision_reports.blocks import Block, Bullets, Fact, Paragraph, Position, Section, Slider, paired, present
-from decision_reports.charts.axis import Axis
-from decision_reports.charts.plot import Plot, Series, heights, level, line, upright
-from decision_reports.comparing import baseline, is_todays_rule, on_fewer_rows
+from decision_reports.blocks import Block, Bullets, Fact, Position, Section, Slider, folded, present
+from decision_reports.comparing import is_todays_rule, on_fewer_rows
+from decision_reports.sections.curves import cost_curve, decision_curve
 from decision_reports.table import TableBlock
-from decision_reports.words import PageWords, capital, joined
+from decision_reports.words import PageWords
 
-_MARGINS = {
-    ("stops", "lower"): "The audited rule stops being cheaper than {other} if {cost} is {gap} lower than stated.",
-    ("stops", "higher"): "The audited rule stops being cheaper than {other} if {cost} is {gap} higher than stated.",
-    ("stops", "times"): "The audited rule stops being cheaper than {other} if {cost} is {k} times as high as stated.",
-    ("starts", "lower"): "The audited rule starts being cheaper than {other} if {cost} is {gap} lower than stated.",
-    ("starts", "higher"): "The audited rule starts being cheaper than {other} if {cost} is {gap} higher than stated.",
-    ("starts", "times"): "The audited rule starts being cheaper than {other} if {cost} is {k} times as high as stated.",
-}
+_YARDSTICKS = ("current", "naive", "best_constant", "never")
+_TIED = 1e-6  # of the stated cost
 
 
 def section(record: Record, words: PageWords) -> Section:
-    title, sensitivity = "If the costs are different", record.sensitivity
+    title, sensitivity = tr("If the costs are different"), record.sensitivity
     if record.redaction and "comparisons" in record.redaction.parts:
         return Section("sensitivity", title, [words.say("The figures at other costs are withheld from this copy.")])
     if sensitivity is None or not sensitivity.table or record.policies["audited"].cost.value is None:
         return Section("sensitivity", title, [words.say("Other costs can be tried only where outcomes are known.")])
-    compared = baseline(record)
-    against = compared[0] if compared and not is_todays_rule(record) else ""
-    bounded = {key for key, other in record.policies.items() if other.difference and other.difference.bounds_only}
-    evens = [even for even in sensitivity.break_even if even.against != "current" or against]
-    evens = [even for even in evens if even.against not in bounded]
-    lead = next((even for even in evens if even.against == against), None)
-    conclusion = [_margin(lead, sensitivity, words)] if lead else []
+    evens = {even.against: even for even in sensitivity.break_even if _can_be_compared(even.against, record)}
+    against = next((key for key in _YARDSTICKS if key in evens), "")
+    lead = evens.pop(against, None)
+    conclusion = [_holds(lead, sensitivity, words)] if lead else []
     conclusion += _if_halved_or_doubled(sensitivity, words)
-    ranges = [_holds(even, sensitivity, words) for even in evens]
-    varied = "The cost ratio is {ratio}, stated as {stated:number}. Only {cost} is varied here."
-    if (stated := sensitivity.stated_ratio) is None:
-        varied = "The cost ratio is {ratio}. Only {cost} is varied here."
-    reading = joined(_reading(sensitivity, words), *on_fewer_rows(record, words))
+    others = [_holds(even, sensitivity, words) for even in evens.values() if even.against != "naive"]
+    reading = joined(_reading(record, sensitivity, words), *on_fewer_rows(record, words))
+    detail = _table(sensitivity, against, reading, words), decision_curve(record, words)
     blocks = [
-        Paragraph(words.say(varied, ratio=sensitivity.ratio_of, stated=stated, cost=sensitivity.varies)),
-        Bullets(ranges) if ranges else None,
-        _slider(sensitivity, against, reading, words),
-        _table(sensitivity, against, reading, words),
+        _slider(sensitivity, lead, reading, words),
+        Bullets(others) if others else None,
         *_fees(sensitivity, words),
-        paired(_cost_curve(record, words), _decision_curve(record, words)),
+        cost_curve(record, words),
+        folded(tr("The figures at other costs"), *detail),
     ]
     fallback = words.say("Which rule is cheapest depends on the ratio of the costs.")
     return Section("sensitivity", title, conclusion or [fallback], present(blocks))
 
 
-def _margin(even: BreakEven, sensitivity: Sensitivity, words: PageWords) -> str:
-    """Say how wrong the stated cost would have to be to change which of two rules is cheaper."""
-    other, factor = words.policy(even.against), even.low_factor or even.high_factor
-    if factor is None:
-        always = "Whatever {cost} is, the audited rule is cheaper than {other}."
-        never = "Whatever {cost} is, the audited rule is no cheaper than {other}."
-        return words.say(always if even.ever else never, cost=sensitivity.varies, other=other)
-    turn = "stops" if (factor < 1) == bool(even.low_factor) else "starts"
-    text = _MARGINS[turn, "lower" if factor < 1 else "higher" if factor < 2 else "times"]
-    return words.say(text, other=other, cost=sensitivity.varies, gap=percent(abs(factor - 1), 2), k=number(factor, 2))
+def _can_be_compared(key: str, record: Record) -> bool:
+    difference = record.policies[key].difference
+    return not (difference and difference.bounds_only) and not (key == "current" and is_todays_rule(record))
+
+
+def _is_equal(even: BreakEven, sensitivity: Sensitivity) -> bool:
+    """Whether the two rules cost the same at every cost. Format 1 has the costs, but not the savings."""
+    rows, other = sensitivity.table, even.against
+    return all(row.savings.get(other) == 0 or row.policies[other] == row.policies["audited"] for row in rows)
+
+
+def _holds(even: BreakEven, sensitivity: Sensitivity, words: PageWords) -> str:
+    """Say for which true costs the audited rule is cheaper than another."""
+    factor = even.low_factor or even.high_factor
+    if _is_equal(even, sensitivity):
+        text = "Whatever {cost} is, the audited rule costs the same as {other:policy} on these {rows}."
+    elif factor is None and even.ever:
+        text = "Whatever {cost} is, the audited rule is cheaper than {other:policy}."
+    elif factor is None:
+        text = "Whatever {cost} is, the audited rule is dearer than {other:policy}."
+    elif abs(factor - 1) < _TIED and even.low_factor:
+        text = "The audited rule ties with {other:policy} at the stated costs, and is cheaper if {cost} is any higher."
+    elif abs(factor - 1) < _TIED:
+        text = "The audited rule ties with {other:policy} at the stated costs, and is cheaper if {cost} is any lower."
+    elif even.low_factor:
+        text = "The audited rule is cheaper than {other:policy} only if {cost} is above {point}."
+    else:
+        text = "The audited rule is cheaper than {other:policy} only if {cost} is below {point}."
+    point = factor and _break_even(factor, sensitivity, words)
+    return words.say(text, other=even.against, cost=sensitivity.varies, point=point)
+
+
+def _break_even(factor: float, sensitivity: Sensitivity, words: PageWords) -> str:
+    if factor < 1:
+        apart = words.say("{gap:percent.2} lower than stated", gap=1 - factor)
+    else:
+        text = "{gap:percent.2} higher than stated" if factor < 2 else "{k:rough} times as high as stated"
+        apart = words.say(text, gap=factor - 1, k=factor)
+    if sensitivity.stated_cost is None:
+        return words.say("a level {apart}", apart=apart)
+    return words.say("{amount}, which is {apart}", amount=_in_money(factor, sensitivity, words), apart=apart)
+
+
+def _in_money(factor: float, sensitivity: Sensitivity, words: PageWords) -> str:
+    """Write a point of break-even. One near the stated cost needs more digits to stand apart from it."""
+    if sensitivity.stated_cost is None:
+        return words.say("{factor:number} × stated", factor=factor)
+    cost = factor * sensitivity.stated_cost
+    return words.in_unit(rough(cost) if abs(factor - 1) > 0.1 else number(cost, 4))
 
 
 def _if_halved_or_doubled(sensitivity: Sensitivity, words: PageWords) -> list[str]:
@@ -79,27 +107,11 @@ def _if_halved_or_doubled(sensitivity: Sensitivity, words: PageWords) -> list[st
     return [words.say(text, cost=sensitivity.varies, half=half.mean_quantity, double=double.mean_quantity)]
 
 
-def _holds(even: BreakEven, sensitivity: Sensitivity, words: PageWords) -> str:
-    relative = sensitivity.stated_ratio is None
-    low, high = (even.low_factor, even.high_factor) if relative else (even.low_ratio, even.high_ratio)
-    if not even.ever:
-        text = "At no cost ratio is the audited rule cheaper than {other:policy}."
-    elif not low and high is None:
-        text = "The audited rule is cheaper than {other:policy} at any cost ratio."
-    elif not low:
-        text = "The audited rule is cheaper than {other:policy} if the true cost ratio is below {end}."
-    elif high is None:
-        text = "The audited rule is cheaper than {other:policy} if the true cost ratio is above {end}."
-    else:
-        text = "The audited rule is cheaper than {other:policy} if the true cost ratio is between {start} and {end}."
-    end = words.say("{x} times the stated one" if relative else "{x}", x=number(low if high is None else high, 2))
-    return words.say(text, other=even.against, start=number(low, 2), end=end)
-
-
-def _ratio(row: SensitivityRow, words: PageWords) -> str:
-    if row.ratio is None:
-        return words.say("as stated" if row.factor == 1 else "{factor:number} × stated", factor=row.factor)
-    return words.say("{ratio:number} (as stated)" if row.factor == 1 else "{ratio:number}", ratio=row.ratio)
+def _supposed(factor: float, stated: float | None, words: PageWords) -> str:
+    """Write a cost or a fee in money, unless it differs by row."""
+    if stated is None:
+        return words.say("as stated" if factor == 1 else "{factor:number} × stated", factor=factor)
+    return words.say("{cost:price} (as stated)" if factor == 1 else "{cost:amount}", cost=factor * stated)
 
 
 def _sets_amounts(sensitivity: Sensitivity) -> bool:
@@ -117,71 +129,75 @@ def _changed(row: SensitivityRow) -> float | None:
     return row.changed if row.mean_quantity is None else None
 
 
-def _slider(sensitivity: Sensitivity, against: str, reading: str, words: PageWords) -> Slider:
+def _slider(sensitivity: Sensitivity, lead: BreakEven | None, reading: str, words: PageWords) -> Slider:
     def position(row: SensitivityRow) -> Position:
-        costs = [(words.say("Cost of {rule:policy}", rule=key), row.policies.get(key)) for key in ("audited", against)]
-        amounts = [*costs, ("Cost of a retuned rule", row.cost), ("Its average amount", row.mean_quantity)]
+        amounts = [(tr("Cost of the audited rule"), row.policies["audited"]), (tr("Cost of a retuned rule"), row.cost)]
+        if lead and (saving := row.savings.get(lead.against)) is not None:
+            label = "Loss against {other:policy}" if saving < 0 else "Saving against {other:policy}"
+            amounts.insert(0, (words.say(label, other=lead.against), abs(saving)))
+        facts = [Fact(label, words.amount(x)) for label, x in amounts if x is not None]
+        if lead and (factor := lead.low_factor or lead.high_factor):
+            facts.insert(1, Fact(tr("Break-even"), _in_money(factor, sensitivity, words)))
+        if row.mean_quantity is not None:
+            facts.append(Fact(tr("Its average amount"), number(row.mean_quantity)))
         shares = [
             ("Its service level" if _sets_amounts(sensitivity) else "Its threshold", _threshold(row)),
             ("Share it acts on", row.action_rate),
-            ("Decisions it changes", _changed(row)),
+            ("Decisions it changes", _changed(row) if row.action_rate is None else None),
         ]
-        facts = [Fact(label, number(x)) for label, x in amounts if x is not None]
-        facts += [Fact(label, percent(x)) for label, x in shares if x is not None]
-        return Position(_ratio(row, words), facts)
+        facts += [Fact(tr(label), percent(x)) for label, x in shares if x is not None]
+        return Position(_supposed(row.factor, sensitivity.stated_cost, words), facts)
 
     rows = sensitivity.table
     start = min(range(len(rows)), key=lambda index: abs(rows[index].factor - 1))
-    return Slider("Suppose the true cost ratio is", [*map(position, rows)], start, reading)
+    return Slider(words.say("Suppose {cost} is", cost=sensitivity.varies), [*map(position, rows)], start, reading)
 
 
-def _reading(sensitivity: Sensitivity, words: PageWords) -> str:
-    costs = "Costs are in {each}, priced at that ratio." if words.unit else "Costs are {each}, priced at that ratio."
-    retuned = words.say(
-        "The retuned rule is the cost-based rule for that ratio, within the same capacity, and with no deferral."
-        if sensitivity.within_caps
-        else "The retuned rule is the cost-based rule for that ratio, with no cap and no deferral."
-    )
-    return joined(words.say(costs), retuned if any(row.cost is not None for row in sensitivity.table) else "")
+def _reading(record: Record, sensitivity: Sensitivity, words: PageWords) -> str:
+    said = ["Costs and savings are per {row}, and carry no interval."]
+    if record.decision.kind == "matrix" and len(record.decision.actions) > 2:
+        said.append("The lesser mistakes on that outcome change in step.")
+    if any(row.cost is not None for row in sensitivity.table):
+        said.append(
+            "The retuned rule is the cost-based rule for that cost, within the same capacity, and with no deferral."
+            if sensitivity.within_caps
+            else "The retuned rule is the cost-based rule for that cost, with no cap and no deferral."
+        )
+    return joined(*map(words.say, said))
 
 
 def _table(sensitivity: Sensitivity, against: str, reading: str, words: PageWords) -> TableBlock:
-    rows, best = sensitivity.table, "retuned rule"
-    threshold = "Service level" if _sets_amounts(sensitivity) else "Threshold"
+    rows, best = sensitivity.table, tr("retuned rule")
+    threshold = tr("Service level" if _sets_amounts(sensitivity) else "Threshold")
     columns = table.filled(
-        table.texts("Cost ratio", (_ratio(row, words) for row in rows)),
+        table.texts(capital(sensitivity.varies), (_supposed(r.factor, sensitivity.stated_cost, words) for r in rows)),
+        table.numbers(tr("Cost ratio"), (row.ratio for row in rows)),
         *(
-            table.numbers("Cost", (row.policies.get(key) for row in rows), note=words.policy(key))
+            table.numbers(tr("Cost"), (row.policies.get(key) for row in rows), note=words.policy(key))
             for key in ("audited", against)
         ),
-        table.numbers("Cost", (row.cost for row in rows), note=best),
+        table.numbers(tr("Cost"), (row.cost for row in rows), note=best),
         table.numbers(threshold, map(_threshold, rows), rate=True, note=best),
-        table.numbers("Acted on", (row.action_rate for row in rows), rate=True, note=best),
-        table.numbers("Average amount", (row.mean_quantity for row in rows), note=best),
-        table.numbers("Decisions changed", map(_changed, rows), rate=True, note=best),
+        table.numbers(tr("Acted on"), (row.action_rate for row in rows), rate=True, note=best),
+        table.numbers(tr("Average amount"), (row.mean_quantity for row in rows), note=best),
+        table.numbers(tr("Decisions changed"), map(_changed, rows), rate=True, note=best),
     )
-    reading = joined(reading, words.say("These figures, and the ranges above, carry no interval."))
+    ratio = words.say("The cost ratio is {ratio}.", ratio=sensitivity.ratio_of) if sensitivity.stated_ratio else ""
     stated = next((index for index, row in enumerate(rows) if row.factor == 1), None)
-    return TableBlock("ratios", "The answer at other cost ratios", columns, reading, emphasised=stated)
+    return TableBlock("ratios", tr("The answer at other costs"), columns, joined(ratio, reading), emphasised=stated)
 
 
 def _fees(sensitivity: Sensitivity, words: PageWords) -> list[Block]:
     if not (rows := sensitivity.fees):
         return []
-
-    def fee(row: FeeRow) -> str:
-        if row.fee is None:
-            return words.say("as stated" if row.factor == 1 else "{factor:number} × stated", factor=row.factor)
-        return words.say("{fee:amount} (as stated)" if row.factor == 1 else "{fee:amount}", fee=row.fee)
-
-    columns = table.filled(
-        table.texts("Fee", map(fee, rows)),
-        table.numbers("Cost", (row.audited for row in rows), note=words.policy("audited")),
-        table.numbers("Cost", (row.cost for row in rows), note="retuned for that fee"),
-        table.numbers("Deferred", (row.reject_rate for row in rows), rate=True, note="retuned for that fee"),
-    )
     stated, reading = [row.factor for row in rows].index(1), _fee_margin(sensitivity.fee_break_even, words)
-    return [TableBlock("fees", "The answer at other fees for deferring", columns, reading, emphasised=stated)]
+    columns = table.filled(
+        table.texts(tr("Fee"), (_supposed(row.factor, rows[stated].fee, words) for row in rows)),
+        table.numbers(tr("Cost"), (row.audited for row in rows), note=words.policy("audited")),
+        table.numbers(tr("Cost"), (row.cost for row in rows), note=tr("retuned for that fee")),
+        table.numbers(tr("Deferred"), (row.reject_rate for row in rows), rate=True, note=tr("retuned for that fee")),
+    )
+    return [TableBlock("fees", tr("The answer at other fees for deferring"), columns, reading, emphasised=stated)]
 
 
 def _fee_margin(even: BreakEven | None, words: PageWords) -> str:
@@ -192,67 +208,3 @@ def _fee_margin(even: BreakEven | None, words: PageWords) -> str:
     if even.high_ratio is None:
         return words.say("Deferring these {rows} pays up to {k:number.2} times the stated fee.", k=even.high_factor)
     return words.say("Deferring these {rows} pays up to a fee of {fee:amount}.", fee=even.high_ratio)
-
-
-def _threshold_axis(record: Record, thresholds: list[float]) -> Axis:
-    """Thresholds for rare events are tiny, and a linear axis would press them against zero."""
-    if "bayes" not in record.policies:
-        return Axis.linear("Threshold on the model's score", thresholds)
-    title, chosen = "Threshold on the recalibrated probability", record.policies["bayes"].threshold
-    if chosen and 0 < chosen < 0.2 and max(thresholds) > chosen:
-        return Axis.log(title, [max(min(thresholds), chosen / 10), chosen, max(thresholds)], rate=True)
-    return Axis.linear(title, thresholds, rate=True)
-
-
-def _chosen(record: Record, x: Axis, y: Axis) -> list[Series]:
-    threshold = record.policies.get("bayes", record.policies["audited"]).threshold
-    label = "Cost-based threshold" if "bayes" in record.policies else "Audited threshold"
-    return [upright(label, "guide", threshold, y)] if threshold is not None and x.low <= threshold <= x.high else []
-
-
-def _cost_curve(record: Record, words: PageWords) -> Plot | None:
-    points = line((point.threshold, point.cost) for point in record.curve)
-    if len(points) < 2:
-        return None
-    x = _threshold_axis(record, [point.x for point in points])
-    below = (record.curve[0].action_rate or 0) < (record.curve[-1].action_rate or 0)  # a low score means the event
-    label = "Acting below the threshold" if below else "Acting above the threshold"
-    curve = Series(label, "main", [point for point in points if point.x >= x.low])
-    compared = baseline(record)
-    other = [level(capital(words.policy(compared[0])), "other", compared[1].cost.value or 0, x)] if compared else []
-    y = Axis.linear(words.say("Cost, {each}"), heights(curve, *other))
-    cheapest = min(points, key=lambda point: point.y)
-    where = percent(cheapest.x, 2) if "bayes" in record.policies else number(cheapest.x)
-    reading = "In hindsight the cost is lowest near {where}. Where the curve is flat, the threshold matters little."
-    return Plot(
-        "threshold",
-        "Cost against threshold",
-        words.say(reading, where=where),
-        x,
-        y,
-        [curve, *other, *_chosen(record, x, y)],
-    )
-
-
-def _decision_curve(record: Record, words: PageWords) -> Plot | None:
-    points = line((point.threshold, point.net_benefit) for point in record.curve)
-    if len(points) < 2:
-        return None
-    x = _threshold_axis(record, [point.x for point in points])
-    model = Series("Using the model", "main", [point for point in points if point.x >= x.low])
-    always = line((point.threshold, point.net_benefit_always) for point in record.curve if point.threshold >= x.low)
-    top = max(point.y for point in [*model.points, *always])
-    y = Axis.linear(words.say("Net benefit per {row}"), [-abs(top) / 5, top])
-    others = [
-        Series(capital(words.policy("always")), "other", always),
-        level(capital(words.policy("never")), "third", 0, x),
-    ]
-    reading = words.say(
-        "Net benefit counts the events found, less the false alarms weighted by the cost ratio that each threshold "
-        "stands for. The model helps where its line is above both others."
-    )
-    if (benefit := record.policies["audited"].net_benefit) is not None and not record.policies[
-        "audited"
-    ].cost.bounds_only:
-        reading = joined(reading, words.say("The audited rule's net benefit is {benefit:number.2}.", benefit=benefit))
-    return Plot("decision-curve", "Decision curve", reading, x, y, [model, *others, *_chosen(record, x, y)])

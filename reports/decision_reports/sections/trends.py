@@ -1,15 +1,20 @@
 """The figures over time: by period within this audit, and from run to run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import partial
 
+from decision_lib.core.said import tr
 from decision_lib.record import Record
 from decision_lib.record.figures import Estimate, Period
 from decision_lib.record.model import Trend
 from decision_lib.record.provenance import PastRun
+from decision_lib.text import dates
+from decision_lib.text.dates import day, moment
+from decision_lib.text.findings import title_of
 from decision_lib.text.numerals import number
+from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fold, Pair, Section, aside, paired, present
 from decision_reports.changes import apart, comparable, cost_cell, cost_change
@@ -20,27 +25,27 @@ from decision_reports.dating import periods_withheld
 from decision_reports.running import saving_to_date, why_not_added_up
 from decision_reports.sections.calibration import method_name
 from decision_reports.table import TableBlock, TableCell, TableColumn
-from decision_reports.words import VERDICTS, PageWords, capital, day, moment
+from decision_reports.words import VERDICTS, PageWords
 
 _RATES = ("error_rate", "reject_rate", "flag_rate")
-_PLURALS = {"day": "days", "week": "weeks", "month": "months", "quarter": "quarters", "year": "years"}
 
 
-def periods(record: Record, words: PageWords) -> Section:
-    title, trend = "Over time", record.trend
-    if trend is None:
-        absent = words.say("To see the figures by period, name a column under “columns.time” in the spec.")
-        return Section("periods", title, [absent])
-    say = partial(words.say, period=trend.period, periods=_PLURALS[trend.period])
+def periods(record: Record, words: PageWords) -> Section | None:
+    if (trend := record.trend) is None:
+        return None
+    title, say = tr("Over time"), _saying(trend.period, words)
     if len(trend.periods) < 2:
         return Section("periods", title, [say("There are too few {periods} to show a trend.")])
     starts = [period.start for period in trend.periods]
     at = [float(date.fromisoformat(start).toordinal()) for start in starts]
     x = Axis.dated(say("First day of the {period}"), at, starts)
     costs = [table.estimate_cell(period.cost) for period in trend.periods]
-    columns = [table.texts(say("{period:capital} from"), starts), *_columns(trend.periods, costs, words)]
+    columns = [
+        table.texts(say("{period:capital} from"), (TableCell(day(start), order=n) for n, start in enumerate(starts))),
+        *_columns(trend.periods, costs, words),
+    ]
     figures = TableBlock("by-period", say("Each {period}"), columns, sortable=True)
-    charts = _charts(trend.periods, at, x, trend.period, words)
+    charts = _charts(trend.periods, at, x, "period", dates.period(trend.period), words)
     blocks = present([charts, Fold(say("The figures by {period}"), [figures])])
     if trend.undated_rows:
         blocks.append(aside(say("Not shown: {n:rows} with no date.", n=trend.undated_rows)))
@@ -49,6 +54,10 @@ def periods(record: Record, words: PageWords) -> Section:
         text = "Periods with under {n} {rows}, subjects or known outcomes are withheld, with others to cover them."
         blocks.append(aside(say(text, n=least)))
     return Section("periods", title, [_range_of(trend, words), *_clustering(record, words)], blocks)
+
+
+def _saying(period: str, words: PageWords) -> Callable[..., str]:
+    return partial(words.say, period=dates.period(period), periods=dates.periods(period))
 
 
 def _clustering(record: Record, words: PageWords) -> list[str]:
@@ -61,31 +70,34 @@ def _clustering(record: Record, words: PageWords) -> list[str]:
         "Some figures vary from {period} to {period} more than their {rows} explain. Throughout this report, "
         "their likely ranges are wider for it: they count {periods} as independent, not {rows}."
     )
-    return [words.say(text, period=period, periods=_PLURALS[period])]
+    return [_saying(period, words)(text)]
 
 
 def _range_of(trend: Trend, words: PageWords) -> str:
     known = sorted((p for p in trend.periods if p.cost.value is not None), key=lambda period: period.cost.value or 0)
+    say = _saying(trend.period, words)
     if len(known) < 2:
-        return words.say("Too few {periods} have outcomes to show a trend in the cost.", periods=_PLURALS[trend.period])
+        return say("Too few {periods} have outcomes to show a trend in the cost.")
     if any(period.cost.bounds_only for period in known):
-        return words.say("By {period}, the cost has only bounds: some outcomes could not be seen.", period=trend.period)
+        return say("By {period}, the cost has only bounds: some outcomes could not be seen.")
     dearest = max(known, key=lambda period: -math.inf if period.cost.low is None else period.cost.low)
-    text = "By {period}, the cost ranges from {low:value} to {high:value} {each}, but their likely ranges all overlap."
+    text = "By {period}, the cost ranges from {low:value} to {high:value:each}, but their likely ranges all overlap."
     if any(apart(period.cost, dearest.cost) for period in known):
         text = (
-            "By {period}, the cost ranges from {low:value} to {high:value} {each}, "
-            "and is most clearly high in the {period} from {start}."
+            "By {period}, the cost ranges from {low:value} to {high:value:each}, "
+            "and is most clearly high in the {period} from {start:day}."
         )
         if trend.within_chance:
             text = (
-                "By {period}, the cost ranges from {low:value} to {high:value} {each}, "
+                "By {period}, the cost ranges from {low:value} to {high:value:each}, "
                 "which among so many could be chance."
             )
-    return words.say(text, period=trend.period, low=known[0].cost, high=known[-1].cost, start=dearest.start)
+    return say(text, low=known[0].cost, high=known[-1].cost, start=dearest.start)
 
 
-def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: str, words: PageWords) -> Pair | None:
+def _charts(
+    shown: Sequence[Period | PastRun], at: list[float], x: Axis, unit: str, step: str, words: PageWords
+) -> Pair | None:
     def series(key: str, tone: Tone) -> Series:
         points = estimates(zip(at, (getattr(one, key) for one in shown), strict=True))
         return Series(words.metric(key), tone, points, "joined")
@@ -98,8 +110,7 @@ def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: s
     # The interval of a thin period would flatten the line.
     reach = 2 * max((abs(point.y) for point in cost.points), default=0) or math.inf
     cost_axis = Axis.linear(say("Cost, {each}"), [0, *(min(max(y or 0, -reach), reach) for y in heights(cost))])
-    rate_axis = Axis.linear("Share", [0, *heights(*rates)], rate=True)
-    unit = "run" if step == "run" else "period"
+    rate_axis = Axis.linear(tr("Share"), [0, *heights(*rates)], rate=True)
     return paired(
         Plot(f"cost-by-{unit}", say("Cost by {step}"), reading, x, cost_axis, [cost]) if cost.points else None,
         Plot(f"rates-by-{unit}", say("Rates by {step}"), reading, x, rate_axis, rates) if rates else None,
@@ -109,7 +120,7 @@ def _charts(shown: Sequence[Period | PastRun], at: list[float], x: Axis, step: s
 def _columns(figures: Sequence[Period | PastRun], costs: Sequence[TableCell], words: PageWords) -> list[TableColumn]:
     return table.filled(
         table.counts(capital(words.rows), (one.rows for one in figures)),
-        TableColumn("Cost", costs, note=words.each),
+        TableColumn(tr("Cost"), costs, note=words.each),
         table.rates(words.metric("error_rate"), (one.error_rate for one in figures if words.has_error_rate)),
         table.rates_if_any(words.metric("reject_rate"), [one.reject_rate for one in figures]),
         table.rates_if_any(words.metric("flag_rate"), [one.flag_rate for one in figures]),
@@ -125,25 +136,34 @@ def history(record: Record, words: PageWords) -> Section | None:
     at = [float(index) for index in range(len(alike))]
     newest, backdated = runs[::-1], any(day(run.data_time) != day(run.time) for run in runs)
     columns = [
-        table.texts("Run", ["This run", *(moment(run.time) for run in newest[1:])]),
-        *([table.texts("Data as of", (day(run.data_time) for run in newest))] if backdated else []),
-        table.badges("Verdict", ((VERDICTS[run.verdict], run.verdict) for run in newest)),
+        table.texts(tr("Run"), [tr("This run"), *(moment(run.time) for run in newest[1:])]),
+        *([table.texts(tr("Data as of"), (day(run.data_time) for run in newest))] if backdated else []),
+        table.badges(tr("Verdict"), ((tr(VERDICTS[run.verdict]), run.verdict) for run in newest)),
         *_columns(newest, [cost_cell(run, now, words) for run in newest], words),
     ]
     blocks: list[Block | None] = [Bullets([*_changes(before, now, words), *_changed_findings(before, record, words)])]
     if len(alike) > 2 and not now.cost_in_doubt:
         title = "Runs in order, ending with this one" if alike == runs else "The runs that compare with this one"
-        blocks.append(_charts(alike, at, Axis.dated(title, at, [day(run.data_time) for run in alike]), "run", words))
+        blocks.append(
+            _charts(
+                alike,
+                at,
+                Axis.dated(tr(title), at, [f"{run.data_time:%Y-%m-%d}" for run in alike]),
+                "run",
+                tr("run"),
+                words,
+            )
+        )
     blocks.append(TableBlock("runs", words.say("The last {n:,} runs", n=len(runs)), columns, emphasised=0))
     to_date = saving_to_date(record, words) or ("" if record.gates else why_not_added_up(record, words))
     conclusion = list(filter(None, (since_previous(record, words), to_date)))
-    return Section("history", "Since the previous run", conclusion, present(blocks))
+    return Section("history", tr("Since the previous run"), conclusion, present(blocks))
 
 
 def since_previous(record: Record, words: PageWords) -> str:
     """Say what became of the verdict and of the cost. Each is a whole clause, and the sentence lists them."""
     before, now = record.history[-1], record.as_past_run()
-    was, became = VERDICTS[before.verdict].lower(), VERDICTS[now.verdict].lower()
+    was, became = tr(VERDICTS[before.verdict]).lower(), tr(VERDICTS[now.verdict]).lower()
     verdict = "the verdict is still “{new}”" if was == became else "the verdict went from “{old}” to “{new}”"
     changes = list(filter(None, (words.say(verdict, old=was, new=became), cost_change(before, now, words))))
     text = "Since the run as of {before:day}, {changes:list}."
@@ -183,4 +203,4 @@ def _changed_findings(before: PastRun, record: Record, words: PageWords) -> Iter
         if finding.code not in before.findings:
             yield words.say("New: {message}", message=finding.message)
     if gone := [code for code in before.findings if code not in record.as_past_run().findings]:
-        yield words.say("No longer found, by their codes in that run's record: {codes:list.10}.", codes=gone)
+        yield words.say("No longer found: {titles:quoted_list.10}.", titles=list(map(title_of, gone)))

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from decision_lib.core.errors import InputError
 from decision_lib.record import Record
 from decision_lib.record.provenance import PastRun
+from decision_lib.text.dates import day
 from decision_reports import running
 from decision_reports.changes import cost_caveats
-from decision_reports.words import PageWords, day
+from decision_reports.words import PageWords
 from decision_tasks.approval.alerts import one_line
 from decision_tasks.approval.in_force import adoption_in_force
 from decision_tasks.approval.sign_offs import read_sign_offs

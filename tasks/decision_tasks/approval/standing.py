@@ -2,8 +2,8 @@
 
 from decision_lib.core.errors import InputError
 from decision_lib.record.provenance import SignOff
+from decision_lib.text.dates import moment
 from decision_lib.text.words import Words
-from decision_reports.words import moment
 from decision_tasks.approval.alarms import AlarmSignOff, read_alarm, silenced_by
 from decision_tasks.approval.alerts import one_line
 from decision_tasks.approval.in_force import adoption_in_force, policy_of, policy_path, read_in_force

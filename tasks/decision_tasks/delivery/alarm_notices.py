@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import ClassVar
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.said import tr
 from decision_lib.core.value import Stored
 from decision_lib.methods.drift.repeated import kind_and_name_in
 from decision_lib.spec.review import Notify, Reason, Review
-from decision_lib.tables.window import in_utc
 from decision_lib.text.words import Words
 from decision_tasks.approval.alarms import Alarm, read_alarm, silenced_by
 from decision_tasks.approval.in_force import adoption_in_force, current_alarm
@@ -62,25 +62,25 @@ def tell_of_alarm(
 
 def _opening(review: Review, archive: ModelArchive, alarm: Alarm) -> Notice:
     """The alarm's note stays out: another monitor may have put anything in it."""
-    since = "A drift alarm is open on {name} since {time:%Y-%m-%d %H:%M} UTC."
+    since = "A drift alarm is open on {name} since {time:moment}."
     checks = ((kind, re.sub(r"[^\w -]", " ", name)) for kind, name in map(kind_and_name_in, alarm.causes))
     causes = list(dict.fromkeys(Words({}).checked_for_drift(*check) for check in checks))
     lines = [
-        _say(since, name=archive.name, time=in_utc(alarm.since)),
-        _say("The watch saw a shift in {causes:list}.", causes=causes) if causes else "An alert opened it.",
+        _say(since, name=archive.name, time=alarm.since),
+        _say("The watch saw a shift in {causes:list}.", causes=causes) if causes else tr("An alert opened it."),
         _say("To see it, or to close or snooze it: decision-audit alarm {name}", name=archive.name),
     ]
     return _notice(review, archive, _say("Drift alarm on {name}: open", name=archive.name), lines)
 
 
 def _closing(review: Review, archive: ModelArchive, told: Alarm) -> Notice:
-    adoption, why, state = adoption_in_force(archive), "The watch no longer sees drift.", "closed"
+    adoption, why, state = adoption_in_force(archive), tr("The watch no longer sees drift."), tr("closed")
     if adoption is None or adoption.sha256 != told.policy_sha256:
-        why = "The policy that it was about is no longer in force."
+        why = tr("The policy that it was about is no longer in force.")
     elif (alarm := read_alarm(archive, adoption.sha256)) and (sign_off := silenced_by(archive, alarm)):
-        why = "Someone closed it by hand."
+        why = tr("Someone closed it by hand.")
         if sign_off.until:
-            why, state = _say("It opens again on {time:%Y-%m-%d} if the drift lasts.", time=sign_off.until), "snoozed"
+            why, state = _say("It opens again on {time:day} if the drift lasts.", time=sign_off.until), tr("snoozed")
     first = _say("The drift alarm on {name} is {state}. {why}", name=archive.name, state=state, why=why)
     return _notice(review, archive, _say("Drift alarm on {name}: {state}", name=archive.name, state=state), [first])
 

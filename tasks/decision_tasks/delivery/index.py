@@ -5,15 +5,17 @@ A model's row is kept, and worked out again only when its files or the time call
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.language import ENGLISH, speaking, spoken
 from decision_lib.core.value import Stored
 from decision_lib.record import Record
 from decision_reports.index import Row, render_index
@@ -42,14 +44,28 @@ def refresh_index(out: Path) -> None:
         for abandoned in out.glob(f".{INDEX}.????????"):  # as version 0.1 named its drafts
             abandoned.unlink()
         names = {archive.name for archive in archives_in(out)} | breakages_in(out).keys()
-        write_whole(out / INDEX, render_index([_list_archived(ModelArchive(out, name)) for name in names]).encode())
+        write_whole(out / INDEX, index_page([_archived(ModelArchive(out, name)) for name in names]).encode())
 
 
-def list_model(
-    archive: ModelArchive, run_ids: Sequence[str], read: Callable[[str], Record], place: str = "published"
-) -> Row:
-    """Return the row for some of a model's runs, whose records are in that `place`."""
-    path, now = archive.out / _KEPT_ROWS / f"{archive.name}.{place}.json", datetime.now(UTC)
+class ModelRuns(NamedTuple):
+    """Some of a model's runs, whose records are in that `place`."""
+
+    archive: ModelArchive
+    run_ids: Sequence[str]
+    read: Callable[[str], Record]
+    place: str = "published"
+
+
+def index_page(models: Sequence[ModelRuns]) -> str:
+    """Return the page, in the language that most of the models' reports are in. English wins a tie."""
+    rows = [_row(*model) for model in models]
+    languages = Counter(row.language for row in rows)
+    with speaking(max(languages, key=lambda code: (languages[code], code == ENGLISH.code, code), default=None)):
+        return render_index(rows if spoken() is ENGLISH else [_row(*model) for model in models])
+
+
+def _row(archive: ModelArchive, run_ids: Sequence[str], read: Callable[[str], Record], place: str) -> Row:
+    path, now = archive.out / _KEPT_ROWS / f"{archive.name}.{place}.{spoken().code}.json", datetime.now(UTC)
     fingerprint = _fingerprint(archive, run_ids)  # taken first, so a change during the reading shows next time
     with suppress(InputError):
         kept = KeptRow.load(path)
@@ -63,9 +79,9 @@ def list_model(
     return row
 
 
-def _list_archived(archive: ModelArchive) -> Row:
+def _archived(archive: ModelArchive) -> ModelRuns:
     run_ids = [run.run_id for run in archive.runs()]
-    return list_model(archive, run_ids, lambda run_id: unchanged_record(Run(archive.folder / run_id)), "archived")
+    return ModelRuns(archive, run_ids, lambda run_id: unchanged_record(Run(archive.folder / run_id)), "archived")
 
 
 def _fingerprint(archive: ModelArchive, run_ids: Sequence[str]) -> str:

@@ -28,12 +28,13 @@ def describe_model(archive: ModelArchive, run_ids: Sequence[str], read: Callable
     """Describe some of a model's runs, wherever their records are; all else comes from the archive."""
     timeline = Timeline.of(run_ids, read)
     latest = timeline.record(timeline.latest_id) if timeline.latest_id else None
-    readable = filter(None, (timeline.record(past.run_id) for past in reversed(timeline.runs)))
+    readable = next(filter(None, (timeline.record(past.run_id) for past in reversed(timeline.runs))), None)
     listed = ListedModel(
         name=archive.name,
         runs=tuple(_list_run(archive, past) for past in timeline.runs[-HISTORY_LENGTH:]),
         latest=latest,
-        about=next((record.about for record in readable), About()),
+        about=readable.about if readable else About(),
+        language=readable.report.language if readable else None,
         latest_unreadable=bool(run_ids) and latest is None,
         broke=_unmended_breakage(archive, timeline),
     )

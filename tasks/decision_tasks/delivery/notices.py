@@ -12,25 +12,19 @@ from typing import ClassVar, Self
 from urllib.parse import quote
 
 from decision_lib.core.errors import InputError, TransientReadError
+from decision_lib.core.said import tr
 from decision_lib.core.value import Stored
 from decision_lib.record import Record
 from decision_lib.record.alarm import OpenAlarm
 from decision_lib.record.verdict import Verdict
 from decision_lib.spec.review import Reason, Review
 from decision_lib.tables import EmptyWindow
-from decision_lib.tables.window import in_utc
 from decision_lib.text.findings import title_of
 from decision_lib.text.numerals import interval
-from decision_reports.words import PageWords
+from decision_reports.words import SEVERITIES, PageWords
 from decision_tasks.archive.files import write_whole
 from decision_tasks.archive.runs import ModelArchive, Run
 
-_VERDICTS: dict[Verdict, str] = {
-    "pass": "passed",
-    "fail": "a gate failed",
-    "inconclusive": "inconclusive",
-    "no_gates": "audited, with no gates set",
-}
 _UNMET = {
     "fail": "The limit on “{metric:metric}” is broken.",
     "inconclusive": "The limit on “{metric:metric}” is not settled.",
@@ -69,7 +63,7 @@ class Standing(Stored):
             data_time=record.provenance.data_time,
         )
 
-    def differs_from(self, other: "Standing") -> bool:
+    def differs_from(self, other: Self) -> bool:
         return (self.verdict, self.alarm, self.findings) != (other.verdict, other.alarm, other.findings)
 
 
@@ -101,8 +95,17 @@ def _standing_file(model: ModelArchive) -> Path:
     return model.folder / ".last-notice.json"
 
 
+def _verdict(verdict: Verdict) -> str:
+    return {
+        "pass": tr("passed"),
+        "fail": tr("a gate failed"),
+        "inconclusive": tr("inconclusive"),
+        "no_gates": tr("audited, with no gates set"),
+    }[verdict]
+
+
 def headline(run: Run, record: Record) -> str:
-    return _say("Run {run} of {name}: {verdict}.", run=run.run_id, name=record.name, verdict=_VERDICTS[record.verdict])
+    return _say("Run {run} of {name}: {verdict}.", run=run.run_id, name=record.name, verdict=_verdict(record.verdict))
 
 
 def notice_of_run(run: Run, last: Standing | None, *, address: str, publication_failed: bool) -> Notice:
@@ -120,16 +123,16 @@ def notice_of_run(run: Run, last: Standing | None, *, address: str, publication_
     if back_fill:
         lines.insert(1, _say("It looks back to {as_of:day}, and is not the model's latest run.", as_of=as_of))
     elif last and last.verdict != record.verdict:
-        lines.insert(1, _say("Before: {verdict}.", verdict=_VERDICTS[last.verdict]))
+        lines.insert(1, _say("Before: {verdict}.", verdict=_verdict(last.verdict)))
     lines[:0] = _of_alarm(record.alarm) if record.alarm else []
     if publication_failed:
-        lines.append("The report could not be published.")
+        lines.append(tr("The report could not be published."))
     lines.append(_say("Report: {place}", place=address))
     reasons = frozenset(reason for reason, held in holds.items() if held)
     subject = "Drift alarm on {name}; its audit: {verdict}" if record.alarm else "Audit of {name}: {verdict}"
     if back_fill:
         subject = "Audit of {name}, looking back to {as_of:day}: {verdict}"
-    subject = _say(subject, name=record.name, as_of=as_of, verdict=_VERDICTS[record.verdict])
+    subject = _say(subject, name=record.name, as_of=as_of, verdict=_verdict(record.verdict))
     return Notice(subject, "\n".join(lines), reasons, run.report)
 
 
@@ -140,7 +143,7 @@ def notice_of_breakage(name: str, error: BaseException) -> Notice:
     body = _say(
         "{name} was not audited. {cause} The log of the Prefect flow run has the details.",
         name=name,
-        cause=cause_in_words(error),
+        cause=tr(cause_in_words(error)),
     )
     return Notice(subject, body, frozenset({"every_run", "broken_run"}))
 
@@ -157,7 +160,7 @@ def cause_in_words(error: BaseException) -> str:
 
 
 def _of_alarm(alarm: OpenAlarm) -> list[str]:
-    since = _say("A drift alarm is open since {time:%Y-%m-%d %H:%M} UTC.", time=in_utc(alarm.opened))
+    since = _say("A drift alarm is open since {time:moment}.", time=alarm.opened)
     if alarm.recent is None:
         return [since]
     drifted = "The newest {n:rows} have drifted. What follows is of the rows with outcomes, which may be older."
@@ -182,12 +185,12 @@ def _figures(record: Record) -> list[str]:
         of_cost = "Cost per row: {cost:value}, from {n:,} test rows. These are bounds: some outcomes could not be seen."
     lines = [_say(of_cost, cost=cost, ends=interval(cost), n=record.rows.test)]
     if record.as_past_run().cost_in_doubt:
-        lines.append("That cost is in doubt; the report says why.")
+        lines.append(tr("That cost is in doubt; the report says why."))
     lines += [_say(_UNMET[gate.status], metric=gate.metric) for gate in unmet]
     if record.running and any(gate.since for gate in record.running.gates):
-        lines.append("Across reviews, a limit has a lasting breach.")
+        lines.append(tr("Across reviews, a limit has a lasting breach."))
     serious = (finding for finding in record.findings if finding.severity != "note" and finding.code != "gate_failed")
-    lines += dict.fromkeys(f"{each.severity.capitalize()}: {title_of(each.code)}." for each in serious)
+    lines += dict.fromkeys(f"{tr(SEVERITIES[each.severity])}: {title_of(each.code)}." for each in serious)
     if record.provenance.trigger.kind == "alert":
-        lines.append("A drift alert started this run.")
+        lines.append(tr("A drift alert started this run."))
     return lines

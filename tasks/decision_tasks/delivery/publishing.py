@@ -12,13 +12,12 @@ from decision_lib.core.errors import InputError
 from decision_lib.core.extras import how_to_install
 from decision_lib.record import Record
 from decision_lib.redaction import redact
-from decision_reports.index import render_index
 from decision_tasks.archive.breakages import breakages_in
 from decision_tasks.archive.files import write_whole
 from decision_tasks.archive.locks import lock_on
 from decision_tasks.archive.runs import RECORD, REPORT, RUN_ID, SPEC, ModelArchive, Run
 from decision_tasks.delivery.errors import DeliveryError
-from decision_tasks.delivery.index import INDEX, list_model, refresh_index
+from decision_tasks.delivery.index import INDEX, ModelRuns, index_page, refresh_index
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +38,10 @@ def publish_index(out: Path, url: str) -> None:
         destination.check_apart_from(out)
         broken: dict[str, list[str]] = {name: [] for name, last in breakages_in(out).items() if last.publish == url}
         models = [
-            list_model(ModelArchive(out, name), run_ids, partial(destination.record, name))
+            ModelRuns(ModelArchive(out, name), run_ids, partial(destination.record, name))
             for name, run_ids in (broken | destination.runs()).items()
         ]
-        destination.write(INDEX, render_index(models).encode())
+        destination.write(INDEX, index_page(models).encode())
 
 
 def refresh_indexes(out: Path, url: str | None) -> None:

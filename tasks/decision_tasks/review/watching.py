@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.language import speaking
 from decision_lib.methods.drift.repeated import Signs
 from decision_lib.policy import Policy
 from decision_lib.record.alarm import OpenAlarm
@@ -61,15 +62,17 @@ def watch(
         signs = _noted_look(spec, archive, policy, now)
     except EmptyWindow as error:  # which is no reason to clear an alarm
         return Sighting("no rows", open_alarm(archive, policy.sha256, now), note=str(error))
+    with speaking(spec.report.language):
+        note = watch_note(signs.drifting, signs.rows)
     with review_lock(archive):
         before = open_alarm(archive, policy.sha256, now)
         if adoption_in_force(archive) == in_force.adoption:  # or else the finding is about a policy since replaced
-            _settle(archive, policy.sha256, signs, began, as_of)
+            _settle(archive, policy.sha256, signs, note, began, as_of)
         if (after := open_alarm(archive, policy.sha256, now)) and send and signs.causes:
             _announce(archive, after, send)
     if bool(before) != bool(after):
         refresh_indexes(archive.out, spec.review.publish)
-    return Sighting("drift" if signs.causes else "no drift", after, signs.rows, watch_note(signs.drifting, signs.rows))
+    return Sighting("drift" if signs.causes else "no drift", after, signs.rows, note)
 
 
 def alarm_on(archive: ModelArchive, policy: Policy, as_of: datetime) -> OpenAlarm | None:
@@ -120,7 +123,9 @@ def _look(spec: Spec, archive: ModelArchive, policy: Policy, as_of: datetime) ->
     return signs
 
 
-def _settle(archive: ModelArchive, sha256: str, signs: Signs, began: datetime, as_of: datetime | None) -> None:
+def _settle(
+    archive: ModelArchive, sha256: str, signs: Signs, note: str, began: datetime, as_of: datetime | None
+) -> None:
     alarm, now = read_alarm(archive, sha256), as_of or began
     earlier = as_of and alarm and as_of < (alarm.last_look or alarm.since)
     if earlier or _looks_back(archive, sha256, now) or (alarm and alarm.opened > began):
@@ -128,7 +133,7 @@ def _settle(archive: ModelArchive, sha256: str, signs: Signs, began: datetime, a
     if as_of is None:
         note_live_look(archive, TimedLook(policy_sha256=sha256, time=now))
     if signs.causes and (alarm is None or (is_closed(archive, alarm) and signs.causes.keys() - alarm.causes.keys())):
-        alert = Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", watch_note(signs.drifting, signs.rows))
+        alert = Alert.checked(archive.name, f"watch-{uuid4().hex[:12]}", note)
         alarm = Alarm.opened_by(alert, sha256).replace(as_of=as_of, causes=alarm.causes if alarm else {})
     if alarm is None:
         return

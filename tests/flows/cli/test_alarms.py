@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from decision_flows.running.sharing import share, tell_of_breakage
+from decision_lib.spec.loading import load_spec
 from decision_tasks.approval.in_force import current_alarm
 from decision_tasks.delivery.notices import notice_of_run
 from tests.daily_logs import ARCHIVE, IN_FORCE, SPEC, Operator, days, on
 from tests.listeners import mail_server
+from tests.reports import reading
 from tests.reports.test_page import assert_whole, text_of
 
 pytestmark = pytest.mark.slow
@@ -69,6 +72,26 @@ def test_an_alarm_is_told_once_when_it_opens_and_once_when_it_closes(operator, m
     assert (opened["Subject"], closed["Subject"]) == ("Drift alarm on pumps: open", "Drift alarm on pumps: closed")
     assert mailbox.recipients == [["a@example.org"]] * 2
     assert "“heat”" in opened.get_content() and "https://audits.example.org/index.html" in opened.get_content()
+
+
+def test_an_alarm_its_notices_its_report_and_the_index_are_in_the_specs_language(operator, monkeypatch):
+    data = SPEC["data"] | {"test": {"path": "log.csv", "window": {"last": "7 days", "lag": "5 days"}}}
+    review = WATCH | {"notify": [{"email": "a@example.org", "when": "every_run"}]}
+    operator.set_up(
+        days(0, 10), days(10, 14, heat=1.5), days(14, 17), data=data, review=review, report={"language": "ko"}
+    )
+    operator.approve(12)
+    with mail_server(monkeypatch) as mailbox:
+        assert operator.alarm(14)
+        run, index = operator.run(14, "--policy", IN_FORCE), (ARCHIVE.out / "index.html").read_text("utf-8")
+        assert not operator.alarm(17)
+        spec = load_spec("audit.yaml")
+        assert share(run, spec) == []
+        tell_of_breakage(spec, ARCHIVE.out, OSError())
+    mailed = [f"{each['Subject']} {each.get_body().get_content()}" for each in mailbox.messages]
+    assert len(mailed) == 4 and run.record().alarm.recent.drift.alarm
+    shown = " ".join([*mailed, *(reading.text_of(page) for page in (index, run.report.read_text("utf-8")))])
+    assert reading.english_in(shown, run.record(), given=f"{run.report} index.html") == []
 
 
 def test_a_closed_alarm_stays_closed_until_something_else_drifts(operator):

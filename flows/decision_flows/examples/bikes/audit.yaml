@@ -6,6 +6,7 @@ about:
   purpose: Turn an hourly forecast of rentals, with its uncertainty, into a number of bikes.
   cost_unit: USD
   costs_set_by: the example, for illustration
+  current_rule: Provide what is usual at that hour, and a quarter more.
 
 data:                        # fit on the summer, and judge on the months after it
   validation: {path: predictions.csv, where: {time: {max: "2011-09-30 23:00"}}}
@@ -30,7 +31,7 @@ decision:
   step: 1
 
 current:
-  column: provided           # today: what is usual at that hour, and a quarter more
+  column: provided
 
 domain:
   validated_on: Washington, D.C., June to September 2011. Cold weather was not tested.

@@ -6,6 +6,7 @@ about:
   purpose: Choose whom to enrol at the start of a year, from their risk of an admission in that year.
   cost_unit: USD
   costs_set_by: the example, for illustration
+  current_rule: Enrol whoever was in hospital last year.
 
 data: predictions.csv        # one table: half of the people fit the rule, and the other half judge it
 
@@ -29,7 +30,7 @@ decision:
   effectiveness: 0.25        # the programme prevents one in four
 
 current:
-  column: admitted_last_year # today: enrol whoever was in hospital last year
+  column: admitted_last_year
 
 logged:
   effect: none               # the programme is imagined, so it changed nobody's admissions
@@ -49,5 +50,9 @@ report:
     leave: Usual care
     row: person-year
     rows: person-years
+    event: an admission
     risk: predicted risk
     health: self-rated health
+    disease_index: disease index
+    visits_last_year: visits last year
+    admitted_last_year: admission last year

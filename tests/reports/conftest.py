@@ -1,0 +1,3 @@
+from tests.small_audit import command
+
+__all__ = ["command"]
