@@ -112,4 +112,4 @@ def keys_in(shown):
     nested = {key for own in Spec.model_json_schema()["$defs"].values() for key in own.get("properties", ())}
     users = set(_strings(shown.model_dump(mode="json", include={"decision", "domain", "report", "drift"})))
     keys = "|".join((nested | Spec.model_fields.keys()) - users - {"fail", "pass"})
-    return re.findall(rf"“(?:{keys})(?:\.\w+)*(?:”|: )|--\w+|decision-audit \w+", lay_text(shown))
+    return re.findall(rf"(?<!source )“(?:{keys})(?:\.\w+)*(?:”|: )|--\w+|decision-audit \w+", lay_text(shown))

@@ -44,7 +44,7 @@ def test_so_does_a_re_audit_with_its_past_and_its_proposal():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("korean", "english"), zip(KOREAN, EXAMPLES, strict=True))
+@pytest.mark.parametrize(("korean", "english"), [*zip(KOREAN, EXAMPLES, strict=True)])
 def test_a_korean_example_is_the_same_audit_with_no_english_sentence(korean, english):
     def figures(shown):
         return with_sentences(shown, lambda text: "").model_dump(include={"policies", "groups", "gates", "drift"})

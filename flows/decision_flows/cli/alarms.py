@@ -13,7 +13,7 @@ from decision_flows.cli.auditing import moment
 from decision_flows.cli.terminal import Exit, complain, say
 
 if TYPE_CHECKING:
-    from decision_lib.spec.review import Review
+    from decision_lib.spec import Spec
     from decision_tasks.archive.runs import ModelArchive
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder where runs are kept.")]
@@ -36,7 +36,7 @@ def watch(
     loaded = load_spec(spec)
     [archive] = find_archives(out.expanduser().resolve(), loaded.name)
     sighting = watching.watch(loaded, archive, None, as_of and as_of.replace(tzinfo=as_of.tzinfo or UTC))
-    tell_by_mail(loaded.review, archive)
+    tell_by_mail(loaded, archive)
     if json:
         since = sighting.alarm and sighting.alarm.since.isoformat()
         fields = {"name": archive.name, **sighting._asdict(), "alarm": bool(sighting.alarm), "since": since}
@@ -70,13 +70,13 @@ def alarm(
         adoption, length = adoption_in_force(archive), None if snooze is None else parse_duration(snooze)
         silence_alarm(archive, adoption.sha256 if adoption else "", by, reason, length)
         assert adoption  # or there was no alarm
-        review = load_spec(last_run_in_force(archive, adoption).folder / SPEC).review
-        refresh_indexes(archive.out, review.publish)
-        tell_by_mail(review, archive)
+        spec = load_spec(last_run_in_force(archive, adoption).folder / SPEC)
+        refresh_indexes(archive.out, spec.review.publish)
+        tell_by_mail(spec, archive)
     say("\n".join(alarm_lines(archive) or ["No alarm is open."]))
 
 
-def tell_by_mail(review: Review, archive: ModelArchive) -> None:
+def tell_by_mail(spec: Spec, archive: ModelArchive) -> None:
     """A Prefect block can only be reached from a flow, so the deployed watch tells those at its next look."""
     from decision_lib.spec.review import Notify
     from decision_tasks.delivery.alarm_notices import tell_of_alarm
@@ -86,5 +86,5 @@ def tell_by_mail(review: Review, archive: ModelArchive) -> None:
     def send(channel: Notify, notice: Notice) -> None:
         MailServer.from_environment().send(notice, channel.email or ())
 
-    for failure in tell_of_alarm(review, archive, send, [channel for channel in review.notify if channel.email]):
+    for failure in tell_of_alarm(spec, archive, send, [channel for channel in spec.review.notify if channel.email]):
         complain(f"The notice of the alarm did not reach everyone. {failure}")

@@ -109,9 +109,9 @@ def _share(folder: Path, archive: "ModelArchive") -> None:
     from decision_tasks.delivery.publishing import publish_index
 
     try:
-        review = load_spec(folder / SPEC).review
-        tell_by_mail(review, archive)
-        if review.publish:
-            publish_index(archive.out, review.publish)
+        spec = load_spec(folder / SPEC)
+        tell_by_mail(spec, archive)
+        if spec.review.publish:
+            publish_index(archive.out, spec.review.publish)
     except (DeliveryError, InputError) as error:
         complain(f"The sign-off is kept, but the published index shows it only after the next run. {error}")

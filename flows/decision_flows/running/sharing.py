@@ -42,8 +42,7 @@ def share(run: Run, spec: Spec) -> list[str]:
 
 def tell_of_any_alarm(spec: Spec, archive: ModelArchive) -> list[str]:
     """Tell those who asked that an alarm has opened or closed, if one has, and return what failed."""
-    with speaking(spec.report.language):
-        return tell_of_alarm(spec.review, archive, lambda *notice: call_as_task(notify, *notice), spec.review.notify)
+    return tell_of_alarm(spec, archive, lambda *notice: call_as_task(notify, *notice), spec.review.notify)
 
 
 def tell_of_breakage(spec: Spec, out: Path, error: BaseException, *, unattended: bool = True) -> None:

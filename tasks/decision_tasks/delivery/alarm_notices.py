@@ -6,9 +6,11 @@ from contextlib import suppress
 from typing import ClassVar
 
 from decision_lib.core.errors import InputError
+from decision_lib.core.language import speaking
 from decision_lib.core.said import tr
 from decision_lib.core.value import Stored
 from decision_lib.methods.drift.repeated import kind_and_name_in
+from decision_lib.spec import Spec
 from decision_lib.spec.review import Notify, Reason, Review
 from decision_lib.text.words import Words
 from decision_tasks.approval.alarms import Alarm, read_alarm, silenced_by
@@ -34,7 +36,7 @@ class AlarmsTold(Stored):
 
 
 def tell_of_alarm(
-    review: Review, archive: ModelArchive, send: Callable[[Notify, Notice], None], channels: Sequence[Notify]
+    spec: Spec, archive: ModelArchive, send: Callable[[Notify, Notice], None], channels: Sequence[Notify]
 ) -> list[str]:
     """Tell the channels of what they have not heard yet, and return what failed. Those that nobody got are kept."""
     channels, failures = [channel for channel in channels if _REASONS.intersection(channel.when)], []
@@ -48,7 +50,8 @@ def tell_of_alarm(
             key = channel.block or " ".join(channel.email or ())
             if (alarm and alarm.opened) == (told[key].opened if key in told else None):
                 continue
-            notice = _opening(review, archive, alarm) if alarm else _closing(review, archive, told[key])
+            with speaking(spec.report.language):
+                notice = _opening(spec.review, archive, alarm) if alarm else _closing(spec.review, archive, told[key])
             try:
                 send(channel, notice)
             except (DeliveryError, InputError, OSError) as error:

@@ -91,7 +91,7 @@ def test_an_alarm_its_notices_its_report_and_the_index_are_in_the_specs_language
     mailed = [f"{each['Subject']} {each.get_body().get_content()}" for each in mailbox.messages]
     assert len(mailed) == 4 and run.record().alarm.recent.drift.alarm
     shown = " ".join([*mailed, *(reading.text_of(page) for page in (index, run.report.read_text("utf-8")))])
-    assert reading.english_in(shown, run.record(), given=f"{run.report} index.html") == []
+    assert reading.english_in(shown, run.record(), given=f"{run.report.resolve()} index.html Agreed reviewer") == []
 
 
 def test_a_closed_alarm_stays_closed_until_something_else_drifts(operator):
