@@ -6,7 +6,7 @@ from decision_lib.core.said import joined
 from decision_lib.record import Record
 from decision_lib.record.decision import YieldForecast
 from decision_lib.record.figures import Estimate, PolicyFigures
-from decision_lib.text.findings import SERVICE_LEVEL_MISSED
+from decision_lib.text.findings.decisions import SERVICE_LEVEL_MISSED
 from decision_lib.text.numerals import number, rounded
 from decision_reports.words import PageWords, sentence
 
