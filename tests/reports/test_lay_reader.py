@@ -104,7 +104,9 @@ def test_so_do_weighted_tiers():
     rows = ROWS.assign(w=np.where(ROWS["p"] > 0.5, 1.0, 30.0), q=1 - ROWS["p"])
     shown = record_of(rows, columns={"weight": "w"}, prediction={"probabilities": {0: "q", 1: "p"}}, decision=TIERS)
     visited = np.average(rows["p"] > 0.5, weights=rows["w"])  # where 3 is below 1 + 4p
-    assert shown.policies["audited"].action_shares["visit"] == pytest.approx(visited)
+    waited = np.average(rows["p"] < 1 / 6, weights=rows["w"])  # where 10p is
+    expected = {"wait": waited, "phone": 1 - waited - visited, "visit": visited}
+    assert shown.policies["audited"].action_shares == pytest.approx(expected)
     assert f"Given “visit” {percent(visited, 2)} of rows" in first_screen(shown)
 
 
