@@ -19,7 +19,7 @@ from decision_lib.core.language import CATALOGUES
 ROOT = Path(__file__).parents[1]
 SOURCES = ("decision_lib", "reports", "tasks/decision_tasks/delivery")
 ALL_PROSE = re.compile(r"decision_lib/text/|reports/|.*notices\.py")
-NO_PROSE = {"environment.py", "sheet.py"}
+NO_PROSE = {"environment.py", "sheet.py", "first_sheet.py"}
 ALSO = {"Undefined", "_WORKED_OUT"}  # tables of messages in other modules
 NEVER = {"__all__", "__repr__", "NOUN", "mending_lines", "save", "summary_markdown"}  # they only look like prose
 TAKE_PATTERNS = {"compile", "sub", "startswith"}

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Collection
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from functools import lru_cache
+from itertools import product
 
 from decision_lib.core.language import spoken
 from decision_lib.core.said import tr
@@ -114,13 +115,17 @@ def cut_off(x: float, *, down: bool, nearest: Collection[float] = ()) -> str:
     ['0.5173', '0.99995123', '9,979.5', '9,979.98', '2e−9']
     >>> cut_off(0.499654321, down=True, nearest=[0.499651, 0.499659])
     '0.499654'
+    >>> cut_off(0.146713456789, down=True, nearest=[0.146705, 0.147])
+    '0.14671'
     """
     exact, beyond = Decimal(repr(float(x))).normalize(), operator.gt if down else operator.lt
     if len(exact.as_tuple().digits) > 8:
         fewest = _place(x, 6) if abs(x) >= 1 else _place(min(abs(x), 1 - abs(x)), 4)
         ways = (ROUND_FLOOR, ROUND_CEILING) if down else (ROUND_CEILING, ROUND_FLOOR)
         places = range(fewest, max(fewest, _place(x, 17)) + 1)
-        roundings = (exact.quantize(Decimal(1).scaleb(-place), way) for place in places for way in ways)
+        # Two more digits come before the other side, so that one policy reads alike from review to review.
+        tries = [*((place, ways[0]) for place in places[:3]), *product(places, ways)]
+        roundings = (exact.quantize(Decimal(1).scaleb(-place), way) for place, way in tries)
         faithful = (own for own in roundings if all(beyond(row, float(own)) == beyond(row, x) for row in nearest))
         exact = next(faithful, exact).normalize()
     return format(exact, ",f" if not x or 1e-6 <= abs(x) < 1e15 else "e").replace("-", "−")

@@ -7,19 +7,20 @@ from decision_reports.blocks import ShownFinding
 from decision_reports.words import SEVERITIES
 
 MOST_LEADING = 3
-# The findings that name a group which the rule serves badly, the gravest kind first.
-_ILL_SERVED = (
-    "group_false_negative_rate",
-    "group_error_rate",
-    "group_worse_off",
-    "abstention_concentrated",
-    "group_false_positive_rate",
-)
+# The findings of a group that the rule serves badly, the gravest kind first, and the label of one that is only a note.
+_ILL_SERVED = {
+    "group_false_negative_rate": "Worst served",
+    "group_error_rate": "Worst served",
+    "group_worse_off": "Worst served",
+    "abstention_concentrated": "Worst served",
+    "group_false_positive_rate": "False alarms",  # their group may have the fewest misses
+}
 
 
 def worst_served(record: Record) -> Finding | None:
-    named = {finding.code: finding for finding in record.findings if finding.groups}
-    return next((named[code] for code in _ILL_SERVED if code in named), None)
+    """One whose group is withheld keeps its place, or the next would be called the worst."""
+    found = {finding.code: finding for finding in record.findings}
+    return next((found[code] for code in _ILL_SERVED if code in found), None)
 
 
 def split_findings(record: Record) -> tuple[list[ShownFinding], list[ShownFinding]]:
@@ -28,7 +29,7 @@ def split_findings(record: Record) -> tuple[list[ShownFinding], list[ShownFindin
     leading, rest = list[ShownFinding](), list[ShownFinding]()
     for place, finding in enumerate(findings):  # most severe first
         is_note, is_worst = finding.severity == "note", finding is worst
-        label = tr("Worst served" if is_note and is_worst else SEVERITIES[finding.severity])
+        label = tr(_ILL_SERVED[finding.code] if is_note and is_worst else SEVERITIES[finding.severity])
         advice = finding.advice.removesuffix(finding.mend).rstrip()
         shown = ShownFinding(finding.code, finding.severity, label, finding.message, advice, finding.mend)
         (leading if is_worst or (place < MOST_LEADING and not is_note) else rest).append(shown)

@@ -160,6 +160,7 @@ def expected_yield(forecast: YieldForecast | None, words: PageWords) -> str:
         gain = "Expect to find about {found}, for a net gain of {amount:in_unit} against not acting."
         loss = "Expect to find about {found}, for a net loss of {amount:in_unit} against not acting."
         said += [gain if forecast.expected_gain >= 0 else loss, "This is a forecast from the predictions."]
+    said += ["These figures count each {row} once, whatever its weight."] * words.weighted
     likely = "{middle:number.2} ({low:number.2} to {high:number.2})"
     found = words.say(likely, middle=forecast.expected_found, low=forecast.low, high=forecast.high)
     amount = number(abs(forecast.expected_gain), 2)

@@ -23,6 +23,12 @@ def doubt(record: Record, words: PageWords) -> str:
     return ""
 
 
+def guessed(record: Record, words: PageWords) -> str:
+    """Say what a figure without an interval rests on, where costs have only bounds."""
+    text = "Costs have only bounds. This takes the forecast for the {rows} that nobody could see."
+    return words.say(text) if record.has_bounded_costs else ""
+
+
 def refit_withheld(record: Record, words: PageWords) -> str:
     """Say why a review of a frozen policy proposes nothing, where doubt is the reason."""
     if record.proposal or not (record.feedback and record.provenance.frozen_policy and record.rows.validation):

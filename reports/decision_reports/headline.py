@@ -109,6 +109,12 @@ def _gate(gate: GateResult, shown: Collection[str], words: PageWords) -> str:
 
 def _worst_group(gate: GateResult, words: PageWords) -> str:
     """A gate's reason names no group, so that it survives redaction; the reader wants to know which."""
+    known = sorted(
+        (own for own in gate.groups if own.estimate.value is not None), key=lambda own: own.estimate.value or 0
+    )
+    if gate.compare and gate.status == "fail" and gate.estimate.value is not None and known[1:]:
+        text = "The {metric:metric:lower} is highest for “{high:group}”, and lowest for “{low:group}”."
+        return words.say(text, metric=gate.metric, high=known[-1], low=known[0])
     broken = [check for check in gate.groups if check.status == "fail" and not gate.compare]
     if not broken:
         return ""
@@ -141,8 +147,10 @@ def _recommended(record: Record) -> bool:
     """A rule is recommended only where this audit chose it, and nothing here speaks against it."""
     compared = baseline(record)
     chosen_here = record.decision.rule != "current" and not record.provenance.frozen_policy
-    critical = any(finding.severity == "critical" for finding in record.findings)
-    objection = critical or record.verdict in ("fail", "inconclusive")
+    against = any(
+        finding.severity == "critical" or finding.code == "no_better_than_constant" for finding in record.findings
+    )
+    objection = against or record.verdict in ("fail", "inconclusive")
     constant = record.policies.get("best_constant")
     savings = [compared and compared[2], *([constant.difference] if constant else [])]
     return chosen_here and not objection and all(saving and leaning(saving) > 0 for saving in savings)

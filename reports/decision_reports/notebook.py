@@ -15,7 +15,7 @@ from decision_lib.record import Record
 from decision_reports.blocks import Block, Fold, Pair
 from decision_reports.charts.plot import Plot
 from decision_reports.environment import render
-from decision_reports.evidence import doubt
+from decision_reports.evidence import doubt, guessed
 from decision_reports.page import first_screen, sections_of
 from decision_reports.sheet import sheet_of
 from decision_reports.showing import showing
@@ -77,10 +77,8 @@ def _name(block_id: str) -> str:
 
 def _standing_alone(block: Plot | TableBlock, record: Record, words: PageWords) -> Plot | TableBlock:
     """Add to its caption the doubts that the page states elsewhere."""
-    guessed = ""
-    if record.has_bounded_costs and block.id in _WITHOUT_INTERVALS:
-        guessed = words.say("Costs have only bounds. This takes the forecast for the {rows} that nobody could see.")
-    return replace(block, reading=joined(block.reading, guessed, doubt(record, words)))
+    rests_on = guessed(record, words) if block.id in _WITHOUT_INTERVALS else ""
+    return replace(block, reading=joined(block.reading, rests_on, doubt(record, words)))
 
 
 def _drawn(blocks: Iterable[Block]) -> Iterator[Plot | TableBlock]:

@@ -10,6 +10,7 @@ from decision_reports.blocks import Section
 from decision_reports.dating import data_in_brief
 from decision_reports.environment import render
 from decision_reports.evidence import doubt
+from decision_reports.first_sheet import first_sheet
 from decision_reports.headline import Headline
 from decision_reports.sections import (
     blind_spots,
@@ -34,7 +35,6 @@ from decision_reports.sections import (
 from decision_reports.showing import showing
 from decision_reports.words import PageWords
 
-_ROOM_FOR_COSTS = 700  # characters, on the first sheet of paper
 _SECTIONS = (
     drift.newest_rows,
     gates.section,
@@ -64,15 +64,15 @@ def render_report(
     """Return the page of the redacted record, with the sign-offs so far. `index` is the way from it to the index."""
     with showing(record, language) as (record, words):
         signed = [signatures.latest(sign_offs, words)] if sign_offs else []
-        costs = joined(*record.decision.costs_in_words)
+        screen, costs = first_screen(record, words, signed), joined(*record.decision.costs_in_words)
         return render(
             "report.html",
-            **first_screen(record, words, signed),
+            **screen,
             title=words.say("{title}: decision audit", title=record.about.title or record.name),
             index=index,
             run_id=record.provenance.run_id,
             policy_sha256=record.provenance.policy_sha256,
-            costs=costs if len(costs) <= _ROOM_FOR_COSTS else "",
+            **first_sheet(render("first_screen.html", **screen, index=None), costs),
             in_doubt=bool(doubt(record, words)),
             sections=[*sections_of(record, words), signatures.section(sign_offs, words)],
         )

@@ -48,7 +48,7 @@ class Sheet:
     ) -> None:
         """Add the text in as many lines as its room asks for."""
         size = 1.35 if look == "heading" else 1
-        for line in textwrap.wrap(text, max(1, int(len(text) * room / (size * _width(text) or 1)))):
+        for line in textwrap.wrap(text, max(1, int(len(text) * room / (size * text_width(text) or 1)))):
             self.y += round(size * _LINE)
             self.texts.append(PlacedText(line, x, self.y - 4, look, anchor))
 
@@ -68,10 +68,10 @@ def sheet_of(block: Plot | TableBlock) -> Sheet:
     return sheet
 
 
-def _width(text: str) -> int:
+def text_width(text: str) -> int:
     """Return about how many pixels it takes, generously, since the reader's font is not known.
 
-    >>> _width("rate"), _width("비율"), _width("RATE")
+    >>> text_width("rate"), text_width("비율"), text_width("RATE")
     (24, 24, 36)
     """
     return sum(12 if east_asian_width(letter) in "WF" else 9 if letter.isupper() else 6 for letter in text)
@@ -80,7 +80,7 @@ def _width(text: str) -> int:
 def _add_legend(sheet: Sheet, plot: Plot) -> None:
     x, top = _MARGIN, sheet.y
     for series in plot.legend:
-        width = _KEY_WIDTH + _width(series.label)
+        width = _KEY_WIDTH + text_width(series.label)
         if x + width > _WIDTH - _MARGIN:
             x, top = _MARGIN, sheet.y
         sheet.y = top

@@ -13,6 +13,7 @@ from decision_reports import render_report
 from decision_reports.index import ListedAlarm
 from decision_reports.words import PageWords, capital
 from tests.reports.listed import APPROVED, NOW, index_of, listed
+from tests.reports.reading import stored
 from tests.reports.records import EXAMPLES, HOSTILE, KOREAN, audited, frame, hostile, logged, record, with_figures
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -165,6 +166,20 @@ def test_the_summary_fills_one_screen_and_one_sheet_with_a_place_to_sign(opened,
     signature = "서명" if name in KOREAN else "Signature"
     assert all("".join(part.split()) in first for part in (*parts, signature, shown.provenance.policy_sha256))
     assert "".join(contents.split()) in second and "".join(contents.split()) not in first
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_a_summary_stays_on_one_sheet_as_it_grows(opened, language):
+    shown = stored(record("hospital"), language=language)
+    for sentences in range(0, 71, 7):
+        purpose = (
+            "이 모델은 연초에 등록할 가입자를 정합니다. "
+            if language == "ko"
+            else "The model chooses whom to enrol this year. "
+        ) * sentences
+        with opened(shown.replace(about=shown.about.replace(purpose=purpose))) as page:
+            page.evaluate("document.querySelectorAll('section').forEach(section => section.remove())")
+            assert shown.provenance.policy_sha256 in printed_pages(page)[0], sentences
 
 
 def test_the_hospital_report_is_short(opened):

@@ -35,6 +35,29 @@ def test_the_hospitals_first_screen_has_the_saving_once_the_event_todays_rule_an
     assert "Worst served For “age < 18” the rule misses 92%" in text
 
 
+def test_a_group_of_half_the_rows_can_be_the_worst_served_and_a_broken_gap_names_both_ends():
+    rows = ROWS.assign(p=ROWS["p"].mask(ROWS["site"] == "south", ROWS["p"] * 0.65))
+    gate = {"metric": "false_negative_rate", "by": "site", "compare": "gap", "max": 0.02}
+    shown = record_of(rows, columns={"groups": ["site"]}, gates=[gate])
+    south, overall = (figures.false_negative_rate for figures in (shown.groups[1], shown.policies["audited"]))
+    assert not south.clearly_above(1.25 * overall.value, 2)
+    assert "Worst served For “site = south” the rule misses" in first_screen(shown)
+    assert "The miss rate is highest for “site = south”, and lowest for “site = north”." in first_screen(shown)
+
+
+def test_no_other_group_is_called_the_worst_served_when_that_one_is_withheld():
+    hidden = (ROWS["y"] == 1) & (ROWS.index < 100)
+    rows = ROWS.assign(site=ROWS["site"].mask(hidden, "SECRET"), p=ROWS["p"].mask(hidden, 0.01))
+    rows = rows.assign(p=rows["p"].mask(rows["site"] == "north", rows["p"] ** 0.3))
+    text = first_screen(record_of(rows, columns={"groups": ["site"]}, report={"min_group_rows": 50}))
+    assert "Worst served A group has a high miss rate. The details concern a group that is withheld" in text
+
+
+def test_other_costs_carry_the_doubt_and_the_guess():
+    assert section(logged("undeclared"), "sensitivity").conclusion[0].startswith("Costs and savings are in doubt")
+    assert "Costs have only bounds" in section(logged("hides"), "sensitivity").blocks[0].reading
+
+
 def test_an_event_without_a_name_is_defined_and_todays_cut_is_described():
     text = first_screen(record_of(ROWS, current={"above": 0.5}))
     assert "The event is that “y” is “1”." in text and "Today's rule: Act when the row's p is above 0.5." in text

@@ -77,8 +77,8 @@ def error_rates(audit: FindingContext) -> Findings:
     """The misses are counted among all events, so that deferring more of one group does not look like missing more."""
     groups, metrics = audit.record.groups, ("false_negative_rate", "false_positive_rate")
     for metric in metrics if audit.audited.action_rate else () if audit.record.decision.has_tiers else ("error_rate",):
-        overall = _rate(audit.audited, metric).value
-        high = [g for g in groups if overall and _rate(g, metric).clearly_above(1.25 * overall, among=len(groups))]
+        overall = _rate(audit.audited, metric)
+        high = [group for group in groups if _is_high(_rate(group, metric), overall, len(groups))]
         if high:
             worst = max(high, key=lambda group: _rate(group, metric).low or 0)
             yield finding(
@@ -88,9 +88,17 @@ def error_rates(audit: FindingContext) -> Findings:
                 group=_name(worst),
                 metric=metric,
                 rate=_rate(worst, metric),
-                overall=overall,
+                overall=overall.value,
                 deferred=worst.reject_rate.value,
             )
+
+
+def _is_high(own: Estimate, overall: Estimate, among: int) -> bool:
+    """A large group pulls the overall rate towards its own, so it is also held against the rest."""
+    if not (overall.value and own.value and own.clearly_above(overall.value, among)):
+        return False
+    of_the_rest = (overall.value * overall.n - own.value * own.n) / max(overall.n - own.n, 1)
+    return own.clearly_above(1.25 * overall.value, among) or own.clearly_above(MATERIAL_RATIO * of_the_rest, among)
 
 
 def _rate(figures: Figures, metric: str) -> Estimate:

@@ -73,7 +73,8 @@ def _conclusion(record: Record, words: PageWords) -> str:
             "With their weights, the rule acts on {acted:rate} of the {rows} that it decides, and {reached:rate} of "
             "the {events} get the action."
         )
-        return words.say(text, acted=audited.action_rate, reached=audited.recall)
+        reviewed = words.say("That counts those that the reviewers catch.") if audited.reject_rate.value else ""
+        return joined(words.say(text, acted=audited.action_rate, reached=audited.recall), reviewed)
     if audited.tried is not None and audited.found is not None and audited.error_rate.n and not words.weighted:
         return _reach(audited.tried, audited.found, audited, words)
     if (errors := audited.error_rate).value is not None:

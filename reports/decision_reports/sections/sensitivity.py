@@ -8,6 +8,7 @@ from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Position, Section, Slider, folded, present
 from decision_reports.comparing import is_todays_rule, on_fewer_rows
+from decision_reports.evidence import doubt, guessed
 from decision_reports.sections.curves import cost_curve, decision_curve
 from decision_reports.table import TableBlock
 from decision_reports.words import PageWords
@@ -27,8 +28,10 @@ def section(record: Record, words: PageWords) -> Section:
     lead = evens.pop(against, None)
     conclusion = [_holds(lead, sensitivity, words)] if lead else []
     conclusion += _if_halved_or_doubled(sensitivity, words)
+    if why := doubt(record, words):
+        conclusion[:0] = [why, words.say("These comparisons are at face value.")]
     others = [_holds(even, sensitivity, words) for even in evens.values() if even.against != "naive"]
-    reading = joined(_reading(record, sensitivity, words), *on_fewer_rows(record, words))
+    reading = joined(_reading(record, sensitivity, words), guessed(record, words), *on_fewer_rows(record, words))
     detail = _table(sensitivity, against, reading, words), decision_curve(record, words)
     blocks = [
         _slider(sensitivity, lead, reading, words),
