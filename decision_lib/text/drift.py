@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from decision_lib.core.language import spoken
-from decision_lib.core.said import joined
 from decision_lib.record.drift import Drift, DriftCheck
 from decision_lib.text.words import Words
 
@@ -18,9 +17,9 @@ _CHANGES = {
 
 
 def with_summaries(drift: Drift) -> Drift:
-    """Write each check's `summary` from its values, in the language that is being written."""
+    """Write each check's `summary` from its values. A check that has one keeps it."""
     words = Words({})
-    return drift.with_each(lambda check: check.replace(summary=str(joined(*_sentences(check, words)))))
+    return drift.with_each(lambda check: check.replace(summary=check.summary or " ".join(_sentences(check, words))))
 
 
 def _sentences(check: DriftCheck, words: Words) -> Iterator[str]:

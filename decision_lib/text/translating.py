@@ -3,6 +3,7 @@
 from decision_lib.core.language import ENGLISH, spoken
 from decision_lib.core.said import Said, parts_of
 from decision_lib.record import Record
+from decision_lib.record.drift import Drift
 from decision_lib.record.phrases import Phrase
 from decision_lib.record.sentences import with_sentences
 from decision_lib.text.drift import with_summaries
@@ -33,8 +34,13 @@ def translated(record: Record) -> Record:
 
     record, alarm = with_sentences(record, again), record.alarm
     if alarm and alarm.recent:
-        alarm = alarm.replace(recent=alarm.recent.replace(drift=with_summaries(alarm.recent.drift)))
-    return record.replace(drift=record.drift and with_summaries(record.drift), alarm=alarm)
+        alarm = alarm.replace(recent=alarm.recent.replace(drift=_reworded(alarm.recent.drift)))
+    return record.replace(drift=record.drift and _reworded(record.drift), alarm=alarm)
+
+
+def _reworded(drift: Drift) -> Drift:
+    """A check holds its summary's values itself, and an alarm's checks join the record after its phrases are kept."""
+    return with_summaries(drift.with_each(lambda check: check.replace(summary="")))
 
 
 def _is_known(value: object) -> bool:

@@ -1,7 +1,9 @@
 """Follow docs/tutorial.md in a shell, and work the figures of docs/costs.md out again."""
 
+import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +20,8 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.slow
-def test_the_tutorial_leads_from_a_table_to_decisions(tmp_path):
+def test_the_tutorial_leads_from_a_table_to_decisions(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # as an active environment does
     shown = ""
     for language, block in BLOCK.findall(TUTORIAL):
         if language == "sh":
@@ -38,7 +41,7 @@ def test_the_tutorial_leads_from_a_table_to_decisions(tmp_path):
     assert record.verdict == "pass" and saving.low > 0 and children.false_negative_rate.value > 0.5
     assert f"about {record.decision.raw_cut.value:.2f}." in TUTORIAL and f"About {saving.value:.0f} a row" in TUTORIAL
     assert f"about {200 * round(against_today.low_ratio):,}" in TUTORIAL
-    assert f"above a ratio of {against_today.low_ratio:.0f}." in COSTS
+    assert f"beats today's above {200 * round(against_today.low_ratio):,}." in COSTS
     assert len(decisions) == 750 and set(decisions["action"]) == {"act", "leave"}
     assert {"probability", "outside_domain"} <= set(decisions) and "admitted" not in pd.read_csv(tmp_path / "new.csv")
 

@@ -55,4 +55,4 @@ def in_record(domain):
         outside_as_usual=SimpleNamespace(rows=0, cost=None),
     )
     policy = SimpleNamespace(domain=domain, domain_action=DomainAction(), on_drift=DomainAction(), domain_prices=())
-    return described(summary, SimpleNamespace(domain=DomainSettings()), policy, Words({}))
+    return described(summary, SimpleNamespace(domain=DomainSettings()), policy, False, Words({}))
