@@ -2,10 +2,10 @@
 
 import math
 
-from decision_lib.core.said import joined
+from decision_lib.core.said import joined, tr
 from decision_lib.record import Record
 from decision_lib.record.decision import YieldForecast
-from decision_lib.record.figures import Estimate, PolicyFigures
+from decision_lib.record.figures import WITHHELD, Estimate, PolicyFigures
 from decision_lib.text.findings.decisions import SERVICE_LEVEL_MISSED
 from decision_lib.text.numerals import number, rounded
 from decision_reports.words import PageWords, sentence
@@ -22,6 +22,13 @@ def baseline(record: Record) -> tuple[str, PolicyFigures, Estimate] | None:
         if (figures := record.policies.get(name)) and (saving := figures.difference) and saving.value is not None:
             return name, figures, saving
     return None
+
+
+def why_alone(record: Record) -> str:
+    """Say why there is no `baseline`."""
+    if any(other.cost == WITHHELD for other in record.policies.values()):
+        return tr("The comparisons with other rules are withheld from this copy.")
+    return tr("There is no other rule to compare it with.")
 
 
 def cost_where_logged(record: Record) -> Estimate | None:

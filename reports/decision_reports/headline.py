@@ -22,6 +22,7 @@ from decision_reports.comparing import (
     say_saving,
     service_level,
     todays_rule,
+    why_alone,
 )
 from decision_reports.dating import looks_back
 from decision_reports.evidence import doubt, refit_withheld
@@ -165,7 +166,7 @@ def _answer(record: Record, shown: Collection[str], words: PageWords) -> str:
     own = words.say("This rule gains {cost:per_row}." if gains else "This rule costs {cost:per_row}.", cost=cost)
     own = "" if "cost" in shown else own
     if (compared := baseline(record)) is None:
-        return joined(own, words.say("There is no other rule to compare it with."))
+        return joined(own, why_alone(record))
     name, _, saving = compared
     if is_todays_rule(record):
         return joined(words.say("This is today's rule."), own, _alternative(record, words))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from decision_lib.record.figures import Estimate
+from decision_lib.record.figures import WITHHELD, Estimate
 from decision_lib.text.numerals import percent
 from decision_reports import render_report, summary_lines
 from decision_reports.page import sections_of
@@ -172,3 +172,17 @@ def test_what_was_not_examined_is_said_in_plain_words():
     shown = audited("quantity", frame(1), columns={"outcome": "y"})
     text = lay_text(shown)
     assert "It compares no groups" in text and "It shows no trend" in text and keys_in(shown) == []
+
+
+def test_a_break_even_is_no_surer_than_the_saving():
+    few, many = (section(record_of(ROWS[:n], current={"above": 0.6}), "sensitivity").conclusion[0] for n in (30, 4000))
+    assert few.endswith("the difference could be chance.") and "chance" not in many
+
+
+def test_withheld_comparisons_are_not_said_to_be_lacking():
+    shown = record_of(ROWS)
+    others = {key: own.replace(cost=WITHHELD, difference=WITHHELD) for key, own in shown.policies.items()}
+    text = lay_text(
+        shown.replace(policies=others | {"audited": shown.policies["audited"]}, waterfall=(), sensitivity=None)
+    )
+    assert "The comparisons with other rules are withheld" in text and "no other" not in text

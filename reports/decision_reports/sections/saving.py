@@ -23,6 +23,7 @@ from decision_reports.comparing import (
     sign,
     todays_rule,
     uncapped,
+    why_alone,
 )
 from decision_reports.evidence import doubt
 from decision_reports.sections.calibration import method_name
@@ -78,10 +79,7 @@ def _before_outcomes(record: Record, title: str, words: PageWords) -> Section:
 
 def _conclusion(record: Record, words: PageWords) -> list[str]:
     if (compared := baseline(record)) is None:
-        gains, cost = magnitude(record.policies["audited"].cost)
-        if gains:
-            return [words.say("The audited rule gains {gain:per_row}, and there is no other to compare.", gain=cost)]
-        return [words.say("The audited rule costs {cost:per_row}, and there is no other to compare.", cost=cost)]
+        return [why_alone(record)]
     name, _, saving = compared
     said = _main_step(record.waterfall, saving, words)
     if is_todays_rule(record):

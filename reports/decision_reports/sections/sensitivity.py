@@ -7,7 +7,7 @@ from decision_lib.text.numerals import number, percent, rough
 from decision_lib.text.words import capital
 from decision_reports import table
 from decision_reports.blocks import Block, Bullets, Fact, Position, Section, Slider, folded, present
-from decision_reports.comparing import is_todays_rule, on_fewer_rows
+from decision_reports.comparing import is_todays_rule, on_fewer_rows, sign
 from decision_reports.evidence import doubt, guessed
 from decision_reports.sections.curves import cost_curve, decision_curve
 from decision_reports.table import TableBlock
@@ -26,11 +26,11 @@ def section(record: Record, words: PageWords) -> Section:
     evens = {even.against: even for even in sensitivity.break_even if _can_be_compared(even.against, record)}
     against = next((key for key in _YARDSTICKS if key in evens), "")
     lead = evens.pop(against, None)
-    conclusion = [_holds(lead, sensitivity, words)] if lead else []
+    conclusion = [_compared(lead, record, sensitivity, words)] if lead else []
     conclusion += _if_halved_or_doubled(sensitivity, words)
     if why := doubt(record, words):
         conclusion[:0] = [why, words.say("These comparisons are at face value.")]
-    others = [_holds(even, sensitivity, words) for even in evens.values() if even.against != "naive"]
+    others = [_compared(even, record, sensitivity, words) for even in evens.values() if even.against != "naive"]
     reading = joined(_reading(record, sensitivity, words), guessed(record, words), *on_fewer_rows(record, words))
     detail = _table(sensitivity, against, reading, words), decision_curve(record, words)
     blocks = [
@@ -53,6 +53,15 @@ def _is_equal(even: BreakEven, sensitivity: Sensitivity) -> bool:
     """Whether the two rules cost the same at every cost. Format 1 has the costs, but not the savings."""
     rows, other = sensitivity.table, even.against
     return all(row.savings.get(other) == 0 or row.policies[other] == row.policies["audited"] for row in rows)
+
+
+def _compared(even: BreakEven, record: Record, sensitivity: Sensitivity, words: PageWords) -> str:
+    """A break-even has no interval, so it must not sound surer than the saving that it starts from."""
+    saving = record.policies[even.against].difference
+    unsure = (
+        "At the stated costs, the difference could be chance." if saving and saving.value and not sign(saving) else ""
+    )
+    return joined(_holds(even, sensitivity, words), tr(unsure))
 
 
 def _holds(even: BreakEven, sensitivity: Sensitivity, words: PageWords) -> str:
