@@ -71,6 +71,22 @@ def test_any_split_of_the_test_rows_into_files(audited, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_batches_change_only_the_rounding_and_the_threads_not_even_that(audited, monkeypatch):
+    spec, validation, test, result = audited
+    monkeypatch.setattr("decision_lib.tables.partition.BATCH_ROWS", 90)
+
+    def with_threads(count):
+        monkeypatch.setattr("decision_lib.core.threads.thread_count", lambda: count)
+        return audit(spec, validation=validation, test=test)
+
+    one, several = with_threads(1), with_threads(3)
+    assert differences(one.record, result.record) == {}
+    assert several.record.model_dump_json(exclude={"provenance"}) == one.record.model_dump_json(exclude={"provenance"})
+    assert several.policy.to_json() == one.policy.to_json()
+    pd.testing.assert_frame_equal(several.decisions, one.decisions, check_exact=True)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 4, 11, 14])
 def test_batches_in_which_no_outcome_was_seen(seed, tmp_path):
     spec, validation, test = logged_scenario(seed, rows=400)

@@ -1,10 +1,21 @@
-"""Keeping linear algebra on one thread."""
+"""Using the cores that the process is allowed, with results that do not depend on their number."""
 
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
+from typing import Any, TypeVar
 
+import pyarrow as pa
 from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_THREADS = 4  # each holds a batch, and more would mostly wait for the interpreter's lock
 
 _controller = cache(ThreadpoolController)
 
@@ -14,3 +25,33 @@ def one_blas_thread() -> Iterator[None]:
     """Our products are small, and NumPy's and SciPy's idle threads spin against each other: fits took twice as long."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+def thread_count() -> int:
+    """Arrow's count heeds OMP_NUM_THREADS, which schedulers and Dask's workers set."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else MOST_THREADS
+    return min(allowed, int(pa.cpu_count()), MOST_THREADS)
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, in the items' order. It draws only as many items ahead as there are threads.
+
+    >>> list(in_threads(len, ["a", "bcd", "ef"]))
+    [1, 3, 2]
+    """
+    if (count := thread_count()) == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(count) as threads:
+        coming = deque[Future[Result]]()
+        for item in items:
+            coming.append(threads.submit(copy_context().run, work, item))
+            if len(coming) == count:
+                yield coming.popleft().result()
+        while coming:
+            yield coming.popleft().result()
+
+
+def at_once(*jobs: Callable[[], Any]) -> list[Any]:
+    """Return the results of some independent jobs."""
+    return list(in_threads(lambda job: job(), jobs))

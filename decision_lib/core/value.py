@@ -3,19 +3,19 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError, NewerFormat
 
 
 class Value(BaseModel):
     # Schemas are built on first use, which keeps imports quick. A cut may be infinite, and JSON has no such number.
     model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings", use_attribute_docstrings=True
+        frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="strings", ignored_types=(cached_property,)
     )
 
     def __eq__(self, other: object) -> bool:
@@ -32,6 +32,12 @@ class Value(BaseModel):
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Pydantic's own would keep the cached properties of the old fields."""
         return self.replace(**update or {})
+
+
+class Keys(Value):
+    """A part of the spec. Its fields' docstrings reach its JSON Schema, which costs a parse of its source."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Stored(Value):

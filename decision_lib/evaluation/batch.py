@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
 from decision_lib.core.arrays import Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.evaluation.first_pass import Overview, searches_of
 from decision_lib.evaluation.periods import CLUSTERS, length_for, periods_of
 from decision_lib.evaluation.searched_rows import are_searched

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from decision_lib.core.arrays import Floats
-from decision_lib.core.threads import one_blas_thread
+from decision_lib.core.threads import at_once, one_blas_thread
 from decision_lib.evaluation.periods import busy_days, rows_by_day
 from decision_lib.evaluation.scores import Scored, Scorer, Scores, scorer_for
 from decision_lib.evaluation.searched_rows import SearchedRows
@@ -26,7 +26,7 @@ from decision_lib.policy.rules import RuleInputs
 from decision_lib.policy.steps import rule_inputs
 from decision_lib.record.decision import CoveragePoint
 from decision_lib.rows.wanted import for_drift, for_groups, for_identity, named, union
-from decision_lib.stats.accumulator import Accumulator, Collected, Each, Totals
+from decision_lib.stats.accumulator import Accumulator, Collected, Each, Totals, added_up
 from decision_lib.stats.ranks import Blocks, Ranks, block_reaching
 from decision_lib.tables import Wanted
 from decision_lib.tables.rows import Rows
@@ -131,22 +131,26 @@ class FirstPass(Accumulator[Rows, Overview]):
             risk = outcomes.value(partial(problem.cost if problem.amounts else problem.error, action))
             self._doubts.add([doubt_of(inputs, action), rows.weights, known, known * risk])
 
+    @one_blas_thread()
     def result(self) -> Overview:
+        *scores, doubts, found = at_once(*(own.result for own in self._scorers.values()), self._ranked, self._search)
         return Overview(
             rows=int(self._rows["predicted"]),
             no_prediction=int(self._rows["others"]),
             waiting=int(self._rows["waiting"]),
-            scores={name: scorer.result() for name, scorer in self._scorers.items()},
-            doubts=Doubts.of(self._doubts.result()) if self._doubts else None,
+            scores=dict(zip(self._scorers, scores, strict=True)),
+            doubts=doubts,
             span=(min(self._moments), max(self._moments)) if self._moments else None,
             busy_days=busy_days(self._rows_by_day),
             bare_dates=not self._rows["timed"],
             best_constant=self._best_constant() if self.settings.problem.discrete else None,
-            search=self._search(),
+            search=found,
             searched_share=self._searched.share,
         )
 
-    @one_blas_thread()
+    def _ranked(self) -> Doubts | None:
+        return Doubts.of(self._doubts.result()) if self._doubts else None
+
     def _search(self) -> Search | None:
         plan, rows = self.settings, self._searched.result()
         earlier = plan.search.leads if plan.search else ()
@@ -166,8 +170,7 @@ class FirstPass(Accumulator[Rows, Overview]):
 
 @one_blas_thread()
 def survey_partition(plan: Plan, partition: RowPartition) -> FirstPass:
-    sums, fee = FirstPass(plan), Wanted(numbers=named(plan.abstain and plan.abstain.cost))
+    fee = Wanted(numbers=named(plan.abstain and plan.abstain.cost))
     searched = (for_drift(plan.spec.columns), for_identity(plan.spec.columns)) if plan.searches_test_rows else ()
-    for rows in partition.narrowed(union(for_groups(plan.policy.calibration.by), fee, *searched)).rows():
-        sums.add(rows)
-    return sums
+    wanted = union(for_groups(plan.policy.calibration.by), fee, *searched)
+    return added_up(partial(FirstPass, plan), partition.narrowed(wanted).rows())

@@ -1,6 +1,7 @@
 """Each gate's metric, in each of the gate's groups."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -47,7 +48,13 @@ class GateMetrics(Topic[dict[str, list[GateEvidence]]]):
                 )
                 self._overall.setdefault((name, place), Breakdown()).add(batch.measured(measure | left_out))
                 self._units.setdefault((name, place), UnitSums()).add(batch.measured(measure, grouping))
-                check_levels(grouping, len(self._units[name, place]))
+
+    def merge(self, other: Self) -> Self:
+        super().merge(other)
+        spec = self.plan.spec
+        for (_, place), units in self._units.items():
+            check_levels(grouping_named(spec.gates[place].by, spec.columns), len(units))
+        return self
 
     def result(self) -> dict[str, list[GateEvidence]]:
         evidence: dict[str, list[GateEvidence]] = {"audited": [], "proposal": []}

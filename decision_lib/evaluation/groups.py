@@ -1,6 +1,7 @@
 """Who bears the cost, the errors and the deferrals."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -41,7 +42,12 @@ class Groups(Topic[tuple[Group, ...]]):
             tried = grouping in self.plan.fitted.own_calibrators
             own = {"own calibrator": _own_saving(batch, grouping)} if tried else {}
             breakdown.add(batch.measured(measures | own, grouping))
+
+    def merge(self, other: Self) -> Self:
+        super().merge(other)
+        for grouping, breakdown in self._breakdowns.items():
             check_levels(grouping, len(breakdown))
+        return self
 
     def result(self) -> tuple[Group, ...]:
         return tuple(group for grouping in self._breakdowns for group in self._groups(grouping))

@@ -5,6 +5,7 @@ Those are the bars of every cap on a count, and of the sensitivity table's rules
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from decision_lib.policy.queue import Queue
 from decision_lib.policy.steps import rule_inputs
 from decision_lib.rows.wanted import named, union
 from decision_lib.spec.caps import counted
-from decision_lib.stats.accumulator import Each, Totals
+from decision_lib.stats.accumulator import Each, Totals, added_up
 from decision_lib.tables import Wanted
 
 MOST_ROWS_FOR_SHARES = 100_000
@@ -100,12 +101,15 @@ def _variants(batch: BatchEvaluation) -> Iterator[tuple[Hashable, Variant, Mask 
 
 @one_blas_thread()
 def rank_partition(plan: Plan, overview: Overview, partition: RowPartition) -> Queues:
+    return added_up(partial(Queues, plan, overview), _contenders(plan, overview, partition))
+
+
+def _contenders(plan: Plan, overview: Overview, partition: RowPartition) -> Iterator[BatchEvaluation]:
     """A count is shared with the half of a table that was fitted on. For shares, a sample will do."""
-    queues, counts = Queues(plan, overview), _counts_rows(plan)
+    counts = _counts_rows(plan)
     wanted = union(*map(wanted_to_decide, _policies(plan)), Wanted(numbers=named(plan.abstain and plan.abstain.cost)))
     for rows in replace(partition, split=partition.split and not counts).narrowed(wanted).rows():
         sampled = counts | (draw(rows.places, "ranking") * overview.rows < MOST_ROWS_FOR_SHARES)
         rows = rows.take(sampled & has_prediction(plan.policy.prediction, rows.batch))
         for fitted, own in plan.assign(rows) if len(rows) else ():
-            queues.add(BatchEvaluation(plan, overview, fitted, own))
-    return queues
+            yield BatchEvaluation(plan, overview, fitted, own)

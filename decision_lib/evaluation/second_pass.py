@@ -1,13 +1,14 @@
 """The second pass over the test rows: every policy decides, and the evidence is added up."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from decision_lib.core.census import Overlaps
-from decision_lib.core.threads import one_blas_thread
+from decision_lib.core.threads import in_threads, one_blas_thread
 from decision_lib.evaluation.accounts import Account, Accounts
 from decision_lib.evaluation.batch import BatchEvaluation
 from decision_lib.evaluation.blind_spots import BlindSpotEvidence, BlindSpots
@@ -139,20 +140,27 @@ class SecondPass(Accumulator[BatchEvaluation, Evidence]):
 @one_blas_thread()
 def evaluate_partition(plan: Plan, overview: Overview, partition: RowPartition, part: Path) -> SecondPass:
     """Return the partition's sums, and write its decisions to `part`, whole or not at all."""
+    total = SecondPass(plan, overview)
+    with part_writer(part, empty=lambda: _decide(total, plan, overview, plan.fitted, partition.no_rows())) as write:
+        for sums, decisions in in_threads(partial(_evaluate_batch, plan, overview), filter(len, partition.rows())):
+            total.merge(sums)
+            write(decisions)
+    return total
+
+
+def _evaluate_batch(plan: Plan, overview: Overview, rows: Rows) -> tuple[SecondPass, pa.Table]:
     sums = SecondPass(plan, overview)
+    decisions = [_decide(sums, plan, overview, fitted, own) for fitted, own in plan.assign(rows)]
+    return sums, decisions[0] if len(decisions) == 1 else pa.concat_tables(decisions).sort_by("row")
 
-    def evaluate(fitted: FittedPolicies, rows: Rows) -> pa.Table:
-        predicted = has_prediction(plan.policy.prediction, rows.batch)
-        batch = BatchEvaluation(plan, overview, fitted, rows.take(predicted))
-        if len(batch.rows):
-            sums.add(batch)
-        outcome, seen = batch.rows.outcome, batch.rows.labelled
-        cost = np.where(seen, batch.ledger.priced(batch.steps.drawn, np.where(seen, outcome, 0)), np.nan)
-        columns = for_all_rows(decision_columns(fitted.policy, batch.steps) | {"cost": cost}, predicted)
-        return as_table(identity_columns(plan.spec.columns.id, rows.batch) | columns)
 
-    with part_writer(part, empty=lambda: evaluate(plan.fitted, partition.no_rows())) as write:
-        for rows in filter(len, partition.rows()):
-            decisions = [evaluate(fitted, own) for fitted, own in plan.assign(rows)]
-            write(decisions[0] if len(decisions) == 1 else pa.concat_tables(decisions).sort_by("row"))
-    return sums
+def _decide(sums: SecondPass, plan: Plan, overview: Overview, fitted: FittedPolicies, rows: Rows) -> pa.Table:
+    """Return the rows' decisions, and add what they show to the sums."""
+    predicted = has_prediction(plan.policy.prediction, rows.batch)
+    batch = BatchEvaluation(plan, overview, fitted, rows.take(predicted))
+    if len(batch.rows):
+        sums.add(batch)
+    outcome, seen = batch.rows.outcome, batch.rows.labelled
+    cost = np.where(seen, batch.ledger.priced(batch.steps.drawn, np.where(seen, outcome, 0)), np.nan)
+    columns = for_all_rows(decision_columns(fitted.policy, batch.steps) | {"cost": cost}, predicted)
+    return as_table(identity_columns(plan.spec.columns.id, rows.batch) | columns)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.hashing import draw
 from decision_lib.fitting.calibrators import calibration_sample, fit_named_group
 from decision_lib.methods.calibration.choosing import FAMILIES, FEWEST_TO_TRUST

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.parity import RateLimit, ThresholdChoice
 from decision_lib.policy import Policy
 from decision_lib.policy.claims import uses

@@ -1,8 +1,8 @@
 """What `policy.json` holds."""
 
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
+from decision_lib.core.cached import cached_property
 from decision_lib.core.value import Stored, Value
 from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.domain import Domain

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.problems.capabilities import OfOutcome
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.methods.problems import Problem
 from decision_lib.methods.problems.capabilities import OfOutcome, Rate

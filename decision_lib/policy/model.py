@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cached_property
 from typing import Any, Self, cast
 
 import pandas as pd
 import pyarrow as pa
 
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted_list
 from decision_lib.policy.contents import PolicyContents, needed_to_decide

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.hashing import draw
 from decision_lib.methods.problems.capabilities import OfOutcome, Rate
 from decision_lib.policy.correction import Contribution, Correction

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.domain import Flags
 from decision_lib.methods.forecasts.reading import read_forecast
 from decision_lib.methods.problems import Problem

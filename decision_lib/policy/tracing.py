@@ -1,12 +1,13 @@
 """A policy as formulas of one row's cells. They come from running its own steps, so it is described only once."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from decision_lib.core.arrays import looked_up
+from decision_lib.core.cached import cached_property
 from decision_lib.formulas.terms import Formula, NoFormula
 from decision_lib.formulas.traced import formula_of
 from decision_lib.methods.calibration.counts import SmallCounts

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from decision_lib.core.cached import cached_property
 from decision_lib.core.labels import label_key
 from decision_lib.record.figures import GroupName
 from decision_lib.spec.columns import GroupBy

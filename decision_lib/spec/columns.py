@@ -1,7 +1,6 @@
 """What each column is."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
@@ -17,9 +16,10 @@ from pydantic import (
 )
 
 from decision_lib.core.arrays import Floats, Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.labels import label_key
 from decision_lib.core.rounding import slack
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.data import Bounds
 from decision_lib.spec.fields import Finite, Share, Text, Texts, as_list, one_of
 from decision_lib.spec.limits import MAX_CLASSES, MAX_FEATURES, MAX_GROUPINGS
@@ -27,7 +27,7 @@ from decision_lib.spec.limits import MAX_CLASSES, MAX_FEATURES, MAX_GROUPINGS
 OUTSIDE, INSIDE = "no", "yes"  # the levels of a named group
 
 
-class _Named(Value):
+class _Named(Keys):
     column: Text
 
     @model_validator(mode="before")
@@ -55,7 +55,7 @@ class GroupColumn(_Named):
         return self
 
 
-class NamedGroup(Value):
+class NamedGroup(Keys):
     """The rows that meet some conditions, against the rest."""
 
     name: Text
@@ -99,7 +99,7 @@ class Feature(_Named):
 Grouping: TypeAlias = Annotated[tuple[GroupBy, ...], BeforeValidator(as_list)]
 
 
-class Columns(Value):
+class Columns(Keys):
     outcome: Text
     """What happened. An empty cell means "not known yet"."""
     groups: Annotated[tuple[Grouping, ...], Field(max_length=MAX_GROUPINGS), BeforeValidator(as_list)] = ()
@@ -126,7 +126,7 @@ class Columns(Value):
         return tuple(feature.column for feature in self.features if feature.date)
 
 
-class Interval(Value):
+class Interval(Keys):
     """A central interval, which is read as the two quantiles at its ends."""
 
     low: Text
@@ -156,7 +156,7 @@ ONLY_THE_WINNER = (
 )
 
 
-class Prediction(Value):
+class Prediction(Keys):
     """What the model said, in exactly one form."""
 
     probability: Text | None = None

@@ -5,18 +5,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.fields import Share, Text, Texts, as_list, one_of
 
 
-class Bounds(Value):
+class Bounds(Keys):
     """Inclusive limits on a number or a date."""
 
     min: Text | None = None
     max: Text | None = None
 
 
-class Window(Value):
+class Window(Keys):
     """The rows of a span of time, counted back from when the run is due."""
 
     last: Text
@@ -25,7 +25,7 @@ class Window(Value):
     """How long before the run the span ends, so that outcomes have arrived."""
 
 
-class Source(Value):
+class Source(Keys):
     """One table: a file, a folder, a glob, a URL or a query."""
 
     path: Text | None = None
@@ -86,7 +86,7 @@ class Outcomes(Source):
     """Rows younger than this count as unlabelled."""
 
 
-class Data(Value):
+class Data(Keys):
     table: Source | None = None
     """One table, split by the audit. `data: scores.csv` is short for this."""
     training: Source | None = None

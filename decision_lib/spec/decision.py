@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from decision_lib.core.labels import label_key
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.caps import Cap, CountOfRows, caps_on
 from decision_lib.spec.fields import Chance, Cost, Finite, Share, Text, Texts, one_of
 from decision_lib.spec.limits import MAX_CAPS, MAX_CLASSES
@@ -14,7 +14,7 @@ from decision_lib.spec.limits import MAX_CAPS, MAX_CLASSES
 _CAPS = frozenset({"max_action_rate", "capacity"})
 
 
-class _Decision(Value):
+class _Decision(Keys):
     @property
     def caps(self) -> tuple[Cap, ...]:
         return ()
@@ -226,7 +226,7 @@ CalibrationMethod: TypeAlias = Literal[
 ]  # fmt: skip
 
 
-class Calibration(Value):
+class Calibration(Keys):
     method: CalibrationMethod = "auto"
     by: Text | Texts | None = None
     """Fit one calibrator for each level of these columns, crossed, and one for each of these named groups."""
@@ -237,7 +237,7 @@ class Calibration(Value):
         return {"method": value} if isinstance(value, str) else value
 
 
-class Current(Value):
+class Current(Keys):
     """What runs today: a cut on the raw prediction, or a column of logged actions."""
 
     above: Finite | None = None
@@ -257,7 +257,7 @@ class Current(Value):
         return self
 
 
-class Accuracy(Value):
+class Accuracy(Keys):
     """How well a reviewer tells two outcomes apart."""
 
     sensitivity: Chance
@@ -279,7 +279,7 @@ AnyAccuracy: TypeAlias = Annotated[
 ]
 
 
-class Abstain(Value):
+class Abstain(Keys):
     """When to hand a row to a person."""
 
     cost: Cost

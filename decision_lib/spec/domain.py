@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.fields import Cost, Finite, Text, as_list
 
 
-class DomainAction(Value):
+class DomainAction(Keys):
     """Written as `flag`, `abstain`, `{default: ACTION}` or `{measure: COST}`."""
 
     kind: Literal["flag", "abstain", "default", "measure"] = "flag"
@@ -33,7 +33,7 @@ class DomainAction(Value):
         return self
 
 
-class DomainSettings(Value):
+class DomainSettings(Keys):
     ranges: dict[Text, tuple[Finite | None, Finite | None]] = {}
     """Declared limits, inclusive, by feature; null leaves one side open."""
     distances: bool = True

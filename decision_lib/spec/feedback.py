@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.decision import Current
 from decision_lib.spec.fields import Finite, Share, Text, Texts
 
@@ -12,7 +12,7 @@ Effect: TypeAlias = Literal["none", "hides", "prevents"]
 PastRule: TypeAlias = Literal["column", "current", "policy"]
 
 
-class Logged(Value):
+class Logged(Keys):
     """What was done at the time, and what that did to the outcomes. An outcome is what happens to a case left alone."""
 
     effect: Effect | None = None
@@ -50,7 +50,7 @@ class Logged(Value):
         return self
 
 
-class Holdout(Value):
+class Holdout(Keys):
     """The policy leaves a random share of its actions undone, so that their outcomes can be seen."""
 
     share: Share

@@ -4,7 +4,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.fields import Finite, Texts, one_of
 
 Metric: TypeAlias = Literal[
@@ -13,7 +13,7 @@ Metric: TypeAlias = Literal[
 ]  # fmt: skip
 
 
-class Gate(Value):
+class Gate(Keys):
     metric: Metric
     max: Finite | None = None
     """The metric must be at most this."""

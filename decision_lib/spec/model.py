@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from decision_lib.core.language import checked_language
 from decision_lib.core.names import MOST_BYTES, MOST_LETTERS, composed, is_name
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.caps import Cap
 from decision_lib.spec.columns import Columns, Prediction
 from decision_lib.spec.data import Data
@@ -31,7 +31,7 @@ def _slug(name: str) -> str:
     return name
 
 
-class About(Value):
+class About(Keys):
     title: Text | None = None
     """The report's heading."""
     purpose: Text | None = None
@@ -48,7 +48,7 @@ class About(Value):
     """Today's rule in words, for the report to show where it is compared."""
 
 
-class ReportSettings(Value):
+class ReportSettings(Keys):
     min_group_rows: int = Field(default=0, ge=0)
     """Groups with fewer rows are withheld from the page and from what is published."""
     names: dict[Text, Text] = {}
@@ -57,7 +57,7 @@ class ReportSettings(Value):
     """Of the report, the summary and notices: `en`, the default, or `ko`."""
 
 
-class SpecKeys(Value):
+class SpecKeys(Keys):
     format: Annotated[int, Field(ge=1, le=NEWEST_FORMAT)] = 1
     """The version of the spec's layout."""
     name: Annotated[Text, AfterValidator(_slug)]

@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from decision_lib.core.value import Value
+from decision_lib.core.value import Keys
 from decision_lib.spec.cron import check_schedule
 from decision_lib.spec.fields import Text, Texts, as_list, one_of
 
 Reason: TypeAlias = Literal["every_run", "change", "failed_gate", "broken_run", "alarm"]
 
 
-class Notify(Value):
+class Notify(Keys):
     """One way to tell people of a run."""
 
     email: Texts | None = None
@@ -42,12 +42,12 @@ class Notify(Value):
         return self
 
 
-class Watch(Value):
+class Watch(Keys):
     last: Text | None = None
     """The rows that each look compares, such as `3 days`. By default, the test window's `last`."""
 
 
-class Review(Value):
+class Review(Keys):
     schedule: Text = "0 6 * * 1"
     """A cron expression."""
     timezone: Text = "UTC"

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
-from typing import Generic, Protocol, Self, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from decision_lib.core.arrays import Floats
+from decision_lib.core.threads import in_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,7 +36,7 @@ class Accumulator(ABC, Generic[Item, Result]):
         """Take in one batch."""
 
     def merge(self, other: Self) -> Self:
-        """Take in the batches that another one saw, and return itself."""
+        """Take in the batches that another one saw, and return itself. The other is then spent."""
         for name, mine in vars(self).items():
             if name != "settings" and mine is not None:
                 mine.merge(getattr(other, name))
@@ -44,6 +45,23 @@ class Accumulator(ABC, Generic[Item, Result]):
     @abstractmethod
     def result(self) -> Result:
         """Return what all the batches come to."""
+
+
+Sums = TypeVar("Sums", bound=Accumulator[Any, Any])
+
+
+def added_up(empty: Callable[[], Sums], batches: Iterable[object]) -> Sums:
+    """Sum each batch by itself and merge them in order, so that not even the rounding depends on the threads."""
+
+    def sums_of(batch: object) -> Sums:
+        sums = empty()
+        sums.add(batch)
+        return sums
+
+    total = empty()
+    for sums in in_threads(sums_of, batches):
+        total.merge(sums)
+    return total
 
 
 class Totals(dict[Key, Floats]):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.confidence import TAIL
 from decision_lib.stats.adding import Adder, RowSums
 from decision_lib.stats.bounds import PowerSums, PseudoUnit

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, Self, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -34,8 +36,11 @@ class Sums(NamedTuple):
         cells, units, columns, peaks = zip(*chunks, strict=True)
         every_cell, every_unit = np.hstack(cells), np.hstack(units)
         kept, add = entries(every_cell, every_unit)
-        highest = None if peaks[0] is None else np.array([*map(add.peak, np.hstack(peaks))]).reshape(-1, add.size)
-        return Sums(every_cell[kept], every_unit[kept], np.array([*map(add, np.hstack(columns))]), highest)
+        order = np.argsort(add.codes, kind="stable")
+        starts = np.searchsorted(add.codes, np.arange(add.size), sorter=order)
+        totals = np.add.reduceat(np.hstack(columns)[:, order], starts, axis=1)
+        highest = None if peaks[0] is None else np.maximum.reduceat(np.hstack(peaks)[:, order], starts, axis=1)
+        return Sums(every_cell[kept], every_unit[kept], totals, highest)
 
     def in_cells(self, cells: Hashes) -> Sums:
         return self._replace(cells=cells)
@@ -52,7 +57,7 @@ class SubjectSums(NamedTuple):
 
     @staticmethod
     def of(cells: Hashes, units: Hashes, columns: Iterable[Floats], peaks: Iterable[Floats]) -> SubjectSums:
-        return SubjectSums(*_coded(cells), units, NarrowColumns(columns), NarrowColumns(peaks))
+        return SubjectSums(*_coded(cells), _shared(units), NarrowColumns(columns), NarrowColumns(peaks))
 
     @property
     def cells(self) -> Hashes:
@@ -62,7 +67,7 @@ class SubjectSums(NamedTuple):
     def joined(chunks: Sequence[SubjectSums]) -> SubjectSums:
         cells, units = np.hstack([own.cells for own in chunks]), np.hstack([own.units for own in chunks])
         kept, add = entries(cells, units)
-        coded, units = _coded(cells[kept]), units[kept]
+        coded, units = _coded(cells[kept]), _shared(units[kept])
         del cells, kept  # the audit's peak of memory is here
         columns = NarrowColumns.joined([own.columns for own in chunks], add)
         peaks = NarrowColumns.joined([own.peaks for own in chunks], add.peak)
@@ -70,6 +75,14 @@ class SubjectSums(NamedTuple):
 
     def in_cells(self, cells: Hashes) -> SubjectSums:
         return SubjectSums(*_coded(cells), self.units, self.columns, self.peaks)
+
+
+_units_in_use = WeakValueDictionary[bytes, Hashes]()
+
+
+def _shared(units: Hashes) -> Hashes:
+    """Many tables list the same subjects, and one copy serves them all."""
+    return _units_in_use.setdefault(hashlib.sha256(units.data).digest(), units)
 
 
 def _coded(cells: Hashes) -> tuple[Hashes, Ints]:
@@ -94,8 +107,8 @@ class KeyedSums(Accumulator[Chunk, Chunk], Generic[Chunk]):
             self.result()
 
     def merge(self, other: Self) -> Self:
-        for chunk in other._chunks:
-            self.add(chunk)
+        while other._chunks:  # moved, so that each is freed as soon as it is joined
+            self.add(other._chunks.pop(0))
         return self
 
     def result(self) -> Chunk:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.confidence import TAIL
 from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.stats.bounds import PowerSums, PseudoUnit, clopper_pearson, fieller, gaffke

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.stats.ends import Ends
 from decision_lib.stats.support import NOTHING, Range, Support
 from decision_lib.stats.unseen import Extremes, Possible

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress
 from typing import Protocol
 
@@ -12,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask, looked_up
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.core.rounding import rounded_label

@@ -6,13 +6,13 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from decision_lib.core.arrays import Array, Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.spec.data import Source
 from decision_lib.tables.as_stored import StoredReading, respelled

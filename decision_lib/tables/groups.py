@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Hashes, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import hash_text
 from decision_lib.formulas.traced import Traced

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 
 import pyarrow as pa
 
 from decision_lib.core.arrays import Array, Floats
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.spec.data import Source
 from decision_lib.tables.bad_rows import BadRows

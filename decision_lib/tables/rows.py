@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Hashes, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.tables.batch import Batch
 
 

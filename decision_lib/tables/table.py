@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted_list
 from decision_lib.core.said import tr

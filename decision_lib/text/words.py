@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, Self
 
 from decision_lib.core import said
+from decision_lib.core.cached import cached_property
 from decision_lib.core.confidence import LEVEL
 from decision_lib.core.labels import label_key
 from decision_lib.core.language import spoken

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 from scipy import optimize, special
 
 from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.confidence import ALPHA, TAIL
 from decision_lib.record.figures import Estimate, Undefined
 from decision_lib.spec.gates import Gate

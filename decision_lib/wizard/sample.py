@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from decision_lib.core.arrays import Floats
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key, tidy
 from decision_lib.core.rounding import out_of_bounds

@@ -9,6 +9,7 @@ from pydantic import Field
 from decision_lib.core.arrays import Floats, Hashes, Ints, Mask
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import draw
+from decision_lib.core.threads import in_threads
 from decision_lib.methods.calibration.base import Method, Unchanged
 from decision_lib.methods.calibration.continuous import Residual, Scale
 from decision_lib.methods.calibration.counts import SmallCounts
@@ -166,6 +167,11 @@ def _by_cross_validation(family: Family, sample: Sample) -> Choice:
 
 def _compare(methods: list[type[Method]], folds: list[tuple[Sample, Sample]]) -> tuple[Floats, Floats]:
     """Return each method's held-out loss, and the paired standard error of its distance from the best."""
-    losses = [np.concatenate([held.loss(fitted.fit(method)) for fitted, held in folds]) for method in methods]
+
+    def held_out(fold: tuple[Sample, Sample]) -> list[Floats]:
+        fitted, held = fold
+        return [held.loss(fitted.fit(method)) for method in methods]
+
+    losses = np.hstack(list(in_threads(held_out, folds)))
     _, units = np.unique(np.concatenate([held.units for _, held in folds]), return_inverse=True)
-    return behind_the_best(np.array(losses), np.concatenate([held.weight for _, held in folds]), units)
+    return behind_the_best(losses, np.concatenate([held.weight for _, held in folds]), units)

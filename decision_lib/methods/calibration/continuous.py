@@ -1,6 +1,5 @@
 """Calibrators for a mean, with or without an sd."""
 
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import JsonValue
 from scipy import special
 
 from decision_lib.core.arrays import Floats
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.calibration.from_mean import FromMean, robust_line
 from decision_lib.methods.calibration.losses import pinball_loss

@@ -1,6 +1,5 @@
 """The isotonic calibrator: the best map that never falls."""
 
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -8,6 +7,7 @@ from pydantic import JsonValue
 from scipy import optimize
 
 from decision_lib.core.arrays import Floats, looked_up
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.calibration.base import Method
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.forecasts.classes import BinaryForecast

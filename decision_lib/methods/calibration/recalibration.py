@@ -1,11 +1,11 @@
 """A policy's calibrator: one for all rows, and perhaps one for each group."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from decision_lib.core.arrays import Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.value import Value
 from decision_lib.methods.calibration.base import Unchanged
 from decision_lib.methods.calibration.choosing import Calibrator

@@ -1,13 +1,13 @@
 """The two rules on all numeric features together: Mahalanobis distance and nearest-neighbour distance."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import model_validator
 
 from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.packed import Packed
 from decision_lib.core.value import Value
 from decision_lib.methods.domain.flags import NO_ROWS, Breaches

@@ -4,11 +4,10 @@ Points are standardised rows. Whatever decides a flag is computed row by row, in
 bits of one large matrix product depend on its shape, and a row's flag would depend on its batch.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.wide import WIDE, thinned
 
 RIDGE = 1e-3  # keeps duplicated features invertible

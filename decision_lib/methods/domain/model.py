@@ -1,13 +1,14 @@
 """The domain as a policy stores it."""
 
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Literal
 
 import numpy as np
 from pydantic import model_validator
 
 from decision_lib.core.arrays import Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.value import Value
 from decision_lib.methods.domain.categories import Categories
 from decision_lib.methods.domain.distances import DISTANCE_RULES, Distances

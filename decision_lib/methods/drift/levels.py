@@ -7,12 +7,12 @@ hash, which bounds the memory for a column of identifiers.
 import zlib
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.labels import label_key
 from decision_lib.core.packed import Packed
 from decision_lib.core.value import Value

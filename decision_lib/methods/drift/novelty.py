@@ -1,11 +1,11 @@
 """The share of rows whose level is new, against the share that chance alone would bring."""
 
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Hashes
+from decision_lib.core.cached import cached_property
 from decision_lib.core.hashing import hash_text
 from decision_lib.core.packed import Packed
 from decision_lib.core.value import Value

@@ -1,11 +1,11 @@
 """The summary of the validation rows that a policy carries, and that drift is measured against."""
 
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats
+from decision_lib.core.cached import cached_property
 from decision_lib.core.value import Value
 from decision_lib.core.wide import thinned
 from decision_lib.methods.drift.levels import Shares

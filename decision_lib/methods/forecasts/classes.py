@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Ints, Mask, as_array
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import CategoricalForecast, Forecast, first_true, scatter
 
 LOG_OF_LEAST = -745.0  # of the smallest float; it stands in for the log of 0

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 MOST_HALVINGS = 64

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask, as_array
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Ints, Mask, as_array, looked_up
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast, Forecast, scatter
 
 

@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ByRow, Forecast
 from decision_lib.methods.problems.capabilities import (
     Amounts,

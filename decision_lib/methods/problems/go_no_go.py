@@ -1,10 +1,9 @@
 """Try a candidate or not, on the chance that a number beats a target."""
 
-from functools import cached_property
-
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.forecasts.base import ContinuousForecast, Forecast
 from decision_lib.methods.problems.base import CostRatio
 from decision_lib.methods.problems.capabilities import CostMatrix

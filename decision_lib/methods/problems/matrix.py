@@ -1,11 +1,11 @@
 """One of several actions, on the chances of several classes."""
 
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Ints, Mask, as_array
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.labels import label_key
 from decision_lib.core.prose import listed

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Mask, as_array
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.methods.forecasts.base import ByRow, ContinuousForecast, Forecast
 from decision_lib.methods.problems.base import TIE, CostRatio, Problem

@@ -1,10 +1,9 @@
 """Act or leave, on the chance of an event."""
 
-from functools import cached_property
-
 import numpy as np
 
 from decision_lib.core.arrays import Array, Floats, Mask, as_array
+from decision_lib.core.cached import cached_property
 from decision_lib.core.rounding import out_of_bounds
 from decision_lib.methods.forecasts.base import Forecast
 from decision_lib.methods.forecasts.classes import BinaryForecast

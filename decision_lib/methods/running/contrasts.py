@@ -1,11 +1,11 @@
 """What a gate limits, as sums of group means that should stay at or under zero."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.running.days import Moments
 from decision_lib.methods.running.weeks import Parts, Weeks
 from decision_lib.spec.gates import Gate

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from decision_lib.core.arrays import Floats, Hashes, Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.methods.slices.columns import SearchedColumn
 
 MOST_CONDITIONS = 3

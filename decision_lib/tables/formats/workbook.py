@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -12,6 +12,7 @@ import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from decision_lib.core.arrays import Ints, Mask
+from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.prose import quoted, quoted_list
 from decision_lib.spec.data import Source

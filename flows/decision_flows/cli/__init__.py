@@ -9,6 +9,7 @@ import typer
 
 from decision_flows.cli import alarms, auditing, deciding, operating, reporting, reviewing, starting
 from decision_flows.cli.terminal import Exit, complain, show_progress, unwinding_on_sigterm
+from decision_flows.memory import share_one_heap
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -55,6 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Audits are confidential. Prefect reads both of these when it is imported.
     os.environ.setdefault("PREFECT_SERVER_ANALYTICS_ENABLED", "false")
     os.environ.setdefault("DO_NOT_TRACK", "1")
+    share_one_heap()
     try:
         with show_progress(), unwinding_on_sigterm():
             app(arguments, prog_name="decision-audit")
