@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from timing.processes import Timing, prefect_server, timed
@@ -15,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 TIMING, DATA = ROOT / "benchmarks" / "timing", ROOT / "benchmarks" / "data"
 PRODUCT = Path(sys.executable).with_name("decision-audit")
 PEERS_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+LEAST_SECONDS = 15  # of each case in each round: short runs differ by a fifth, so they are repeated
 
 CASES = {
     "help": "`--help`",
@@ -39,11 +41,16 @@ CASES = {
     "20m-validation": "20M validation rows",
 }
 
+
+def percent_of_peers(seconds_of):
+    """The peers' time is the yardstick of the processor, for what has no other."""
+    return lambda t: 100 * seconds_of(t) / t["peers"].seconds
+
+
 # what is compared, from the timings by case, and its target
 TARGETS = (
-    ("The peers' time over ours", lambda t: t["peers"].seconds / t["1m"].seconds, "at least", 6),
-    ("Our memory over the peers'", lambda t: t["1m"].gigabytes / t["peers"].gigabytes, "at most", 1),
-    ("Seconds that the flow adds", lambda t: t["flow"].seconds - t["1m"].seconds, "at most", 4),
+    ("The peers' time over ours", lambda t: t["peers"].seconds / t["1m"].seconds, "at least", 14),
+    ("Our memory over the peers'", lambda t: t["1m"].gigabytes / t["peers"].gigabytes, "at most", 0.5),
     ("Time of 10M rows over 1M", lambda t: t["10m"].seconds / t["1m"].seconds, "at most", 10),
     ("GB for 10M rows", lambda t: t["10m"].gigabytes, "at most", 1.5),
     ("Time of CSV over Parquet", lambda t: t["10m-csv"].seconds / t["10m"].seconds, "at most", 2),
@@ -54,7 +61,6 @@ TARGETS = (
     ("Time of 1,000 levels over 40", lambda t: t["1m-1000-levels"].seconds / t["1m"].seconds, "at most", 2),
     ("Time with `logged` over without", lambda t: t["1m-logged"].seconds / t["1m"].seconds, "at most", 1.3),
     ("Time with the search over without", lambda t: t["1m"].seconds / t["1m-no-search"].seconds, "at most", 1.1),
-    ("Seconds for 10 classes", lambda t: t["1m-10-classes"].seconds, "at most", 15),
     ("Time of 10 classes over 2", lambda t: t["1m-10-classes"].seconds / t["1m"].seconds, "at most", 1.5),
     ("CPU time of the same", lambda t: t["1m-10-classes"].cpu / t["1m"].cpu, "at most", 1.5),
     ("CPU time of 1,000 classes over 100", lambda t: t["1000-classes"].cpu / t["100-classes"].cpu, "at most", 10),
@@ -63,12 +69,13 @@ TARGETS = (
     ("MB of their policy", lambda t: t["2000-features"].policy_megabytes, "at most", 10),
     ("GB for 500,000 subjects", lambda t: t["1m-500k-subjects"].gigabytes, "at most", 0.8),
     ("GB for a million subjects", lambda t: t["1m-1m-subjects"].gigabytes, "at most", 1),
-    ("Seconds for the demo", lambda t: t["demo"].seconds, "at most", 6),
-    ("Seconds for `--help`", lambda t: t["help"].seconds, "at most", 0.5),
-    ("`Policy.decide`, million rows a second", lambda t: 1e-6 / t["batch, for each row"], "at least", 10),
-    ("`Policy.decide`, milliseconds for one row", lambda t: t["frame of one"] * 1e3, "at most", 1),
     ("Time of `decide_one` over `predict_proba`", lambda t: t["one"] / t["scikit-learn"], "at most", 1),
     ("The same, checking the domain", lambda t: t["one, with the domain"] / t["scikit-learn"], "at most", 1),
+    ("Percent of the peers' time: the demo", percent_of_peers(lambda t: t["demo"].seconds), "at most", 3.6),
+    ("Likewise, `--help`", percent_of_peers(lambda t: t["help"].seconds), "at most", 0.3),
+    ("What the flow adds", percent_of_peers(lambda t: t["flow"].seconds - t["1m"].seconds), "at most", 2.4),
+    ("`Policy.decide`, 1M rows at once", percent_of_peers(lambda t: t["batch, for each row"] * 1e6), "at most", 0.06),
+    ("`Policy.decide`, 1,000 times one row", percent_of_peers(lambda t: t["frame of one"] * 1e3), "at most", 0.6),
 )
 
 
@@ -96,15 +103,27 @@ def once(case, **environment):
         return timing._replace(policy_megabytes=max(sizes, default=0) / 1e6)
 
 
-def measure(case, repeats):
-    """Return the median times, and the greatest sizes."""
-    if case == "flow":
-        with prefect_server() as settings:
-            timings = [once(case, **settings) for _ in range(repeats)]
-    else:
-        timings = [once(case) for _ in range(repeats)]
+def repeatedly(case):
+    timings = []
+    with prefect_server() if case == "flow" else nullcontext({}) as settings:
+        while sum(timing.seconds for timing in timings) < LEAST_SECONDS:
+            timings.append(once(case, **settings))
+    return timings
+
+
+def measure(cases, rounds):
+    """Run the cases in turn, so that a machine's slow spells fall on all. Return mean times, and the greatest sizes."""
+    runs = {case: [] for case in cases}
+    for number in range(1, rounds + 1):
+        for case in cases:
+            runs[case] += (timings := repeatedly(case))
+            print(f"Round {number}, {case}:", *(f"{timing.seconds:.2f}" for timing in timings), file=sys.stderr)
+    return {case: summary(timings) for case, timings in runs.items()}
+
+
+def summary(timings):
     seconds, cpu, gigabytes, megabytes = zip(*timings, strict=True)
-    return Timing(statistics.median(seconds), statistics.median(cpu), max(gigabytes), max(megabytes))
+    return Timing(statistics.mean(seconds), statistics.mean(cpu), max(gigabytes), max(megabytes))
 
 
 def deciding():
@@ -119,21 +138,20 @@ def print_targets(timings):
         except KeyError:  # a case that was not run
             continue
         met = figure >= target if side == "at least" else figure <= target
-        print(f"| {label} | {figure:.2f}{'' if met else ', **missed**'} | {side} {target} |")
+        print(f"| {label} | {figure:.3g}{'' if met else ', **missed**'} | {side} {target} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*CASES, "decide"], default=[*CASES, "decide"])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     DATA.mkdir(exist_ok=True)
     for package in ("decision_lib", "reports", "tasks", "flows"):
         compileall.compile_dir(ROOT / package, quiet=1)
-    timings = {}
+    timings = measure([case for case in CASES if case in options.only], options.rounds)
     print("| Work | Seconds | CPU seconds | Peak GB |\n|---|---|---|---|")
-    for case in (case for case in CASES if case in options.only):
-        timings[case] = timing = measure(case, options.repeats)
+    for case, timing in timings.items():
         print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.cpu:.2f} | {timing.gigabytes:.2f} |", flush=True)
     if "decide" in options.only:
         timings |= deciding()
