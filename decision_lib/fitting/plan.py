@@ -12,7 +12,7 @@ from decision_lib.core.arrays import Hashes, Mask
 from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import is_among
-from decision_lib.core.threads import one_blas_thread
+from decision_lib.core.threads import at_once, one_blas_thread
 from decision_lib.fitting.calibrators import Recalibrated, fit_calibration
 from decision_lib.fitting.comparisons import FittedPolicies, fit_comparisons
 from decision_lib.fitting.leads import Search, search, searched_features
@@ -116,15 +116,19 @@ class Plan:
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
-    policy = _corrected(frozen) if frozen and rows is None else _exported(loaded, recalibrated, rows)
+    bare = _corrected(frozen) if frozen and rows is None else _fitted(loaded, recalibrated, rows)
+    searching = _can_search(spec, frozen or bare)
+    policy, fitted, found = at_once(
+        lambda: bare if frozen and rows is None else _exported(loaded, bare),
+        lambda: fit_comparisons(frozen or bare, spec, problem, rows),
+        lambda: _search(loaded, recalibrated, rows) if searching else None,
+    )
+    fitted = replace(fitted, policy=frozen or policy)
     proposal = policy if frozen and not (_alike(policy, frozen) or loaded.refit_lacks_rows) else None
-    fitted = fit_comparisons(frozen or policy, spec, problem, rows)
     folds = _cross_fitted(loaded, fitted, rows) if rows is not None and loaded.cross_fit else {}
     if problem.amounts and rows is None:
         fitted = fitted.with_rule("fixed_margin", margin_for(spec, problem, loaded.partitions))
-    test, searching = loaded.partitions[0], _can_search(spec, fitted.policy)
-    apart = searching and not loaded.cross_fit and not loaded.refit_lacks_rows
-    refit = spec.calibration.method == "none"
+    test = loaded.partitions[0]
     return Plan(
         spec=spec,
         problem=problem,
@@ -138,7 +142,7 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
         log=test.reader.log,
         resampled=test.reader.class_weights is not None,
         other_half=loaded.validation.roll.rows if test.split and loaded.validation else 0,
-        search=search(spec, problem, rows, recalibrated.calibration, refit=refit) if rows and apart else None,
+        search=found,
         searches_test_rows=searching and (frozen is not None or loaded.cross_fit),
     )
 
@@ -149,6 +153,13 @@ def _can_search(spec: Spec, policy: Policy) -> bool:
     return bool(searched_features(spec)) and not (bare and policy.decision.caps)
 
 
+def _search(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Search | None:
+    if not rows or loaded.cross_fit or loaded.refit_lacks_rows:
+        return None
+    refit = loaded.spec.calibration.method == "none"
+    return search(loaded.spec, loaded.problem, rows, recalibrated.calibration, refit=refit)
+
+
 def _corrected(frozen: Policy) -> Policy:
     """Return what can be proposed without validation rows: to defer by the whole cost, where no cap needs a refit."""
     abstention = frozen.abstention
@@ -157,9 +168,13 @@ def _corrected(frozen: Policy) -> Policy:
     return frozen.replace(abstention=abstention.corrected())
 
 
-def _exported(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Policy:
+def _fitted(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Policy:
     domain = fit_domain(loaded.spec, loaded.training, rows)
-    policy = fit_policy(loaded.spec, loaded.problem, recalibrated.calibration, domain, rows)
+    return fit_policy(loaded.spec, loaded.problem, recalibrated.calibration, domain, rows)
+
+
+def _exported(loaded: Loaded, policy: Policy) -> Policy:
+    """Add what production needs beside the steps: how to read rows, and what to compare them with."""
     if loaded.validation and loaded.validation_table:
         policy = with_drift_reference(policy, loaded.validation.rows.evenly())
         policy = policy.replace(fitted_on=_fitted_on(loaded, loaded.validation_table, loaded.validation))

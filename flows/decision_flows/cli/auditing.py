@@ -56,8 +56,9 @@ def run(
     ] = None,
 ) -> None:
     """Audit a model, and keep the report, the record, the policy and the decisions."""
-    from decision_flows.running.request import Request
-    from decision_lib.spec.loading import load_spec
+    with quick_imports():
+        from decision_flows.running.request import Request
+        from decision_lib.spec.loading import load_spec
 
     if direct and scheduler:
         raise typer.BadParameter("Dask is reached through Prefect; leave out --direct.", param_hint="--scheduler")
@@ -89,8 +90,9 @@ def demo(
         _copy_example(examples[name], copy)
         return
 
-    from decision_flows.running.request import Request
-    from decision_lib.spec.loading import load_spec
+    with quick_imports():
+        from decision_flows.running.request import Request
+        from decision_lib.spec.loading import load_spec
 
     command = f"decision-audit demo {name}" + " --korean" * korean
     request = Request(load_spec(examples[name]), examples[name], _local_folder(out), command=command)
