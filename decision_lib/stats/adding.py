@@ -27,6 +27,8 @@ class Adder:
             return np.array([column @ times]) if self.size == 1 else self(column * times)
         if self.size == 1:
             return np.array([np.count_nonzero(column) if column.dtype == bool else column.sum()], float)
+        if column.dtype == bool:  # most measures are rates, and counting their few hits is much quicker
+            return np.bincount(self.codes.compress(column), minlength=self.size).astype(float)
         return np.bincount(self.codes, column, self.size)
 
     def count(self, mask: Array | None) -> Floats:
