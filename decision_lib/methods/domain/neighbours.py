@@ -6,7 +6,7 @@ import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints, Mask
 
-SIEVES = (0, 24, 96, 384)  # most points lie near one of the first few references, and need meet no others
+SIEVES = (0, 12, 48, 160, 384)  # most points lie near one of the first few references, and need meet no others
 CACHED_CELLS = 1 << 16
 
 
@@ -80,7 +80,7 @@ def _rounding(features: int, square: Floats, cut: float) -> Floats:
 
 def _least_product(terms: Floats, columns: Floats) -> Floats:
     least = np.empty(columns.shape[1], np.float32)
-    step = max(2 * CACHED_CELLS // len(terms), 128)
+    step = max(CACHED_CELLS // len(terms), 128)
     for start in range(0, len(least), step):
         (terms @ columns[:, start : start + step]).min(axis=0, out=least[start : start + step])
     return least
