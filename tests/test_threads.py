@@ -23,7 +23,15 @@ def two_threads(monkeypatch):
 
 def test_results_come_in_order_though_the_second_is_done_first():
     second_done = threading.Event()
-    assert threads.at_once(lambda: second_done.wait(PATIENCE), second_done.set) == [True, None]
+    jobs = (lambda: second_done.wait(PATIENCE), second_done.set)
+    assert list(threads.in_threads(lambda job: job(), jobs)) == [True, None]
+    second_done.clear()
+    assert threads.at_once(*jobs) == [True, None]
+
+
+def test_the_longest_job_runs_where_an_interrupt_reaches_it():
+    longest, other = threads.at_once(threading.current_thread, threading.current_thread)
+    assert longest is threading.current_thread() and other is not longest
 
 
 def test_no_more_items_are_held_than_there_are_threads():
@@ -41,7 +49,7 @@ def test_a_failure_ends_the_work_and_leaves_no_thread():
 
 def test_a_thread_works_under_its_caller_s_settings():
     with np.errstate(divide="raise"):
-        assert threads.at_once(np.geterr)[0]["divide"] == "raise"
+        assert [own["divide"] for own in threads.at_once(np.geterr, np.geterr)] == ["raise", "raise"]
 
 
 def test_two_threads_work_out_the_same_property_of_two_objects_at_once():

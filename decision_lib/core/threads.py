@@ -34,7 +34,7 @@ def thread_count() -> int:
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in the items' order. It draws only as many items ahead as there are threads.
+    """Yield the results in the items' order. It draws as many items ahead as there are threads, and no more.
 
     >>> list(in_threads(len, ["a", "bcd", "ef"]))
     [1, 3, 2]
@@ -42,16 +42,30 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     if (count := thread_count()) == 1:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(count) as threads:
+    with _threads(count) as start:
         coming = deque[Future[Result]]()
         for item in items:
-            coming.append(threads.submit(copy_context().run, work, item))
+            coming.append(start(work, item))
             if len(coming) == count:
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()
 
 
-def at_once(*jobs: Callable[[], Any]) -> list[Any]:
-    """Return the results of some independent jobs."""
-    return list(in_threads(lambda job: job(), jobs))
+def at_once(longest: Callable[[], Any], *others: Callable[[], Any]) -> list[Any]:
+    """Return the results of some independent jobs. The longest runs in this thread, where Ctrl-C can stop it."""
+    if (count := thread_count()) == 1:
+        return [job() for job in (longest, *others)]
+    with _threads(count - 1) as start:
+        coming = [*map(start, others)]
+        return [longest(), *(each.result() for each in coming)]
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[Callable[..., Future[Any]]]:
+    """Yield what starts a call under the caller's settings. After a failure, the calls that wait are dropped."""
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield lambda *call: pool.submit(copy_context().run, *call)
+    finally:
+        pool.shutdown(cancel_futures=True)

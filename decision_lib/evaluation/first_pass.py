@@ -110,7 +110,7 @@ class FirstPass(Accumulator[Rows, Overview]):
         if (column := plan.spec.columns.time) and len(times := (t := predicted.batch.times[column])[~np.isnat(t)]):
             self._moments += [times.min(), times.max()]
             self._rows_by_day.merge(rows_by_day(times))
-            self._rows.add(timed=int(bool(self._rows["timed"]) or not are_bare_dates(times)))
+            self._rows.add(timed=int(not are_bare_dates(times)))
 
     def _score(self, inputs: RuleInputs, outcomes: KnownOutcomes) -> None:
         kept, sample = outcomes.sample()

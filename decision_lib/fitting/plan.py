@@ -116,11 +116,13 @@ class Plan:
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
-    bare = _corrected(frozen) if frozen and rows is None else _fitted(loaded, recalibrated, rows)
-    searching = _can_search(spec, frozen or bare)
-    policy, fitted, found = at_once(
-        lambda: bare if frozen and rows is None else _exported(loaded, bare),
-        lambda: fit_comparisons(frozen or bare, spec, problem, rows),
+    unfitted = _corrected(frozen) if frozen and rows is None else None
+    draft = unfitted or _fitted(loaded, recalibrated, rows)
+    searching = _can_search(spec, frozen or draft)
+    # The comparisons use nothing that the export adds, so they need not wait for it.
+    fitted, policy, found = at_once(
+        lambda: fit_comparisons(frozen or draft, spec, problem, rows),
+        lambda: unfitted or _exported(loaded, draft),
         lambda: _search(loaded, recalibrated, rows) if searching else None,
     )
     fitted = replace(fitted, policy=frozen or policy)
