@@ -66,6 +66,6 @@ def _threads(count: int) -> Iterator[Callable[..., Future[Any]]]:
     """Yield what starts a call under the caller's settings. After a failure, the calls that wait are dropped."""
     pool = ThreadPoolExecutor(count)
     try:
-        yield lambda *call: pool.submit(copy_context().run, *call)
+        yield lambda call, *arguments: pool.submit(copy_context().run, call, *arguments)
     finally:
         pool.shutdown(cancel_futures=True)
