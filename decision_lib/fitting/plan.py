@@ -22,6 +22,7 @@ from decision_lib.fitting.splits import cross_fold
 from decision_lib.loading import Loaded
 from decision_lib.loading.conventions import date_formats, missing_codes
 from decision_lib.loading.validation import Validation
+from decision_lib.methods.calibration.recalibration import Recalibration
 from decision_lib.methods.problems import Problem
 from decision_lib.policy import Policy
 from decision_lib.policy.contents import caps_of, wanted_to_decide
@@ -30,7 +31,7 @@ from decision_lib.policy.fitted_rows import FittedOn, FittedRowSample
 from decision_lib.policy.rules import Cut
 from decision_lib.rows.logged import LogReader
 from decision_lib.spec import Spec
-from decision_lib.spec.decision import Abstain
+from decision_lib.spec.decision import Abstain, Decision
 from decision_lib.tables import Table
 from decision_lib.tables.groups import rows_by_code
 from decision_lib.tables.rows import Rows
@@ -117,13 +118,15 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
     unfitted = _corrected(frozen) if frozen and rows is None else None
-    draft = unfitted or _fitted(loaded, recalibrated, rows)
-    searching = _can_search(spec, frozen or draft)
+    searching = _can_search(spec, (frozen or recalibrated).calibration, (frozen or spec).decision)
+    draft, found = at_once(
+        lambda: unfitted or _fitted(loaded, recalibrated, rows),
+        lambda: _search(loaded, recalibrated, rows) if searching else None,
+    )
     # The comparisons use nothing that the export adds, so they need not wait for it.
-    fitted, policy, found = at_once(
+    fitted, policy = at_once(
         lambda: fit_comparisons(frozen or draft, spec, problem, rows),
         lambda: unfitted or _exported(loaded, draft),
-        lambda: _search(loaded, recalibrated, rows) if searching else None,
     )
     fitted = replace(fitted, policy=frozen or policy)
     proposal = policy if frozen and not (_alike(policy, frozen) or loaded.refit_lacks_rows) else None
@@ -149,10 +152,10 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     )
 
 
-def _can_search(spec: Spec, policy: Policy) -> bool:
+def _can_search(spec: Spec, calibration: Recalibration, decision: Decision) -> bool:
     """A cap on a bare score sets no price on the rows that a mended slice would displace."""
-    bare = spec.prediction.form == "score" and policy.calibration.pooled.method == "none"
-    return bool(searched_features(spec)) and not (bare and policy.decision.caps)
+    bare = spec.prediction.form == "score" and calibration.pooled.method == "none"
+    return bool(searched_features(spec)) and not (bare and decision.caps)
 
 
 def _search(loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None) -> Search | None:

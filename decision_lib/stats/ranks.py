@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from decision_lib.core.arrays import Array, Floats
 from decision_lib.stats.accumulator import Accumulator
+from decision_lib.stats.adding import Adder
 
 MOST_BLOCKS = 2**17
 
@@ -59,23 +61,29 @@ class Ranks(Accumulator[Sequence[Array], Blocks]):
             self.result()
 
     def result(self) -> Blocks:
-        lowest, highest, sums = (np.concatenate(parts, axis=-1) for parts in zip(*self._chunks, strict=True))
-        if len(lowest):
-            order = np.argsort(lowest)
-            lowest = lowest[order]
-            starts = self._block_starts(lowest)
-            highest = np.maximum.reduceat(highest[order], starts)
-            lowest, sums = lowest[starts], np.array([np.add.reduceat(column[order], starts) for column in sums])
-        self._chunks = [Blocks(lowest, highest, sums)]
+        joined = Blocks(*(np.concatenate(parts, axis=-1) for parts in zip(*self._chunks, strict=True)))
+        self._chunks = [joined]  # which frees the parts
+        if len(joined.lowest):
+            self._ignored_bits = max(self._ignored_bits, _bits_to_ignore(joined.lowest))
+            self._chunks = [_compacted(joined, self._ignored_bits)]
         return self._chunks[0]
 
-    def _block_starts(self, rising: Floats) -> Array:
-        bits = rising.view(np.uint64)
-        differing = bits[1:] ^ bits[:-1]
-        if len(differing) >= MOST_BLOCKS:
-            first_too_many = int(np.partition(differing, -MOST_BLOCKS)[-MOST_BLOCKS])
-            self._ignored_bits = max(self._ignored_bits, first_too_many.bit_length())
-        return np.append(0, 1 + np.flatnonzero(differing >> np.uint64(self._ignored_bits)))
+
+def _bits_to_ignore(values: Floats) -> int:
+    """Return the fewest last bits without which there are at most `MOST_BLOCKS` distinct values."""
+    if len(values) <= MOST_BLOCKS:
+        return 0
+    bits = np.sort(values).view(np.uint64)
+    return int(np.partition(bits[1:] ^ bits[:-1], -MOST_BLOCKS)[-MOST_BLOCKS]).bit_length()
+
+
+def _compacted(blocks: Blocks, ignored_bits: int) -> Blocks:
+    """Join the blocks that are equal but for those bits. They are sorted afterwards, when they are few."""
+    codes, distinct = pd.factorize(blocks.lowest.view(np.uint64) >> np.uint64(ignored_bits), size_hint=MOST_BLOCKS)
+    add = Adder(codes, len(distinct))
+    lowest, highest = -add.peak(-blocks.lowest), add.peak(blocks.highest)
+    order = np.argsort(lowest)
+    return Blocks(lowest[order], highest[order], np.array([add(column)[order] for column in blocks.sums]))
 
 
 def block_reaching(weight: Array, shares: float | Floats) -> Array:

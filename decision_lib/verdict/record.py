@@ -1,6 +1,7 @@
 """Putting the record together: the evidence, the words for it, the gates' results and the findings."""
 
 from decision_lib.core.said import joined, tr
+from decision_lib.core.threads import at_once
 from decision_lib.evaluation import Evidence, Overview
 from decision_lib.evaluation.blind_spots import BlindSpotEvidence
 from decision_lib.fitting import Plan
@@ -44,7 +45,10 @@ def judge(
     kind = decision_text(spec.decision, plan.problem.classes, words)
     varies, ratio_of = kind.ratio(plan.problem.ratio.outcome)
     rows = row_counts(loaded, plan, overview, evidence.account)
-    feedback = feedback_of(loaded, plan, overview, evidence)
+    feedback, provenance = at_once(
+        lambda: feedback_of(loaded, plan, overview, evidence),
+        lambda: provenance_of(loaded, plan, overview, evidence.account, context.as_of),  # hashes the files
+    )
     obstacles = _obstacles(loaded, plan, evidence, rows, feedback, context)
     if in_doubt := obstacles.changed_outcomes:
         evidence = without_outcome_drift(evidence)
@@ -62,7 +66,7 @@ def judge(
         findings=(),
         about=spec.about,
         report=spec.report,
-        provenance=provenance_of(loaded, plan, overview, evidence.account, context.as_of),
+        provenance=provenance,
         rows=rows,
         decision=decision,
         policies=_policies(plan, overview, evidence, rule, words),

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from decision_lib.core.arrays import Array, Floats, Ints
+from decision_lib.core.cached import cached_property
 from decision_lib.core.packed import Packed
 from decision_lib.core.rounding import LAST_BITS, slack
 from decision_lib.core.value import Value
@@ -77,8 +78,9 @@ class Quantiles(Value):
         """The most by which the knots' distribution function misses the rows'."""
         return 0.5 / self.most_knots
 
+    @cached_property
     def around_knots(self) -> Floats:
-        """Return for each knot the least and the greatest value that count as equal to it."""
+        """For each knot, the least and the greatest value that count as equal to it."""
         knots = self.knots.unpack()
         with np.errstate(over="ignore"):
             return knots[:, None] + slack(knots, self.tolerance)[:, None] * [-1, 1]
@@ -124,7 +126,7 @@ class KnotCounts:
 
     def __init__(self, reference: Quantiles) -> None:
         self.reference = reference
-        self._knots, self._marks = reference.knots.unpack(), reference.around_knots().ravel()
+        self._knots, self._marks = reference.knots.unpack(), reference.around_knots.ravel()
         self._counts = np.zeros((2, len(self._knots)))  # the weight below each knot, and up to it
         self._sums = np.zeros(3)  # as `_present` returns them
 

@@ -27,7 +27,7 @@ class Bands:
         self._column = column
         self.ordered = isinstance(column, Quantiles)
         if isinstance(column, Quantiles):
-            knots = column.around_knots()[:, 1]
+            knots = column.around_knots[:, 1]
             self._edges = np.unique(knots[(BAND_EDGES * len(knots)).astype(int)] if len(knots) else knots)
         self.size = (len(column.levels) if isinstance(column, Shares) else len(self._edges)) + 2
 
