@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints
-from decision_lib.core.threads import one_blas_thread
+from decision_lib.core.threads import in_threads, one_blas_thread
 from decision_lib.fitting.splits import set_aside
 from decision_lib.loading import Loaded
 from decision_lib.methods.calibration.base import Method, Unchanged
@@ -126,4 +126,5 @@ def fit_each_group(
     """Return a calibrator for each group that has the rows for one."""
     rows = rows_by_code(cells.codes)
     samples = {cells.keys[code]: sample.take(rows[code]) for code in (rows if only is None else only) if code in rows}
-    return {key: samples[key].fit(method) for key in sorted(samples) if samples[key].information >= FEWEST_TO_TRUST}
+    keys = [key for key in sorted(samples) if samples[key].information >= FEWEST_TO_TRUST]
+    return dict(zip(keys, in_threads(lambda key: samples[key].fit(method), keys), strict=True))

@@ -117,16 +117,10 @@ class Plan:
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
-    unfitted = _corrected(frozen) if frozen and rows is None else None
     searching = _can_search(spec, (frozen or recalibrated).calibration, (frozen or spec).decision)
-    draft, found = at_once(
-        lambda: unfitted or _fitted(loaded, recalibrated, rows),
+    (fitted, policy), found = at_once(
+        lambda: _comparisons_and_policy(loaded, recalibrated, rows),
         lambda: _search(loaded, recalibrated, rows) if searching else None,
-    )
-    # The comparisons use nothing that the export adds, so they need not wait for it.
-    fitted, policy = at_once(
-        lambda: fit_comparisons(frozen or draft, spec, problem, rows),
-        lambda: unfitted or _exported(loaded, draft),
     )
     fitted = replace(fitted, policy=frozen or policy)
     proposal = policy if frozen and not (_alike(policy, frozen) or loaded.refit_lacks_rows) else None
@@ -150,6 +144,20 @@ def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
         search=found,
         searches_test_rows=searching and (frozen is not None or loaded.cross_fit),
     )
+
+
+def _comparisons_and_policy(
+    loaded: Loaded, recalibrated: Recalibrated, rows: Rows | None
+) -> tuple[FittedPolicies, Policy]:
+    frozen = loaded.frozen
+    unfitted = _corrected(frozen) if frozen and rows is None else None
+    draft = unfitted or _fitted(loaded, recalibrated, rows)
+    # The comparisons use nothing that the export adds, so they need not wait for it.
+    comparisons, policy = at_once(
+        lambda: fit_comparisons(frozen or draft, loaded.spec, loaded.problem, rows),
+        lambda: unfitted or _exported(loaded, draft),
+    )
+    return comparisons, policy
 
 
 def _can_search(spec: Spec, calibration: Recalibration, decision: Decision) -> bool:

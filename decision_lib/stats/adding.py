@@ -33,8 +33,11 @@ class Adder:
 
     def count(self, mask: Array | None) -> Floats:
         if id(mask) not in self._counts:
-            self._counts[id(mask)] = mask, self(np.ones(len(self.codes), bool) if mask is None else mask)
+            self._counts[id(mask)] = mask, self._rows() if mask is None else self(mask)
         return self._counts[id(mask)][1]
+
+    def _rows(self) -> Floats:
+        return np.array([len(self.codes)] if self.size == 1 else np.bincount(self.codes, minlength=self.size), float)
 
     def peak(self, column: Floats) -> Floats:
         peaks = np.full(self.size, -np.inf)
