@@ -40,6 +40,8 @@ CASES = {
     "50m-files": "50M test rows in 50 files",
     "20m-validation": "20M validation rows",
 }
+TURNS = [*CASES]
+TURNS.insert(TURNS.index("peers"), "1m")  # on both sides of the peers, as a slow spell can begin or end during them
 
 
 def percent_of_peers(seconds_of):
@@ -113,7 +115,7 @@ def repeatedly(case):
 
 def measure(cases, rounds):
     """Run the cases in turn, so that a machine's slow spells fall on all. Return mean times, and the greatest sizes."""
-    runs = {case: [] for case in cases}
+    runs = {case: [] for case in CASES if case in cases}
     for number in range(1, rounds + 1):
         for case in cases:
             runs[case] += (timings := repeatedly(case))
@@ -149,7 +151,7 @@ def main():
     DATA.mkdir(exist_ok=True)
     for package in ("decision_lib", "reports", "tasks", "flows"):
         compileall.compile_dir(ROOT / package, quiet=1)
-    timings = measure([case for case in CASES if case in options.only], options.rounds)
+    timings = measure([case for case in TURNS if case in options.only], options.rounds)
     print("| Work | Seconds | CPU seconds | Peak GB |\n|---|---|---|---|")
     for case, timing in timings.items():
         print(f"| {CASES[case]} | {timing.seconds:.2f} | {timing.cpu:.2f} | {timing.gigabytes:.2f} |", flush=True)
