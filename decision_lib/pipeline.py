@@ -9,6 +9,7 @@ from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 
 import pandas as pd
 
+from decision_lib.core.threads import one_blas_thread
 from decision_lib.evaluation import (
     Evidence,
     JudgedRows,
@@ -83,6 +84,7 @@ class Audited(NamedTuple):
         return RunContents(self.loaded.stated_spec, self.record, self.plan.policy, proposal, self.review)
 
 
+@one_blas_thread()
 def run_stages(
     spec: Spec,
     context: RunContext,

@@ -6,7 +6,9 @@ import threading
 from itertools import count, islice
 
 import numpy as np
+import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from decision_lib import InputError, audit
 from decision_lib.core import threads
@@ -92,3 +94,24 @@ def test_levels_are_counted_across_batches(named, monkeypatch):
     }
     with pytest.raises(InputError, match='"lot" has more than 25 levels'):
         audit(spec | named, validation=pumps(300, 0).assign(lot=0), test=pumps(300, 1).assign(lot=np.arange(300) // 10))
+
+
+@pytest.mark.slow
+def test_the_threads_of_the_linear_algebra_change_no_digit():
+    random, size = np.random.default_rng(0), 60_000  # it shares out only long sums
+    chance = random.beta(1, 4, size)
+    rows = pd.DataFrame(
+        {"p": chance, "y": random.random(size) < chance, "w": random.lognormal(size=size), "who": np.arange(size) // 2}
+    )
+    spec = {
+        "columns": {"outcome": "y", "weight": "w", "subject": "who"},
+        "prediction": {"probability": "p"},
+        "decision": {"kind": "threshold", "false_negative": 5, "false_positive": 1},
+    }
+
+    def record_with(count):
+        with threadpool_limits(count, user_api="blas"):
+            record = audit(spec, validation=rows[:4000], test=rows[4000:]).record
+        return record.model_dump(exclude={"provenance"})
+
+    assert record_with(1) == record_with(3)

@@ -22,7 +22,11 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Our products are small, and NumPy's and SciPy's idle threads spin against each other: fits took twice as long."""
+    """For a whole audit, and for each piece of it that can run in another process.
+
+    BLAS rounds a long sum by its number of threads. And NumPy's and SciPy's idle ones spin against each other, which
+    doubles the time of a fit.
+    """
     with _controller().limit(limits=1, user_api="blas"):
         yield
 

@@ -131,7 +131,6 @@ class FirstPass(Accumulator[Rows, Overview]):
             risk = outcomes.value(partial(problem.cost if problem.amounts else problem.error, action))
             self._doubts.add([doubt_of(inputs, action), rows.weights, known, known * risk])
 
-    @one_blas_thread()
     def result(self) -> Overview:
         *scores, doubts, found = at_once(*(own.result for own in self._scorers.values()), self._ranked, self._search)
         return Overview(

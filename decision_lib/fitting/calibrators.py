@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from decision_lib.core.arrays import Floats, Ints
-from decision_lib.core.threads import in_threads, one_blas_thread
+from decision_lib.core.threads import in_threads
 from decision_lib.fitting.splits import set_aside
 from decision_lib.loading import Loaded
 from decision_lib.methods.calibration.base import Method, Unchanged
@@ -42,7 +42,6 @@ class Recalibrated:
     lacking_in_groups: tuple[str, ...] = ()  # those that a group with a calibrator of its own had none of
 
 
-@one_blas_thread()
 def recalibrate(loaded: Loaded) -> Recalibrated:
     return fit_calibration(loaded.spec, loaded.problem.classes, loaded.validation_rows)
 

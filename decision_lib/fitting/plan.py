@@ -12,7 +12,7 @@ from decision_lib.core.arrays import Hashes, Mask
 from decision_lib.core.cached import cached_property
 from decision_lib.core.errors import InputError
 from decision_lib.core.hashing import is_among
-from decision_lib.core.threads import at_once, one_blas_thread
+from decision_lib.core.threads import at_once
 from decision_lib.fitting.calibrators import Recalibrated, fit_calibration
 from decision_lib.fitting.comparisons import FittedPolicies, fit_comparisons
 from decision_lib.fitting.leads import Search, search, searched_features
@@ -113,7 +113,6 @@ class Plan:
             yield self.folds.get(code - 1, self.fitted), rows.take(own)
 
 
-@one_blas_thread()
 def choose_rule(loaded: Loaded, recalibrated: Recalibrated) -> Plan:
     spec, problem, frozen = loaded.spec, loaded.problem, loaded.frozen
     rows = loaded.validation_rows
